@@ -1,0 +1,1 @@
+"""The judge: equilibria, gaps and rates, from knowledge that no rule has."""

@@ -1,0 +1,201 @@
+"""A block of replicates on its way through the rounds: a table, its learners and its record."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from equilearn.engine import loop
+from equilearn.engine.errors import InputError
+from equilearn.engine.game import NEVER, Revision, Table, Variables
+from equilearn.engine.kernels import Floats
+from equilearn.engine.pointers import Bound
+from equilearn.engine.rule import Players, Rule, Stage
+from equilearn.engine.space import Space
+
+#: Players in a row that follow one rule, given by the first of them.
+Team = tuple[int, Rule]
+
+#: The copies that await the judge take about this many numbers at most.
+_BUFFERED = 500_000
+
+
+def _bind(stages: Sequence[Stage], me: Players) -> list[Bound]:
+    return [Bound(s.kernel, me._replace(parameters=np.array(s.parameters, float))) for s in stages]
+
+
+def _carry(memory: Floats, source: np.ndarray) -> Floats:
+    """Reorder axis 1 by `source`, with zeros where that is -1."""
+    blank = np.zeros((len(memory), 1, memory.shape[2]))
+    return np.concatenate([memory, blank], axis=1).take(source, axis=1)
+
+
+class Block:
+    def __init__(
+        self,
+        space: Space,
+        table: Table,
+        teams: Sequence[Team],
+        seed: np.random.SeedSequence,
+        play: Collection[str],
+        measures: Collection[str],
+        marks: int,
+    ) -> None:
+        """Record the histories `play` of the engine, and `measures` of the game, `marks` times."""
+        self.space, self.table, self.teams = space, table, teams
+        self.play, self.measures, self.marks = play, measures, marks
+        self.pieces: list[dict[str, Floats]] = []
+        self.estimate = table.action.copy()
+        self.players = []
+        for (_, rule), (ids, rows), own in zip(
+            teams, self._slices(), seed.spawn(len(teams)), strict=True
+        ):
+            per_row, per_player = rule.slots(space.states)
+            row_memory = np.zeros((per_row, *table.action[rows].shape))
+            player_memory = np.zeros((per_player, *table.signal[ids].shape))
+            me = self._view(rule, ids, rows, row_memory, player_memory, stream(own))
+            rule.start(me)
+            self.players.append(me)
+        self.action_sum = np.zeros_like(table.action)
+        self._failed = np.zeros(1, np.int64)
+        self._assemble()
+
+    @property
+    def first_chunk(self) -> int:
+        """A number of rounds that is over quickly, before any has been timed."""
+        quick = all(s.compiled for s in self._stages) and self.table.next_revision(1) == NEVER
+        return 100_000 // (self.table.action.size + 1) ** 2 * 8 if quick else 0
+
+    def advance(self, first: int, last: int, marks: np.ndarray) -> None:
+        """Play the rounds `first` to `last`, and record those of them that are in `marks`."""
+        while first <= last:
+            if self.table.next_revision(first) == first:
+                self._revise(first)
+            end = min(last, self.table.next_revision(first + 1) - 1)
+            due = marks[np.searchsorted(marks, first) : np.searchsorted(marks, end, "right")]
+            if len(due) > self._room:
+                due = due[: self._room]
+                end = int(due[-1])
+            self._due[: len(due) + 1], self._done[:] = [*due, 0], 0
+            try:
+                self._loop(first, end)
+            except loop.NotFiniteError:
+                raise InputError(self._explain()) from None
+            if len(due):
+                self._record(due)
+            first = end + 1
+
+    def final_play(self, rounds: int) -> Variables:
+        dims = (self.space.row_name, "replicate")
+        return {
+            "final_action": (dims, self.table.action),
+            "final_estimate": (dims, self.estimate),
+            "final_average": (dims, self.action_sum / rounds),
+        }
+
+    def _slices(self) -> list[tuple[slice, slice]]:
+        """Each team's players and rows, among those that are seated."""
+        first, ids = self.table.first, self.table.ids
+        edges = [*np.searchsorted(ids, [start for start, _ in self.teams]), len(ids)]
+        return [(slice(a, b), slice(first[a], first[b])) for a, b in pairwise(edges)]
+
+    def _view(
+        self,
+        rule: Rule,
+        ids: slice,
+        rows: slice,
+        row_memory: Floats,
+        player_memory: Floats,
+        rng: np.random.Generator,
+    ) -> Players:
+        table = self.table
+        return Players(
+            first=table.first[ids.start : ids.stop + 1] - rows.start,
+            ids=table.ids[ids],
+            bounds=table.bounds[rows],
+            action=table.action[rows],
+            estimate=self.estimate[rows],
+            feedback=table.feedback[rule.feedback][ids if rule.feedback == "payoff" else rows],
+            signal=table.signal[ids],
+            row_memory=row_memory,
+            player_memory=player_memory,
+            parameters=np.zeros(0),
+            rng=rng,
+        )
+
+    def _assemble(self) -> None:
+        """Line up a round: the rules ask, the game answers, the engine records, the rules learn."""
+        table, asks, tells = self.table, [], []
+        for (_, rule), me in zip(self.teams, self.players, strict=True):
+            as_it_is = loop.Transfer(me.estimate.ravel(), me.action.ravel())
+            asks += _bind(rule.ask(), me) or [Bound(loop.copy, as_it_is)]
+            tells += _bind(rule.tell(), me)
+        checks = [
+            Bound(loop.inspect, loop.Inspection(feedback.ravel(), self._failed))
+            for feedback in table.feedback.values()
+        ]
+        summing = Bound(loop.add, loop.Transfer(table.action.ravel(), self.action_sum.ravel()))
+        self._stages = [*asks, *table.moves, *checks, summing, *self._recorders(), *tells]
+        self._loop = loop.loop_over(self._stages)
+
+    def _recorders(self) -> list[Bound]:
+        table = self.table
+        play = {"action": table.action, "estimate": self.estimate, "average": self.action_sum}
+        play.update(table.feedback.items())
+        arrays = {name: play[name] for name in self.play} | (table.watched if self.measures else {})
+        size = sum(array.size for array in arrays.values())
+        self._room = room = min(self.marks, _BUFFERED // max(size, 1) + 1)
+        self._seen = {name: np.empty((room, *array.shape)) for name, array in arrays.items()}
+        self._due, self._done = np.zeros(room + 1, np.int64), np.zeros((len(arrays), 1), np.int64)
+        tapes = [
+            loop.Recording(array.ravel(), self._seen[name].reshape(room, -1), self._due, done)
+            for (name, array), done in zip(arrays.items(), self._done, strict=True)
+        ]
+        return [Bound(loop.record, tape) for tape in tapes]
+
+    def _revise(self, t: int) -> None:
+        before = self._slices()
+        revision = self.table.revise(t, self.estimate)
+        if revision is not None:
+            self._reseat(revision, [rows.start for _, rows in before])
+        self._assemble()
+
+    def _reseat(self, revision: Revision, old_starts: list[int]) -> None:
+        self.estimate = revision.estimate
+        self.action_sum = _carry(self.action_sum[None], revision.source)[0]
+        for team, (ids, rows) in enumerate(self._slices()):
+            rule, old = self.teams[team][1], self.players[team]
+            place = np.full(self.space.players, -1, np.int32)
+            place[old.ids] = np.arange(len(old.ids))
+            row_memory = _carry(
+                old.row_memory, np.maximum(revision.source[rows] - old_starts[team], -1)
+            )
+            player_memory = _carry(old.player_memory, place[self.table.ids[ids]])
+            self.players[team] = self._view(rule, ids, rows, row_memory, player_memory, old.rng)
+            rule.adopt(self.players[team])
+
+    def _record(self, rounds: np.ndarray) -> None:
+        seen = {name: copies[: len(rounds)] for name, copies in self._seen.items()}
+        piece = {name: seen[name] for name in self.play}
+        if "average" in piece:
+            piece["average"] = piece["average"] / rounds[:, None, None]
+        if self.measures:
+            piece |= self.table.judge(rounds, seen, self.measures)
+        # The buffers are used again, so a view of one must not be kept.
+        self.pieces.append({n: a if a.base is None else a.copy() for n, a in piece.items()})
+
+    def _explain(self) -> str:
+        table, t = self.table, self._failed[0]
+        kind, values = next((k, v) for k, v in table.feedback.items() if not np.isfinite(v).all())
+        row, replicate = np.argwhere(~np.isfinite(values))[0]
+        seat = row if kind == "payoff" else np.searchsorted(table.first, row, "right") - 1
+        action = table.action[table.first[seat] : table.first[seat + 1], replicate]
+        return (
+            f"In round {t} the game gave player {table.ids[seat]} a {kind} of "
+            f"{values[row, replicate]} for the action {np.array2string(action, threshold=8)}. "
+            "Make the game finite there, or keep the players away with bounds or a smaller step."
+        ).replace("of nan", "of NaN")
+
+
+def stream(seed: np.random.SeedSequence) -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64(seed))

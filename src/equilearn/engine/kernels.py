@@ -1,0 +1,59 @@
+"""All the compiling machinery: the decorators, and a clock that leaves compiling out."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function with Numba, free of the GIL and cached on disk."""
+    return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+
+
+def lean(function: Function) -> Function:
+    """A `kernel` that neither allocates nor returns arrays, and so counts no references."""
+    return cast(Function, numba.njit(function, cache=True, _nrt=False, **_OPTIONS))
+
+
+def inline(function: Function) -> Function:
+    """A `lean` helper that is compiled into its callers, so that their loops vectorise."""
+    return cast(Function, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
+
+
+def is_compiled(function: object) -> bool:
+    return bool(numba.extending.is_jitted(function))
+
+
+def around(user_function: object) -> Callable[[Function], Function]:
+    """Compile a closure over a user's function if that is compiled too. Closures cannot cache."""
+    if is_compiled(user_function):
+        return cast(Callable[[Function], Function], numba.njit(**_OPTIONS))
+    return lambda closure: closure
+
+
+@dataclass
+class Stopwatch:
+    seconds: float = 0.0
+
+
+@contextmanager
+def stopwatch() -> Iterator[Stopwatch]:
+    """Time a block, less what Numba spends in it on compiling or on loading its cache."""
+    watch, compiling = Stopwatch(), event.TimingListener()
+    start = time.perf_counter()
+    with event.install_listener("numba:compiler_lock", compiling):
+        yield watch
+    watch.seconds = time.perf_counter() - start - (compiling.duration if compiling.done else 0.0)

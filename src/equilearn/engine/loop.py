@@ -1,0 +1,81 @@
+"""The one loop, which is compiled once for all rules and games, and the engine's own stages."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from equilearn.engine.kernels import Floats, lean
+from equilearn.engine.pointers import Bound, call
+
+
+@lean
+def _loop(stages: Any, first: int, last: int) -> None:
+    for t in range(first, last + 1):
+        for stage in range(len(stages)):
+            call(stages[stage], t)
+
+
+def loop_over(stages: Sequence[Bound]) -> Callable[[int, int], None]:
+    """A function that plays the rounds `first` to `last`, for as long as the stages live.
+
+    It is compiled if every stage is. Otherwise the same loop runs in Python.
+    """
+    if all(stage.compiled for stage in stages):
+        return partial(_loop, np.array([stage.addresses for stage in stages]))
+    return partial(cast(Any, _loop).py_func, stages)
+
+
+class Transfer(NamedTuple):
+    source: Floats  # flat
+    target: Floats
+
+
+@lean
+def copy(move: Transfer, t: int) -> None:
+    source, target = move.source, move.target
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@lean
+def add(move: Transfer, t: int) -> None:
+    source, target = move.source, move.target
+    for i in range(len(source)):
+        target[i] += source[i]
+
+
+class NotFiniteError(ArithmeticError):
+    """A game's feedback was NaN or infinite."""
+
+
+class Inspection(NamedTuple):
+    feedback: Floats  # flat
+    failed: np.ndarray  # (1,) receives the round
+
+
+@lean
+def inspect(check: Inspection, t: int) -> None:
+    feedback, finite = check.feedback, True
+    for i in range(len(feedback)):
+        finite &= np.isfinite(feedback[i])
+    if not finite:
+        check.failed[0] = t
+        raise NotFiniteError
+
+
+class Recording(NamedTuple):
+    source: Floats  # flat
+    copies: Floats  # a row for each round that is due
+    due: np.ndarray  # the rounds to copy, and then a 0
+    done: np.ndarray  # (1,) how many have been copied
+
+
+@lean
+def record(tape: Recording, t: int) -> None:
+    if tape.due[tape.done[0]] == t:
+        source, target = tape.source, tape.copies[tape.done[0]]
+        for i in range(len(source)):
+            target[i] = source[i]
+        tape.done[0] += 1

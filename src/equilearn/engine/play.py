@@ -1,0 +1,162 @@
+"""Playing a game: blocks of replicates on threads, in chunks of rounds."""
+
+import math
+import secrets
+import time
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from operator import methodcaller
+
+import numpy as np
+import xarray as xr
+
+from equilearn.engine.block import Block, Team, stream
+from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.game import Game, Seating, Variables
+from equilearn.engine.kernels import stopwatch
+from equilearn.engine.machine import Workers, check_memory, deferred_interrupt
+from equilearn.engine.progress import progress_bar
+from equilearn.engine.record import Record
+from equilearn.engine.result import Result
+from equilearn.engine.teams import Rules, form_teams
+
+MOST_ROUNDS = 10**12
+#: Progress and Ctrl-C are attended to about this often.
+_CHUNK_SECONDS = 0.1
+
+
+def play(
+    game: Game,
+    rules: Rules,
+    rounds: int = 1000,
+    *,
+    replicates: int = 1,
+    seed: int | None = None,
+    record: Record | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Let independent learners repeat a game.
+
+    rules: one for all players, a list with one each, or a mapping with one per named group.
+    seed: fixes every number, whatever the threads. By default one is drawn, and kept in `meta`.
+    record: what to keep; see `Record`.
+    progress: whether to show a bar. By default, on a terminal.
+
+    Ctrl-C ends the run early: the result holds the rounds played, and its status is "interrupted".
+    """
+    if not isinstance(game, Game):
+        raise InputError(f"{game!r} is not a game. Wrap a function in BoxGame or SimplexGame.")
+    check_count("rounds", rounds, most=MOST_ROUNDS)
+    check_count("replicates", replicates)
+    seed = secrets.randbits(32) if seed is None else seed
+    check_count("seed", seed, least=0)
+    check_memory(
+        replicates * game.footprint(), f"A run of {replicates:,} replicates", "Play fewer at once."
+    )
+    teams, record = form_teams(game, rules), record or Record()
+    marks, coords = record.marks(rounds), _coords(game)
+    own = _play_histories(game, teams)
+    dims = own | dict(game.measures())
+    sizes = {"player": game.space.players} | {name: len(v) for name, v in coords.items()}
+    shapes = {name: tuple(sizes[dim] for dim in dims[name]) for name in dims}
+    kept = record.choose(shapes, len(marks) * replicates)
+
+    with Workers(threads) as workers, stopwatch() as watch:
+        widths = block_widths(replicates, game.widest)
+        needs = frozenset(rule.feedback for _, rule in teams)
+        # Threads serve the blocks if there are several, and else the one table.
+        inner = workers if len(widths) == 1 else Workers(1)
+        histories = [n for n in kept if n in own], [n for n in kept if n not in own]
+        blocks = []
+        for index, width in enumerate(widths):
+            for_game, for_rules = np.random.SeedSequence(seed, spawn_key=(index,)).spawn(2)
+            table = game.table(Seating(width, rounds, needs, stream(for_game), inner))
+            blocks.append(Block(game.space, table, teams, for_rules, *histories, len(marks)))
+        marks = _run(blocks, marks, workers, progress)
+        played = int(marks[-1])
+        variables = _histories(blocks, {name: dims[name] for name in kept})
+        variables |= _finals(blocks, played if game.fixed_options else None)
+
+    meta = {
+        "status": "done" if played == rounds else "interrupted",
+        "rounds": played,
+        "replicates": int(replicates),
+        "seed": int(seed),
+        "seconds": watch.seconds,
+        "version": installed_version(),
+        "game": game.describe(),
+        "rules": [{"first_player": start, "rule": repr(rule)} for start, rule in teams],
+    }
+    return Result(xr.Dataset(variables, {"round": marks, **coords}), meta)
+
+
+@cache
+def installed_version() -> str:
+    return version("equilearn")
+
+
+def block_widths(replicates: int, widest: int) -> list[int]:
+    """How the replicates fall into blocks. Each has its own streams, so threads cannot matter."""
+    count = max(math.ceil(replicates / widest), min(math.ceil(replicates / 8), 4))
+    narrow, wider = divmod(replicates, count)
+    return [narrow + 1] * wider + [narrow] * (count - wider)
+
+
+def _coords(game: Game) -> dict:
+    space = game.space
+    if not game.fixed_options:
+        return dict(game.coords())
+    rows = {space.row_name: np.arange(space.rows), "owner": (space.row_name, space.owner)}
+    return rows | dict(game.coords())
+
+
+def _play_histories(game: Game, teams: Sequence[Team]) -> dict[str, tuple[str, ...]]:
+    """What the engine itself can record, with its dimensions."""
+    if not game.fixed_options:
+        return {}
+    names = ["action", "estimate", "average", *sorted({rule.feedback for _, rule in teams})]
+    return {name: ("player" if name == "payoff" else game.space.row_name,) for name in names}
+
+
+def _run(
+    blocks: Sequence[Block], marks: np.ndarray, workers: Workers, progress: bool | None
+) -> np.ndarray:
+    """Take all blocks through the rounds in step. Returns the rounds that were recorded."""
+    rounds, played = int(marks[-1]), 0
+    chunk = blocks[0].first_chunk // len(blocks) + 1
+    with deferred_interrupt() as pressed, progress_bar("Playing", rounds, progress) as report:
+        while played < rounds:
+            if pressed.is_set():
+                rounds = played + 1
+                marks = np.append(marks[marks < rounds], rounds)
+            last, began = min(played + chunk, rounds), time.perf_counter()
+            workers.map(methodcaller("advance", played + 1, last, marks), blocks)
+            pace = _CHUNK_SECONDS / max(time.perf_counter() - began, 1e-6)
+            played, chunk = last, math.ceil(chunk * min(pace, 16))
+            report(played)
+    return marks
+
+
+def _histories(blocks: Sequence[Block], dims: dict[str, tuple[str, ...]]) -> Variables:
+    """Join the recorded pieces, each along (round, replicate, ...)."""
+    variables = {}
+    for name in dims:
+        columns = [np.concatenate([piece.pop(name) for piece in b.pieces]) for b in blocks]
+        joined = np.moveaxis(np.concatenate(columns, axis=-1), -1, 1)
+        variables[name] = (("round", "replicate", *dims[name]), joined)
+    return variables
+
+
+def _finals(blocks: Sequence[Block], rounds: int | None) -> Variables:
+    """Join what each block ends with: the table's outcome and, given `rounds`, the play."""
+    ends = [b.table.outcome() | (b.final_play(rounds) if rounds else {}) for b in blocks]
+    variables = {}
+    for name, (dims, values) in ends[0].items():
+        if dims[-1:] == ("replicate",):
+            joined = np.concatenate([end[name][1] for end in ends], axis=-1)
+            variables[name] = (("replicate", *dims[:-1]), np.moveaxis(joined, -1, 0))
+        else:
+            variables[name] = (dims, values)
+    return variables

@@ -1,0 +1,150 @@
+"""Kernels and their named tuples as two addresses, so that one compiled loop can call any of them.
+
+A kernel `f(state, t)` is compiled for a pointer to its state, and reads the fields by name as it
+would in Python. Passing the tuple by value, with Numba's first-class functions, costs 150 ns a
+call: more than most kernels take on a small game.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    overload,
+    register_model,
+    unbox,
+)
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.kernels import is_compiled, kernel
+
+
+class _Pointer(types.Type):
+    def __init__(self, target: Any) -> None:
+        self.target = target
+        super().__init__(f"*{target}{target.fields}")
+
+    @property
+    def key(self) -> Any:
+        return self.target, self.target.fields
+
+
+register_model(_Pointer)(models.OpaqueModel)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _Pointer
+
+    def generic_resolve(self, pointer: _Pointer, name: str) -> Any:
+        return dict(zip(pointer.target.fields, pointer.target, strict=True)).get(name)
+
+
+@lower_getattr_generic(_Pointer)
+def _load_field(context: Any, builder: Any, pointer: _Pointer, value: Any, name: str) -> Any:
+    target, index = pointer.target, pointer.target.fields.index(name)
+    record = builder.bitcast(value, context.get_value_type(target).as_pointer())
+    field = builder.load(cgutils.gep_inbounds(builder, record, 0, index))
+    if isinstance(target[index], types.Array):
+        # Without an owner nobody counts references to the array; `Bound` keeps it alive.
+        return builder.insert_value(field, field.type.elements[0](None), 0)
+    if context.enable_nrt:
+        context.nrt.incref(builder, target[index], field)
+    return field
+
+
+@unbox(_Pointer)
+def _unbox(pointer: _Pointer, address: Any, c: Any) -> NativeValue:
+    return NativeValue(c.pyapi.long_as_voidptr(address))
+
+
+@intrinsic
+def _write(typing: Any, state: Any, memory: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(memory)(context, builder, arguments[1]).data
+        builder.store(arguments[0], builder.bitcast(data, arguments[0].type.as_pointer()))
+
+    return types.none(state, memory), generate
+
+
+def _store(state: Any, memory: np.ndarray) -> None:
+    _write(state, memory)
+
+
+# A cache entry that names a user's class could not be read by programs that lack the class.
+_store_ours, _store_theirs = kernel(_store), numba.njit(_store)
+
+
+def _words(kind: Any) -> int:
+    """An upper bound on the 8-byte words that a value of this type takes."""
+    if isinstance(kind, types.BaseTuple):
+        return sum(map(_words, kind)) + 1
+    return 16 + 2 * getattr(kind, "ndim", 0)
+
+
+class Bound:
+    """A kernel, compiled or plain, with its named tuple of arrays, numbers and generators.
+
+    `bound(t)` runs it from Python. Kernels run it by `call(bound.addresses, t)`, for as long as
+    this object lives.
+    """
+
+    def __init__(self, function: Callable[[Any, int], None], state: Any) -> None:
+        self.state, self.compiled = state, is_compiled(function)
+        self._function = dispatcher = cast(Any, function)
+        self._entry, self._argument = function, state
+        if not self.compiled:
+            return
+        kind = numba.typeof(state)
+        self._memory = np.zeros(_words(kind), np.int64)
+        ours = type(state).__module__.startswith("equilearn.")
+        store: Any = _store_ours if ours else _store_theirs
+        store.compile((kind, types.int64[::1]))(state, self._memory)
+        signature = (_Pointer(kind), types.int64)
+        try:
+            self._entry = dispatcher.compile(signature)
+        except numba.core.errors.NumbaError as error:
+            raise InputError(f"Numba cannot compile {function.__name__}: {error}") from error
+        code = dispatcher.overloads[signature]
+        if code.signature.return_type != types.none:
+            raise InputError(f"{function.__name__} must fill its arrays, and return nothing.")
+        self._argument = self._memory.ctypes.data
+        entry = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+        self.addresses = (entry, self._argument)
+
+    def __call__(self, t: int) -> None:
+        self._entry(self._argument, t)
+
+
+def call(bound: Any, t: int) -> None:
+    """Run a `Bound` in Python, or its `addresses` in a kernel. Exceptions pass through both."""
+    bound(t)
+
+
+@intrinsic
+def _jump(typing: Any, function: Any, state: Any, t: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        takes, convention = (types.voidptr, types.int64), context.call_conv
+        prototype = ir.PointerType(convention.get_function_type(types.none, takes))
+        callee = builder.inttoptr(arguments[0], prototype)
+        given = builder.inttoptr(arguments[1], cgutils.voidptr_t), arguments[2]
+        status, _ = convention.call_function(builder, callee, types.none, takes, given)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+
+    return types.none(types.int64, types.int64, types.int64), generate
+
+
+@overload(call, strict=False, jit_options={"forceinline": True, "_nrt": False})
+def _compiled_call(bound: Any, t: Any) -> Any:
+    return lambda bound, t: _jump(bound[0], bound[1], t)

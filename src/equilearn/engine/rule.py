@@ -1,0 +1,59 @@
+"""What a rule is: kernels over the arrays of its own players."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from equilearn.engine.kernels import Floats, Ints
+
+Feedback = Literal["loss", "payoff", "gradient"]
+
+
+class Players(NamedTuple):
+    """All that a rule sees: the players that follow it, with replicates on the last axis."""
+
+    first: Ints  # player p owns the rows first[p]:first[p + 1]
+    ids: Ints  # (players,) the index by which each knows itself
+    bounds: Floats  # (rows, 2)
+    action: Floats  # (rows, replicates) what `ask` plays
+    estimate: Floats  # (rows, replicates) the shares or the point that each has learned so far
+    feedback: Floats  # (rows, replicates), or (players, replicates) of payoffs; free to overwrite
+    signal: Floats  # (players, replicates) the discrete state observed before `ask`
+    row_memory: Floats  # (slots, rows, replicates), zero at first
+    player_memory: Floats  # (slots, players, replicates), zero at first
+    parameters: Floats  # those of the running stage
+    rng: np.random.Generator
+
+
+class Stage(NamedTuple):
+    """One part of a rule's move. `kernel(me, t)` runs once a round, with t counted from 1."""
+
+    kernel: Callable[[Players, int], None]
+    parameters: Sequence[float] | Floats = ()
+
+
+class Rule:
+    """Subclass this as a frozen dataclass of parameters. Equal rules share one kernel call."""
+
+    #: A loss per option on a simplex; one payoff, or its gradient, in a box.
+    feedback: ClassVar[Feedback] = "loss"
+
+    def slots(self, states: int) -> tuple[int, int]:
+        """How many numbers to remember per row and per player, given the observable states."""
+        return 0, 0
+
+    def ask(self) -> Sequence[Stage]:
+        """The stages that set `action`. With none, the estimate is played as it is."""
+        return ()
+
+    def tell(self) -> Sequence[Stage]:
+        """The stages that learn from `feedback`, and leave the result in `estimate`."""
+        raise NotImplementedError
+
+    def start(self, me: Players) -> None:
+        """Prepare the memory before round 1. `estimate` holds the game's start."""
+        self.adopt(me)
+
+    def adopt(self, me: Players) -> None:
+        """Bring the memory in line with `estimate`, after the game has changed the options."""

@@ -1,0 +1,109 @@
+"""Games that a user gives as a function: plain Python, or a Numba kernel for full speed."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.game import Game, Seating, Table
+from equilearn.engine.kernels import Floats, around
+from equilearn.engine.pointers import Bound
+from equilearn.engine.space import Space, boxes, simplices
+from equilearn.games.simplex import SimplexBase
+
+
+class Exchange(NamedTuple):
+    action: Floats  # (rows, replicates)
+    feedback: Floats  # (rows or players, replicates)
+    rng: np.random.Generator
+
+
+def _tried(name: str, function: Callable[..., Any], size: int, *arguments: Any) -> None:
+    """Call a user's function once, because kernels check no shapes."""
+    shape = np.shape(function(*arguments))
+    if shape != (size,):
+        raise InputError(f"{name} must return {size} numbers in one row, not the shape {shape}.")
+
+
+def _answering(function: Callable[..., Any]) -> Callable[[Exchange, int], None]:
+    """A kernel that fills `feedback` with `function(action, rng)`, replicate by replicate."""
+
+    @around(function)
+    def answer(exchange: Exchange, t: int) -> None:
+        action, feedback = exchange.action, exchange.feedback
+        for r in range(action.shape[1]):
+            values = function(action[:, r].copy(), exchange.rng)
+            for i in range(len(feedback)):
+                feedback[i, r] = values[i]
+
+    return answer
+
+
+class BoxGame(Game):
+    """Each player picks a point in a box, and is told its own payoff; higher is better.
+
+    payoff(action, rng): all players' actions in one row -> a payoff per player.
+    bounds: one (low, high) for all, or one for each number in that row.
+    sizes: how many numbers each player sets, if not one.
+    gradient(action, rng): each number's effect on its owner's payoff, for gradient play.
+    """
+
+    def __init__(
+        self,
+        payoff: Callable[[Floats, np.random.Generator], Any],
+        players: int,
+        bounds: ArrayLike,
+        *,
+        start: ArrayLike | None = None,
+        sizes: ArrayLike | None = None,
+        gradient: Callable[[Floats, np.random.Generator], Any] | None = None,
+    ) -> None:
+        check_count("players", players, most=10**7)
+        self.space: Space = boxes(np.ones(players, int) if sizes is None else sizes, bounds, start)
+        if self.space.players != players:
+            raise InputError(f"sizes must have an entry for each of the {players} players.")
+        self.payoff, self.gradient = payoff, gradient
+        point, rng = self.space.start, np.random.default_rng(0)
+        _tried("payoff", payoff, players, point.copy(), rng)
+        self._kernels = {"payoff": _answering(payoff)}
+        if gradient is not None:
+            _tried("gradient", gradient, self.space.rows, point.copy(), rng)
+            self._kernels["gradient"] = _answering(gradient)
+        self.offers = frozenset(["payoff"] if gradient is None else ["payoff", "gradient"])
+
+    def table(self, seating: Seating) -> Table:
+        table = Table(self.space, seating)
+        for kind, feedback in table.feedback.items():
+            exchange = Exchange(table.action, feedback, seating.rng)
+            table.moves.append(Bound(self._kernels[kind], exchange))
+        return table
+
+
+class SimplexGame(SimplexBase):
+    """Each player splits its mass over options, and is told each option's loss.
+
+    loss(shares): all players' shares in one row -> the true loss of each option.
+    sizes: how many options each player has.
+    noise: the standard deviation of Gaussian noise on each loss that a player is told.
+    """
+
+    def __init__(
+        self,
+        loss: Callable[[Floats], Any],
+        sizes: ArrayLike,
+        *,
+        start: ArrayLike | None = None,
+        noise: float = 0.0,
+    ) -> None:
+        super().__init__(simplices(sizes, start), noise)
+        _tried("loss", loss, self.space.rows, self.space.start.copy())
+        self._function = loss
+        self._kernel = _answering(around(loss)(lambda shares, rng: loss(shares)))
+
+    def loss(self, shares: Floats) -> Floats:
+        return np.asarray(self._function(shares), float)
+
+    def answer(self, table: Table, loss: Floats) -> None:
+        table.moves.append(Bound(self._kernel, Exchange(table.action, loss, table.seating.rng)))

@@ -1,0 +1,89 @@
+"""What all small games on simplices share: noisy losses, and the judge's gap and regret."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from equilearn.engine.errors import check_number
+from equilearn.engine.game import Game, Seating, Table
+from equilearn.engine.kernels import Floats, lean
+from equilearn.engine.pointers import Bound
+from equilearn.engine.space import Space
+
+
+class _Ledger(NamedTuple):
+    """Each array is (options, replicates)."""
+
+    action: Floats
+    loss: Floats
+    told: Floats
+    loss_sum: Floats
+    paid_sum: Floats
+    noise: float
+    rng: np.random.Generator
+
+
+@lean
+def _tally_and_blur(ledger: _Ledger, t: int) -> None:
+    action, loss, told = ledger.action.flat, ledger.loss.flat, ledger.told.flat
+    loss_sum, paid_sum = ledger.loss_sum.flat, ledger.paid_sum.flat
+    for i in range(len(loss)):
+        loss_sum[i] += loss[i]
+        paid_sum[i] += loss[i] * action[i]
+        told[i] = loss[i]
+    if ledger.noise > 0:
+        for i in range(len(loss)):
+            told[i] += ledger.noise * ledger.rng.standard_normal()
+
+
+class SimplexBase(Game):
+    """A game given by its true losses. It records `gap` and, by player, `regret`.
+
+    The gap is what the players would save, in sum, if each alone moved to its best option.
+    Regret is a player's mean loss so far less that of its best fixed option in hindsight.
+    """
+
+    offers = frozenset(["loss"])
+
+    def __init__(self, space: Space, noise: float) -> None:
+        check_number("noise", noise, least=0)
+        self.space, self.noise = space, noise
+
+    def loss(self, shares: Floats) -> Floats:
+        """The true loss of each option, at all players' shares in one row."""
+        raise NotImplementedError
+
+    def answer(self, table: Table, loss: Floats) -> None:
+        """Add the moves that fill `loss` from `table.action`."""
+        raise NotImplementedError
+
+    def measures(self) -> Mapping[str, tuple[str, ...]]:
+        return {"gap": (), "regret": ("player",)}
+
+    def table(self, seating: Seating) -> Table:
+        return SimplexTable(self, seating)
+
+
+class SimplexTable(Table):
+    def __init__(self, game: SimplexBase, seating: Seating) -> None:
+        super().__init__(game.space, seating)
+        loss, loss_sum, paid_sum = np.zeros((3, *self.action.shape))
+        game.answer(self, loss)
+        told, noise = self.feedback["loss"], float(game.noise)
+        ledger = _Ledger(self.action, loss, told, loss_sum, paid_sum, noise, seating.rng)
+        self.moves.append(Bound(_tally_and_blur, ledger))
+        self.watched = {"shares": self.action, "true": loss, "sum": loss_sum, "paid": paid_sum}
+
+    def judge(
+        self, rounds: np.ndarray, seen: Mapping[str, Floats], wanted: Collection[str]
+    ) -> dict[str, Floats]:
+        def excess(paid: Floats, loss: Floats) -> Floats:
+            starts = self.first[:-1]
+            return np.add.reduceat(paid, starts, 1) - np.minimum.reduceat(loss, starts, 1)
+
+        measures = {
+            "gap": excess(seen["shares"] * seen["true"], seen["true"]).sum(axis=1),
+            "regret": excess(seen["paid"], seen["sum"]) / rounds[:, None, None],
+        }
+        return {name: measures[name] for name in wanted if name in measures}

@@ -1,0 +1,1 @@
+"""Learning on a live device, one reading at a time."""

@@ -1,0 +1,1 @@
+"""Road networks: their routes, the routing game and the equilibrium solver."""

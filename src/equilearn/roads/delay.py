@@ -1,0 +1,319 @@
+"""Delay functions: a link's travel time as its free time x a shape of its load, flow / capacity."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.kernels import Floats, Ints, inline, is_compiled, lean
+from equilearn.engine.pointers import Bound
+
+
+class Congestion(NamedTuple):
+    """The arrays of a delay's kernel, which refreshes `time` and `slope` on some of the links."""
+
+    table: Floats  # `Delay.table`
+    links: Ints
+    due: Ints  # (1,) how many of `links` to refresh
+    flow: Floats  # (links, replicates), as are the next two
+    time: Floats
+    slope: Floats
+
+
+# The columns of a delay's table. The shape's own parameters follow from SHAPE on.
+KIND, FREE_TIME, PER_CAPACITY, SHAPE = range(4)
+_BPR, _POLYNOMIAL, _CONICAL, _CONICAL_MARGINAL = range(4)
+_QUARTIC = 5
+
+
+@inline
+def _bpr(load: float, b: float, power: float) -> tuple[float, float]:
+    # The floor keeps the slope finite at no load, for powers below 1.
+    lower = load * load * load if power == 4 else max(load, 1e-30) ** (power - 1)
+    return 1 + b * lower * load, b * power * lower
+
+
+@inline
+def _horner(load: float, table: Floats, link: int, terms: int) -> tuple[float, float]:
+    value = slope = 0.0
+    for k in range(terms - 1, -1, -1):
+        slope = slope * load + value
+        value = value * load + table[link, SHAPE + k]
+    return value, slope
+
+
+@inline
+def _conical(load: float, alpha: float, marginal: bool) -> tuple[float, float]:
+    beta, spare = (2 * alpha - 1) / (2 * alpha - 2), alpha * (1 - load)
+    root = np.sqrt(spare * spare + beta * beta)
+    value, slope = 2 + root - spare - beta, alpha * (1 - spare / root)
+    if marginal:
+        return value + load * slope, 2 * slope + load * (alpha * beta) ** 2 / root**3
+    return value, slope
+
+
+@inline
+def _evaluate_link(table: Floats, link: int, flow: Floats, time: Floats, slope: Floats) -> None:
+    kind, free, per = table[link, KIND], table[link, FREE_TIME], table[link, PER_CAPACITY]
+    first, second, terms = table[link, SHAPE], table[link, SHAPE + 1], table.shape[1] - SHAPE
+    if kind == _POLYNOMIAL and terms == _QUARTIC:  # a known length lets this loop vectorise
+        for r in range(flow.shape[1]):
+            value, rise = _horner(max(flow[link, r], 0.0) * per, table, link, _QUARTIC)
+            time[link, r], slope[link, r] = free * value, free * per * rise
+        return
+    for r in range(flow.shape[1]):
+        load = max(flow[link, r], 0.0) * per
+        if kind == _POLYNOMIAL:
+            value, rise = _horner(load, table, link, terms)
+        elif kind != _BPR:
+            value, rise = _conical(load, first, kind == _CONICAL_MARGINAL)
+        elif first == 0 or second == 0:
+            value, rise = 1 + first, 0.0
+        else:
+            value, rise = _bpr(load, first, second)
+        time[link, r], slope[link, r] = free * value, free * per * rise
+
+
+@lean
+def _congest(state: Congestion, t: int) -> None:
+    table, links, flow, time, slope = state.table, state.links, state.flow, state.time, state.slope
+    for i in range(state.due[0]):
+        _evaluate_link(table, links[i], flow, time, slope)
+
+
+def _table(kind: int, free_time: ArrayLike, capacity: ArrayLike, *shape: ArrayLike) -> Floats:
+    columns = np.broadcast_arrays(kind, free_time, 1 / np.asarray(capacity, float), *shape)
+    return np.stack(columns, axis=1).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class Delay:
+    """Every parameter is one number for all links, or an array with one per link."""
+
+    #: Each per-link parameter, with the bound that it must respect and whether it may touch it.
+    limits: ClassVar[dict[str, tuple[float, bool]]]
+
+    def for_links(self, ids: np.ndarray) -> Self:
+        """This delay with a checked value of each parameter for each of the links `ids`."""
+        values = {}
+        for name, (bound, may_touch) in self.limits.items():
+            values[name] = column = per_link(name, getattr(self, name), ids)
+            wrong = column < bound if may_touch else column <= bound
+            refuse(wrong, name, column, ids, f"{'at least' if may_touch else 'above'} {bound:g}")
+        return replace(self, **values)
+
+    @property
+    def table(self) -> Floats:
+        """The parameters as `kernel` takes them, a row per link."""
+        raise NotImplementedError
+
+    @property
+    def kernel(self) -> Callable[[Congestion, int], None]:
+        return _congest
+
+    def bind(self, flow: Floats) -> Bound:
+        """The kernel over `flow` (links, replicates), at first set to refresh all links."""
+        links, count = np.arange(len(flow), dtype=np.int32), np.array([len(flow)], np.int32)
+        time, slope = np.empty((2, *flow.shape))
+        return Bound(self.kernel, Congestion(self.table, links, count, flow, time, slope))
+
+    def marginal(self) -> "Delay":
+        """The delay d(flow x time)/d(flow), whose equilibrium is this one's system optimum."""
+        raise NotImplementedError
+
+    def evaluate(self, flow: Floats) -> tuple[Floats, Floats]:
+        """The time and its slope at `flow`, which has the links on its first axis."""
+        congest = self.bind(np.array(flow, float, order="C").reshape(len(flow), -1))
+        congest(0)
+        return congest.state.time.reshape(flow.shape), congest.state.slope.reshape(flow.shape)
+
+    def integral(self, flow: Floats) -> Floats:
+        """The integral of the time from 0 to `flow`, which has the links on its last axis."""
+        from scipy.integrate import quad_vec
+
+        def time_at(part: float) -> Floats:
+            return self.evaluate(part * flow.T)[0].T * flow
+
+        return quad_vec(time_at, 0, 1, epsrel=1e-13, norm="max", limit=200)[0]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(field.name for field in fields(self))})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BPR(Delay):
+    """time = free_time (1 + b load^power)."""
+
+    free_time: Any
+    capacity: Any
+    b: Any = 0.15
+    power: Any = 4.0
+    limits: ClassVar = {
+        "free_time": (0, True),
+        "capacity": (0, False),
+        "b": (0, True),
+        "power": (0, True),
+    }
+
+    @cached_property
+    def table(self) -> Floats:
+        return _table(_BPR, self.free_time, self.capacity, self.b, self.power)
+
+    def marginal(self) -> Delay:
+        return replace(self, b=self.b * (self.power + 1))
+
+    def integral(self, flow: Floats) -> Floats:
+        congestion = self.evaluate(flow.T)[0].T - self.free_time
+        return flow * (self.free_time + congestion / (self.power + 1))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Polynomial(Delay):
+    """time = c₀ + c₁ load + c₂ load² + ..., with a list of coefficients, lowest first, per link."""
+
+    coefficients: Any
+    capacity: Any = 1.0
+    limits: ClassVar = {"capacity": (0, False)}
+
+    def for_links(self, ids: np.ndarray) -> Self:
+        rows = [np.ravel(row) for row in self.coefficients]
+        if len(rows) != len(ids):
+            raise InputError(f"Give a list of coefficients for each of the {len(ids)} links.")
+        padded = np.zeros((len(rows), max(_QUARTIC, *map(len, rows))))
+        for link, row in enumerate(rows):
+            padded[link, : len(row)] = row
+        least = np.where(np.isfinite(padded), padded, np.nan).min(axis=1)
+        refuse(~(least >= 0), "coefficient", least, ids, "finite and at least 0")
+        return replace(super().for_links(ids), coefficients=padded)
+
+    @cached_property
+    def table(self) -> Floats:
+        return _table(_POLYNOMIAL, 1.0, self.capacity, *self.coefficients.T)
+
+    def marginal(self) -> Delay:
+        return replace(self, coefficients=self.coefficients * self._next_powers)
+
+    def integral(self, flow: Floats) -> Floats:
+        mean = replace(self, coefficients=self.coefficients / self._next_powers)
+        return flow * mean.evaluate(flow.T)[0].T
+
+    @property
+    def _next_powers(self) -> np.ndarray:
+        return np.arange(1, self.coefficients.shape[1] + 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conical(Delay):
+    """Spiess's time = free_time (2 + √(α²(1 − load)² + β²) − α(1 − load) − β).
+
+    β = (2α − 1) / (2α − 2). The time doubles at capacity, where α is its slope.
+    """
+
+    free_time: Any
+    capacity: Any
+    alpha: Any = 4.0
+    limits: ClassVar = {"free_time": (0, True), "capacity": (0, False), "alpha": (1, False)}
+    _kind: ClassVar = _CONICAL
+
+    @cached_property
+    def table(self) -> Floats:
+        return _table(self._kind, self.free_time, self.capacity, self.alpha, 0.0)
+
+    def marginal(self) -> Delay:
+        return _MarginalConical(self.free_time, self.capacity, self.alpha)
+
+
+class _MarginalConical(Conical):
+    _kind: ClassVar = _CONICAL_MARGINAL
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CustomDelay(Delay):
+    """time = free_time x shape(load, link), for a shape that does not fall as the load rises.
+
+    `link` is the link's position, by which the shape can look up parameters of its own. A NumPy
+    function is called with arrays of both; a Numba kernel with one of each, and at full speed.
+    `slope(load, link)` is the shape's derivative. Without it, differences are taken, which is
+    good enough for everything but a system optimum beyond a gap of about 1e-9.
+    """
+
+    shape: Callable[[Any, Any], Any]
+    free_time: Any
+    capacity: Any
+    slope: Callable[[Any, Any], Any] | None = None
+    limits: ClassVar = {"free_time": (0, True), "capacity": (0, False)}
+
+    @cached_property
+    def table(self) -> Floats:
+        return _table(-1, self.free_time, self.capacity)
+
+    @cached_property
+    def _functions(self) -> tuple[Any, Any, Callable[[Any], Any]]:
+        """The shape, its slope, and what compiles a function of them if both are compiled."""
+        shape = self.shape
+        compiled = is_compiled(shape) and (self.slope is None or is_compiled(self.slope))
+        jit = numba.njit(nogil=True) if compiled else (lambda function: function)
+
+        def difference(load: Any, link: Any) -> Any:
+            h = 1e-5 * (load + 1e-3)  # one-sided, since a shape need not exist below 0
+            near, far = shape(load + h, link), shape(load + 2 * h, link)
+            return (4 * near - 3 * shape(load, link) - far) / (2 * h)
+
+        return shape, self.slope or jit(difference), jit
+
+    @cached_property
+    def kernel(self) -> Callable[[Congestion, int], None]:
+        shape, rise, jit = self._functions
+
+        def fill(table: Floats, links: Any, flow: Floats, time: Floats, slope: Floats) -> None:
+            free, per = table[links, FREE_TIME], table[links, PER_CAPACITY]
+            for r in range(flow.shape[1]):
+                load = np.maximum(flow[links, r], 0.0) * per
+                time[links, r] = free * shape(load, links)
+                slope[links, r] = free * per * np.maximum(rise(load, links), 0.0)
+
+        one = jit(fill)
+
+        def each(state: Congestion, t: int) -> None:
+            for link in state.links[: state.due[0]]:
+                one(state.table, link, state.flow, state.time, state.slope)
+
+        def together(state: Congestion, t: int) -> None:
+            table, links = state.table, state.links[: state.due[0]]
+            flow, time, slope = state.flow, state.time, state.slope
+            with numba.objmode():
+                fill(table, links, flow, time, slope)
+
+        return numba.njit(each, nogil=True) if is_compiled(one) else numba.njit(together)
+
+    def marginal(self) -> Delay:
+        shape, rise, jit = self._functions
+        total = jit(lambda load, link: shape(load, link) + load * rise(load, link))
+        return CustomDelay(total, self.free_time, self.capacity)
+
+
+def per_link(name: str, value: ArrayLike, ids: np.ndarray) -> Floats:
+    """One finite number for each link."""
+    try:
+        column = np.broadcast_to(np.asarray(value, float), len(ids)).copy()
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name} must be one number, or one for each of {len(ids)} links."
+        ) from None
+    refuse(~np.isfinite(column), name, column, ids, "finite")
+    return column
+
+
+def refuse(wrong: np.ndarray, name: str, values: Floats, ids: np.ndarray, need: str) -> None:
+    """Name the first link at which `wrong` holds, if any."""
+    if wrong.any():
+        first, others = int(np.argmax(wrong)), int(wrong.sum()) - 1
+        more = f" {others:,} more links have the same fault." if others else ""
+        raise InputError(
+            f"Link {ids[first]} has a {name} of {values[first]:g}, which must be {need}.{more}"
+        )

@@ -1,0 +1,131 @@
+"""A network with its traffic: the checked problem that is solved or played."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.kernels import Floats, Ints
+from equilearn.roads.delay import refuse
+from equilearn.roads.demand import Demand, Traffic
+from equilearn.roads.network import Network, positions
+from equilearn.roads.reach import connected
+
+
+class Pairs(NamedTuple):
+    """The origin-destination pairs that are assigned, sorted by class, origin and destination."""
+
+    traffic: Ints  # position in `Roads.classes`
+    origin: Ints  # position in `Network.zones`
+    destination: Ints
+    trips: Floats
+
+
+class Roads:
+    """A network and its demand: one `Demand`, or a `Traffic` for each class of vehicles.
+
+    toll_factor, distance_factor: if given, these replace the factors of every class.
+    drop_unreachable: leave out and count the trips that have no route, rather than refuse them.
+    notes: what a reader assumed, in sentences, which results pass on.
+
+    `balance` accounts for all trips: read = assigned + intrazonal + dropped.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        demand: Demand | Traffic | Sequence[Traffic],
+        *,
+        toll_factor: float | None = None,
+        distance_factor: float | None = None,
+        drop_unreachable: bool = False,
+        notes: Sequence[str] = (),
+    ) -> None:
+        given = Traffic(demand) if isinstance(demand, Demand) else demand
+        factors = {"toll_factor": toll_factor, "distance_factor": distance_factor}
+        overrides: dict[str, Any] = {k: v for k, v in factors.items() if v is not None}
+        classes = [given] if isinstance(given, Traffic) else given
+        self.network, self.notes, self.drop_unreachable = network, list(notes), drop_unreachable
+        self.classes = tuple(replace(traffic, **overrides) for traffic in classes)
+        if not self.classes or len({c.name for c in self.classes}) < len(self.classes):
+            raise InputError("Give at least one class of traffic, and each a name of its own.")
+        #: (class, link) the part of the cost that does not depend on flow; inf where barred.
+        self.fixed_cost = np.array([self._fixed_cost(traffic) for traffic in self.classes])
+        self.balance = dict.fromkeys(("read", "assigned", "intrazonal", "dropped"), 0.0)
+        parts = [self._pairs(index, traffic) for index, traffic in enumerate(self.classes)]
+        self.pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+        if not len(self.pairs.trips):
+            raise InputError("There are no trips to assign between different, connected zones.")
+
+    def changed(
+        self,
+        *,
+        network: Network | None = None,
+        demand: Demand | Traffic | Sequence[Traffic] | None = None,
+    ) -> "Roads":
+        """The same problem with another network or other classes. A `Demand` keeps the factors."""
+        if isinstance(demand, Demand):
+            if len(self.classes) > 1:
+                raise InputError("These roads have several classes: give a Traffic for each.")
+            demand = replace(self.classes[0], demand=demand)
+        return Roads(
+            network or self.network,
+            demand or self.classes,
+            drop_unreachable=self.drop_unreachable,
+            notes=self.notes,
+        )
+
+    def _fixed_cost(self, traffic: Traffic) -> Floats:
+        network = self.network
+        fixed = traffic.toll_factor * network.toll + traffic.distance_factor * network.length
+        empty = network.delay.evaluate(np.zeros(len(fixed)))[0] + fixed
+        refuse(~(empty >= 0), "cost when empty", empty, network.links, "at least 0")
+        if len(traffic.barred):
+            fixed[network.select(traffic.barred)] = np.inf
+        return fixed
+
+    def _pairs(self, index: int, traffic: Traffic) -> Pairs:
+        demand, zones = traffic.demand, self.network.zones
+        used = demand.trips > 0
+        ends = demand.origin[used], demand.destination[used]
+        origin, destination = (positions(zones, ids) for ids in ends)
+        trips = demand.trips[used]
+        if (unknown := (origin < 0) | (destination < 0)).any():
+            names = np.concatenate([ends[0][origin < 0], ends[1][destination < 0]])
+            listed = list(dict.fromkeys(map(str, names)))
+            raise InputError(
+                f"The demand names zones that {self.network.name} does not have: "
+                f"{', '.join(listed[:5])}{', ...' * (len(listed) > 5)} "
+                f"({trips[unknown].sum():,.10g} trips). Use the same ids in both."
+            )
+        within = origin == destination
+        self.balance["read"] += float(trips.sum())
+        self.balance["intrazonal"] += float(trips[within].sum())
+        keys, pair = np.unique(
+            (origin.astype(np.int64) * len(zones) + destination)[~within], return_inverse=True
+        )
+        origin, destination = (part.astype(np.int32) for part in np.divmod(keys, len(zones)))
+        trips = np.bincount(pair, trips[~within], len(keys)).astype(float)
+        joined = connected(self.network, np.isfinite(self.fixed_cost[index]), origin, destination)
+        if not joined.all() and not self.drop_unreachable:
+            first = int(np.argmin(joined))
+            whose = f" of class {traffic.name}" if len(self.classes) > 1 else ""
+            raise InputError(
+                f"No route leads from zone {zones[origin[first]]} to zone "
+                f"{zones[destination[first]]} for its {trips[first]:,.10g} trips{whose}. "
+                f"In all, {(~joined).sum():,} of {len(joined):,} pairs have no route "
+                f"({trips[~joined].sum():,.10g} trips). Add the missing links, or leave these "
+                "trips out with --drop-unreachable (drop_unreachable in Python and scenarios)."
+            )
+        self.balance["dropped"] += float(trips[~joined].sum())
+        self.balance["assigned"] += float(trips[joined].sum())
+        kind = np.full(joined.sum(), index, np.int32)
+        return Pairs(kind, origin[joined], destination[joined], trips[joined])
+
+    def __repr__(self) -> str:
+        return (
+            f"<Roads {self.network.name}: {len(self.network.links):,} links, "
+            f"{len(self.pairs.trips):,} pairs, {self.balance['assigned']:,.10g} trips>"
+        )

@@ -1,0 +1,1 @@
+"""How players learn. A rule sees its own feedback and nothing else."""

@@ -1,0 +1,1 @@
+"""Scenarios and the studies that are built from them."""
