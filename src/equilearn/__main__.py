@@ -1,0 +1,3 @@
+from equilearn.cli import main
+
+raise SystemExit(main())

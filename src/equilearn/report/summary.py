@@ -1,0 +1,57 @@
+"""The numbers that say how a run went: the content of summary.json."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from equilearn.engine.result import Result
+
+FORMAT_VERSION = 1
+_RUN = "status", "seconds", "rounds", "replicates", "seed", "version"
+_SOLVED = "optimum", "target_gap", "revenue"
+_MEASURES = (
+    "relative_gap",
+    "objective",
+    "total_travel_time",
+    "average_gap",
+    "distance",
+    "gap",
+    "potential",
+)
+
+
+def plain(value: Any) -> Any:
+    """JSON values from NumPy's. JSON has no NaN or infinity, so those become None."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def by_player(result: Result, rows: np.ndarray) -> list[Any]:
+    """A value per coordinate or option, as a list by player: a number, or a list of several."""
+    parts = np.split(rows, np.flatnonzero(np.diff(result.data["owner"].values)) + 1)
+    return [part.item() if len(part) == 1 else part.tolist() for part in parts]
+
+
+def summarize(result: Result) -> dict[str, Any]:
+    """The outcome of a run or a solve as JSON values: the last round, averaged over replicates."""
+    meta, data = result.meta, result.data
+    game = dict(meta["game"])
+    summary = {key: meta[key] for key in (*_RUN, *_SOLVED) if key in meta}
+    for name in _MEASURES:
+        if name in meta:
+            summary[name] = meta[name]
+        elif name in data and data[name].dims == ("round", "replicate"):
+            summary[name] = data[name].values[-1].mean()
+    if "final_estimate" in data and game["kind"] != "roads":
+        summary["estimate"] = by_player(result, data["final_estimate"].values.mean(axis=0))
+    summary |= {key: game.pop(key) for key in ("demand", "equilibrium") if key in game}
+    own = dict(meta.get("summary", {}))
+    summary["notes"] = [*game.pop("notes", []), *own.pop("notes", [])]
+    return plain({"format": FORMAT_VERSION, **summary, **own, "game": game})
