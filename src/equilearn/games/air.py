@@ -1,0 +1,161 @@
+"""A round of the wireless game, as kernels: from powers to SINR, and from SINR to payoffs."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from equilearn.engine.kernels import Floats, Ints, inline, lean
+
+#: The natural logarithm of a power grows by this with each decibel.
+PER_DECIBEL = math.log(10) / 10
+_ODD = tuple(2 / k for k in range(21, 0, -2))
+_ROOT_HALF = 0x3FE6A09E667F3BCD  # the bits of √½
+
+
+class Air(NamedTuple):
+    """Arrays are (links, replicates) unless noted."""
+
+    action: Floats
+    power: Floats  # the actions themselves, unless they are in dBm
+    sinr: Floats
+    disturbance: Floats  # noise and interference
+    payoff: Floats
+    gradient: Floats
+    signal: Floats
+    fade: Floats  # (pairs, replicates)
+    first: Ints  # these four are the Channel's
+    sender: Ints
+    gains: Floats
+    hold: int
+    noise: Floats  # (links,)
+    price: Floats  # (links,)
+    edges: Floats  # (links, states − 1) the own gains at which the state changes
+    bandwidth: float
+    in_decibels: bool
+    packets: int
+    bits: int
+    least_goodput: float  # below which a round is an outage; 0 pays the goodput itself
+    rng: np.random.Generator
+
+
+@inline
+def log1p(x: float) -> float:
+    """ln(1 + x) to rounding, and NaN for x <= −1. Unlike the library's, it vectorises."""
+    whole = 1.0 + x
+    bits = np.float64(whole).view(np.int64)
+    exponent = (bits - _ROOT_HALF) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    ratio = (mantissa - 1) / (mantissa + 1)
+    series = 0.0
+    for k in range(len(_ODD)):
+        series = series * (ratio * ratio) + _ODD[k]
+    lost = (x - (whole - 1.0)) / whole
+    value = np.int32(exponent) * math.log(2) + ratio * series + lost
+    return value if whole > 0 else np.nan
+
+
+@inline
+def _frame(air: Air, t: int) -> int:
+    frames = len(air.gains)
+    return (t - 1) // air.hold % frames if frames > 1 else 0
+
+
+@lean
+def to_milliwatts(air: Air, t: int) -> None:
+    action, power = air.action.flat, air.power.flat
+    for i in range(air.action.size):
+        power[i] = math.exp(PER_DECIBEL * action[i])
+
+
+@inline
+def _receive(air: Air, t: int, width: int) -> None:
+    power, sinr, disturbance, fade = air.power, air.sinr, air.disturbance, air.fade
+    first, sender, gains = air.first, air.sender, air.gains[_frame(air, t)]
+    for j in range(len(power)):
+        own, noise = np.uint32(first[j]), air.noise[j]
+        for r in range(width):
+            disturbance[j, r] = noise
+        for k in range(np.uint32(own + 1), np.uint32(first[j + 1])):
+            gain, i = gains[k], np.uint32(sender[k])
+            for r in range(width):
+                disturbance[j, r] += gain * fade[k, r] * power[i, r]
+        gain = gains[own]
+        for r in range(width):
+            sinr[j, r] = gain * fade[own, r] * power[j, r] / disturbance[j, r]
+
+
+@lean
+def receive(air: Air, t: int) -> None:
+    width = air.power.shape[1]
+    if width == 1:
+        _receive(air, t, 1)  # the constant removes the inner loops
+    else:
+        _receive(air, t, width)
+
+
+@lean
+def rate(air: Air, t: int) -> None:
+    payoff, sinr = air.payoff.flat, air.sinr.flat
+    for i in range(air.payoff.size):
+        payoff[i] = log1p(sinr[i])
+
+
+@lean
+def deliver(air: Air, t: int) -> None:
+    """Send BPSK packets, each lost at its first wrong bit. The fade lasts through the round."""
+    payoff, sinr, rng, least = air.payoff.flat, air.sinr.flat, air.rng, air.least_goodput
+    for i in range(air.payoff.size):
+        chance = (1 - 0.5 * math.erfc(math.sqrt(max(sinr[i], 0.0)))) ** air.bits
+        arrived = 0
+        # A draw for each packet, whatever the powers, keeps random numbers common for the judge.
+        for _ in range(air.packets):
+            arrived += rng.random() < chance
+        goodput = arrived / air.packets
+        payoff[i] = -1.0 * (goodput < least) if least > 0 else goodput
+
+
+@lean
+def charge(air: Air, t: int) -> None:
+    payoff, power, bandwidth = air.payoff, air.power, air.bandwidth
+    for j in range(len(payoff)):
+        price = air.price[j]
+        for r in range(payoff.shape[1]):
+            payoff[j, r] = bandwidth * payoff[j, r] - price * power[j, r]
+
+
+@lean
+def share(air: Air, t: int) -> None:
+    """Give each link the sum of all payoffs."""
+    payoff = air.payoff
+    for j in range(1, len(payoff)):
+        for r in range(payoff.shape[1]):
+            payoff[0, r] += payoff[j, r]
+    for j in range(1, len(payoff)):
+        for r in range(payoff.shape[1]):
+            payoff[j, r] = payoff[0, r]
+
+
+@lean
+def differentiate(air: Air, t: int) -> None:
+    """The derivative of this round's priced rate by the link's own action."""
+    gradient, gains = air.gradient, air.gains[_frame(air, t)]
+    for j in range(len(gradient)):
+        own = air.first[j]
+        for r in range(gradient.shape[1]):
+            heard = air.disturbance[j, r] * (1 + air.sinr[j, r])
+            slope = air.bandwidth * gains[own] * air.fade[own, r] / heard - air.price[j]
+            gradient[j, r] = slope * PER_DECIBEL * air.power[j, r] if air.in_decibels else slope
+
+
+@lean
+def reveal(air: Air, t: int) -> None:
+    """Tell each link the level of its own gain in the coming round."""
+    signal, edges, gains = air.signal, air.edges, air.gains[_frame(air, t + 1)]
+    for j in range(len(signal)):
+        own = air.first[j]
+        for r in range(signal.shape[1]):
+            gain, level = gains[own] * air.fade[own, r], 0
+            for edge in range(edges.shape[1]):
+                level += gain > edges[j, edge]
+            signal[j, r] = level

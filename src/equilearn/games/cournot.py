@@ -1,0 +1,112 @@
+"""Cournot competition under an uncertain demand."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from equilearn.engine.errors import InputError, check_number
+from equilearn.engine.game import Seating, Table
+from equilearn.engine.kernels import Floats, lean
+from equilearn.engine.pointers import Bound
+from equilearn.engine.space import boxes
+from equilearn.games.box import BoxBase, Expectation, answers, per_player
+
+
+class CournotGame(BoxBase):
+    """Firm j sells q_j and earns q_j (intercept + noise ξ − slope Σq − cost_j).
+
+    The shock ξ is standard normal, new each round, and the same for all firms.
+    """
+
+    offers = frozenset(["payoff", "gradient"])
+
+    def __init__(
+        self,
+        costs: ArrayLike,
+        bounds: ArrayLike,
+        *,
+        intercept: float = 100.0,
+        slope: float = 1.0,
+        noise: float = 0.0,
+        start: ArrayLike | None = None,
+    ) -> None:
+        if np.ndim(costs) != 1 or not np.size(costs):
+            raise InputError(f"costs must list a unit cost for each firm, not {costs!r}.")
+        check_number("intercept", intercept)
+        check_number("slope", slope, above=0)
+        check_number("noise", noise, least=0)
+        self.margins = intercept - per_player("costs", costs, np.size(costs))
+        self.slope, self.noise = float(slope), float(noise)
+        self.space = boxes(np.ones(len(self.margins), int), bounds, start)
+
+    def table(self, seating: Seating) -> Table:
+        table = Table(self.space, seating)
+        payoff, gradient = answers(table)
+        market = _Market(
+            table.action,
+            payoff,
+            gradient,
+            np.zeros(seating.width),
+            self.margins,
+            self.slope,
+            self.noise,
+            seating.rng,
+        )
+        table.moves.append(Bound(_sell, market))
+        return table
+
+    def expectation(self) -> Expectation:
+        return _ExpectedMarket(self)
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "box", "name": "cournot", "action": "quantity"}
+
+
+class _Market(NamedTuple):
+    quantity: Floats
+    payoff: Floats
+    gradient: Floats
+    shift: Floats  # (replicates,) the price less the intercept
+    margins: Floats
+    slope: float
+    noise: float
+    rng: np.random.Generator
+
+
+@lean
+def _sell(market: _Market, t: int) -> None:
+    quantity, payoff, gradient = market.quantity, market.payoff, market.gradient
+    shift, margins, slope = market.shift, market.margins, market.slope
+    for r in range(len(shift)):
+        shift[r] = market.noise * market.rng.standard_normal()
+    for j in range(len(quantity)):
+        for r in range(len(shift)):
+            shift[r] -= slope * quantity[j, r]
+    for j in range(len(payoff)):
+        for r in range(len(shift)):
+            payoff[j, r] = quantity[j, r] * (margins[j] + shift[r])
+    for j in range(len(gradient)):
+        for r in range(len(shift)):
+            gradient[j, r] = margins[j] + shift[r] - slope * quantity[j, r]
+
+
+class _ExpectedMarket(Expectation):
+    def __init__(self, game: CournotGame) -> None:
+        super().__init__(game.space)
+        self.margins, self.slope = game.margins, game.slope
+
+    def payoffs(self, action: Floats) -> Floats:
+        return self.deviations(action, action)
+
+    def deviations(self, action: Floats, own: Floats) -> Floats:
+        return own * (self.margins - self.slope * (action.sum() - action + own))
+
+    def gradient(self, action: Floats) -> Floats:
+        return self.margins - self.slope * (action.sum() + action)
+
+    def total_gradient(self, action: Floats) -> Floats:
+        return self.margins - 2 * self.slope * action.sum()
+
+    def jacobian(self, action: Floats) -> Floats:
+        return -self.slope * (1 + np.eye(len(action)))
