@@ -1,0 +1,140 @@
+"""Square tables, with or without labels."""
+
+import re
+from itertools import dropwhile
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.files import PathLike
+from equilearn.engine.kernels import Floats
+from equilearn.formats import cells
+from equilearn.formats.source import File, as_file, read_text
+from equilearn.formats.table import Table, decimal_of, fill_grid, frame_cells, split_rows
+from equilearn.roads.network import positions
+
+_NUMERIC = re.compile(r"[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf)", re.IGNORECASE)
+
+
+class Matrix(NamedTuple):
+    """`rows` and `columns` are the labels, as ids, or None. If both hold the same ids, the columns
+    come in the order of the rows."""
+
+    values: Floats
+    rows: np.ndarray | None
+    columns: np.ndarray | None
+
+
+def read_matrix(
+    source: PathLike | File | pd.DataFrame,
+    *,
+    default: float | None = None,
+    least: float = -np.inf,
+    finite: bool = True,
+    decimal: str | None = None,
+) -> Matrix:
+    """A square table of numbers, where `default` stands in for blank cells.
+
+    Labels stand above and to the left, around a corner that is blank or text, or only above.
+    """
+    if isinstance(source, pd.DataFrame):
+        name, word, lines = "The data frame", "row", source.index.to_numpy()
+        mark: str | None = decimal or "."
+        body = source.to_numpy()
+        body = body if body.dtype.kind in "iuf" else frame_cells(pd.Series(body.ravel()))
+        body = body.reshape(source.shape)
+        top, left = (
+            None if axis.equals(pd.RangeIndex(len(axis))) else frame_cells(axis)
+            for axis in (source.columns, source.index)
+        )
+        first = "of labels"
+    else:
+        name, word = str(as_file(source)), "line"
+        grid, lines, separator = _grid(name, read_text(source))
+        above, beside = _labelled(name, grid, lines)
+        top, left = grid[0, beside:] if above else None, grid[above:, 0] if beside else None
+        body, first, lines = grid[above:, beside:], lines[0], lines[above:]
+        mark = decimal_of(body, separator, decimal)
+    if body.shape[0] != body.shape[1] or not body.size:
+        raise InputError(
+            f"{name} has {body.shape[0]:,} rows of {body.shape[1]:,} values, so it is not a "
+            "square matrix. Is it cut off?"
+        )
+
+    def column(label: str, values: np.ndarray, at: np.ndarray) -> Table:
+        return Table(name, {label: values}, {}, at, mark, word)
+
+    flat = column("value", body.ravel(), np.repeat(lines, len(body)))
+    values = flat.numbers("value", default, least=least, finite=finite).reshape(body.shape)
+    rows = None if left is None else _labels(column("label", left, lines))
+    columns = None if top is None else _labels(column("label", top, np.full(len(top), first)))
+    if rows is None or columns is None:
+        labels = columns if rows is None else rows
+        return Matrix(values, labels, labels)
+    order = positions(columns, rows)
+    if (order < 0).any():
+        return Matrix(values, rows, columns)
+    return Matrix(values[:, order], rows, rows)
+
+
+def _labels(table: Table) -> np.ndarray:
+    ids = table.ids("label")
+    table.refuse(pd.Index(ids).duplicated(), "label", "stands twice")
+    return ids
+
+
+def _is_text(cell: str) -> bool:
+    cell = cell.strip()
+    return cell.lower() not in cells.BLANKS and not _NUMERIC.fullmatch(cell)
+
+
+def _grid(name: str, text: str) -> tuple[np.ndarray, np.ndarray, str]:
+    """The cells below any title, without empty margins; their lines; and the separator."""
+    last = re.sub(r'"[^"]*"', "", text.rstrip().rpartition("\n")[2])
+    separator = next((mark for mark in "\t;|," if mark in last), " ")
+
+    def is_title(entry: tuple[int, list[str]]) -> bool:
+        filled = [cell for cell in entry[1] if cell.strip()]
+        return len(filled) == 1 and _is_text(filled[0])
+
+    rows = list(dropwhile(is_title, split_rows(name, text, separator)))
+    while len(rows) > 2 and len(rows[0][1]) < len(rows[-1][1]) - 1 and _is_text(rows[0][1][0]):
+        del rows[0]  # a title that holds the separator
+    if not rows:
+        raise InputError(f"{name} holds no numbers.")
+    width = max(len(row) for _, row in rows[:2] + rows[-1:])
+    if len(rows) == width > 1 and len(rows[0][1]) == width - 1 and len(rows[1][1]) == width:
+        rows[0][1].insert(0, "")  # R leaves the corner out
+    grid, lines = fill_grid(name, iter(rows), width, ended=text.endswith("\n"))
+    for edge, rest in (-1, slice(-1)), (0, slice(1, None)):
+        while grid.shape[1] > len(grid) and not "".join(grid[:, edge]).strip():
+            grid = grid[:, rest]
+    return grid, lines, separator
+
+
+def _labelled(name: str, grid: np.ndarray, lines: np.ndarray) -> tuple[int, int]:
+    """How many rows of labels there are, and how many columns: 0 or 1 of each."""
+
+    def could_label(edge: np.ndarray) -> bool:
+        labels = [cell.strip() for cell in edge]
+        whole = (_is_text(cell) or re.fullmatch(r"\d+([.,]0+)?", cell) for cell in labels)
+        return all(whole) and 0 < len(set(labels)) == len(labels)
+
+    corner, top, left = grid[0, 0].strip(), grid[0, 1:], grid[1:, 0]
+    if len(grid) == grid.shape[1] + 1 and corner and could_label(grid[0]):
+        return 1, 0
+    if len(grid) == grid.shape[1] - 1 and all(map(_is_text, grid[:, 0])):
+        return 0, 1
+    if _is_text(corner):
+        return 1, 1
+    if not corner:  # a blank diagonal also starts so
+        return (1, 1) if could_label(top) or "".join(grid.diagonal()).strip() else (0, 0)
+    counting = [str(label) for label in range(1, len(top) + 1)]
+    if len(top) > 1 and [c.strip() for c in top] == [c.strip() for c in left] == counting:
+        raise InputError(
+            f"{name}, line {lines[0]} may hold labels or values. If labels, clear the corner "
+            "cell. If values, add labels above and to the left."
+        )
+    return 0, 0

@@ -1,0 +1,283 @@
+"""TNTP files: networks, trips, nodes and flows."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.files import PathLike
+from equilearn.formats import cells
+from equilearn.formats.parts import MAX_ZONES, Coordinates, Supply, Trips, coordinates_of
+from equilearn.formats.source import File, as_file, read_text
+from equilearn.formats.table import Table
+from equilearn.roads.delay import BPR
+from equilearn.roads.demand import Demand
+from equilearn.roads.network import Network
+
+_LINK_COLUMNS = "from to capacity length free_flow_time b power speed toll type".split()  # noqa: SIM905
+_METADATA = re.compile(r"[^\S\n]*+(?:<([^>\n]*+)>(.*)|~.*)?(?:\n|\Z)")
+_COMMENT = re.compile(r"~.*")
+_FACTORS = {"toll_factor": "TOLL FACTOR", "distance_factor": "DISTANCE FACTOR"}
+
+
+@dataclass(frozen=True)
+class _Document:
+    """A file's metadata as key -> (value, line), and the text below it, from `line` on."""
+
+    name: str
+    metadata: dict[str, tuple[str, int]]
+    body: str
+    line: int
+
+    def number(self, key: str, least: float = -math.inf, most: float = math.inf) -> float | None:
+        if key not in self.metadata:
+            return None
+        text, line = self.metadata[key]
+        value = _float((_COMMENT.sub("", text).replace(";", " ").split() or [""])[0])
+        if not math.isfinite(value):
+            raise InputError(f"{self.name}, line {line}: <{key}> must be followed by a number.")
+        if not least <= value <= most:
+            bound = f"at least {least:g}" if value < least else f"within the limit of {most:,}"
+            raise InputError(f"{self.name}, line {line}: <{key}> must be {bound}.")
+        return value
+
+    def factors(self) -> dict[str, float]:
+        values = {name: self.number(key) for name, key in _FACTORS.items()}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        lines = _COMMENT.sub("", self.body).replace(";", " ").split("\n")
+        return ((at, row) for at, row in enumerate(map(str.split, lines), self.line) if row)
+
+    def table(self, rows: list[tuple[int, list[str]]], names: list[str], least: int) -> Table:
+        """Columns go by position, so a row with fewer fields than the others cannot be read."""
+        if not rows:
+            raise InputError(f"{self.name} has no rows of data. Is it cut off?")
+        lines, widths = np.array([(line, len(row)) for line, row in rows]).T
+        usual = max(least, int(np.bincount(widths).argmax()))
+        if (odd := np.flatnonzero(widths != usual)).size:
+            raise InputError(
+                f"{self.name}, line {lines[odd[0]]} has {widths[odd[0]]} fields, and should have "
+                f"{usual}: {', '.join(names[:usual])}. Is a value missing, or the file cut off?"
+            )
+        grid = np.array([row for _, row in rows], object)
+        return Table(self.name, dict(zip(names, grid.T, strict=False)), {}, lines)
+
+    def headless_rows(self) -> list[tuple[int, list[str]]]:
+        rows = list(self.rows())
+        return rows[1:] if rows and math.isnan(_float(rows[0][1][0])) else rows
+
+
+def is_tntp(file: File) -> bool:
+    start = read_text(file, first=2**14)
+    found = re.search(r"^[^\S\n]*+(<[a-z ]+>|origin[^\S\n]+\d+\s*$)", start, re.I | re.M)
+    return bool(found) or file.name.lower().endswith(".tntp")
+
+
+def read_network(file: File, name: str, coordinates: Coordinates | None = None) -> Supply:
+    document = _document(file)
+    if "TOTAL OD FLOW" in document.metadata and "NUMBER OF LINKS" not in document.metadata:
+        raise InputError(f"{file} holds trips. Name the network first, and its demand second.")
+    zones = int(document.number("NUMBER OF ZONES", 0, MAX_ZONES) or 0)
+    first_through = document.number("FIRST THRU NODE", 0) or 0
+    table = document.table(list(document.rows()), _LINK_COLUMNS, least=7)
+    count = document.number("NUMBER OF LINKS", 0)
+    if count is not None and count != len(table):
+        raise InputError(
+            f"{file}, line {document.metadata['NUMBER OF LINKS'][1]} declares {count:,.0f} links, "
+            f"and the file has {len(table):,}, up to line {table.lines[-1]}. "
+            "If it is not cut off, correct <NUMBER OF LINKS>."
+        )
+    tail, head = _whole(table, "from"), _whole(table, "to")
+    nodes = np.union1d(tail, head)
+    delay = BPR(
+        table.numbers("free_flow_time", least=0),
+        table.numbers("capacity", above=0),
+        table.numbers("b", least=0),
+        table.numbers("power", least=0),
+    )
+    notes = []
+    # The comment that names the columns is often wrong, and is believed in this one case.
+    comments = " ".join(_COMMENT.findall(document.body[:4096]))
+    tolled = not re.search(r"critical.?speed", comments, re.IGNORECASE)
+    if not tolled:
+        notes.append("Columns 9 and 10 are critical speed and lanes: there are no tolls.")
+    if nodes[0] > zones > 0:
+        notes.append(f"No node is numbered 1 to {zones}, so every node is taken as a zone.")
+    if closed := nodes[nodes < first_through].tolist():
+        notes.append(f"The nodes below {first_through:.0f} carry no through traffic.")
+    network = Network(
+        tail,
+        head,
+        delay,
+        length=table.numbers("length", least=0),
+        toll=table.numbers("toll", 0.0) if tolled else 0.0,
+        zones={z: z for z in range(1, zones + 1)} if zones and nodes[0] <= zones else None,
+        no_through=closed,
+        coordinates=coordinates,
+        link_type=table.ids("type") if tolled and "type" in table else None,
+        name=name,
+    )
+    notes.append("Times, lengths and tolls are in the file's own units.")
+    return Supply(network, notes, document.factors())
+
+
+def read_trips(file: File) -> Trips:
+    document = _document(file)
+    document.number("NUMBER OF ZONES", 0, MAX_ZONES)
+    if "NUMBER OF LINKS" in document.metadata and "origin" not in document.body.lower():
+        raise InputError(f"{file} holds links. Name the network first, and its demand second.")
+    try:
+        demand = _parse_trips(document.body)
+    except (ValueError, OverflowError):
+        raise _bad_trips(document) from None
+    total, declared = demand.trips.sum(), document.number("TOTAL OD FLOW", 0)
+    if declared is not None:
+        text, line = document.metadata["TOTAL OD FLOW"]
+        rounding = 0.5 if text.strip().isdigit() and (demand.trips % 1).any() else 0.0
+        if abs(total - declared) > max(1e-5 * declared, rounding):
+            raise InputError(
+                f"{file}, line {line} declares {declared:,.10g} trips, and the file has "
+                f"{total:,.10g}. If it is not cut off, correct or remove <TOTAL OD FLOW>."
+            )
+    multiplier = document.number("DEMAND MULTIPLIER", 0)
+    if multiplier is None:
+        return Trips(demand, [], document.factors())
+    note = f"The trips of {file.name} are multiplied by {multiplier:g}, as it asks."
+    return Trips(demand.scaled(multiplier), [note], document.factors())
+
+
+def read_nodes(file: File) -> Coordinates:
+    """The coordinates in a node file: rows of node, x and y, or GeoJSON points with an id."""
+    if not file.name.lower().endswith("json"):
+        document = _document(file)
+        table = document.table(document.headless_rows(), ["node", "x", "y"], least=3)
+        return coordinates_of(table, "node")
+    text = read_text(file)
+    try:
+        points = ((f["properties"]["id"], f["geometry"]) for f in json.loads(text)["features"])
+        return {n: (float(p["coordinates"][0]), float(p["coordinates"][1])) for n, p in points}
+    except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
+        raise InputError(f"{file} must hold GeoJSON points, each with an id.") from None
+
+
+def read_flows(path: PathLike, network: Network | None = None) -> pd.DataFrame:
+    """A TNTP flow file, as the columns from, to, flow and cost.
+
+    With a `network`, the rows are checked to be its links, and come in its order.
+    """
+    document = _document(as_file(path))
+    rows = [(line, [f for f in row if f != ":"]) for line, row in document.headless_rows()]
+    table = document.table(rows, ["from", "to", "flow", "cost"], least=3)
+    ends = {end: table.ids(end) for end in ("from", "to")}
+    values = {"flow": table.numbers("flow"), "cost": table.numbers("cost", np.nan, finite=False)}
+    flows = pd.DataFrame(ends | values)
+    if network is None:
+        return flows
+    if len(flows) != len(network.links):
+        raise InputError(
+            f"{path} has {len(flows):,} rows, and {network.name} has {len(network.links):,} links."
+        )
+    links = _link_keys(network.nodes[network.tail], network.nodes[network.head])
+    given = _link_keys(ends["from"], ends["to"])
+    table.refuse(~given.isin(links), "to", f"ends no link from that node in {network.name}")
+    return flows.iloc[given.get_indexer(links)].reset_index(drop=True)
+
+
+def _link_keys(tail: np.ndarray, head: np.ndarray) -> Any:
+    """A link's two ends, and its rank among parallel links."""
+    ends = pd.DataFrame({"tail": tail.astype(str), "head": head.astype(str)})
+    return pd.MultiIndex.from_frame(ends.assign(rank=ends.groupby(["tail", "head"]).cumcount()))
+
+
+def _document(file: File) -> _Document:
+    text, metadata, start, line = read_text(file), {}, 0, 1
+    while start < len(text) and (match := _METADATA.match(text, start)):
+        start, line = match.end(), line + 1
+        if match[1] is not None:
+            key = " ".join(match[1].upper().split())
+            metadata[key] = match[2], line - 1
+            if key == "END OF METADATA":
+                break
+    return _Document(str(file), metadata, text[start:], line)
+
+
+def _float(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _whole(table: Table, name: str) -> np.ndarray:
+    ids = table.ids(name)
+    if ids.dtype == object:
+        whole = np.array([bool(re.fullmatch(r"[0-9]{1,18}", node)) for node in ids])
+        table.refuse(~whole, name, "must be a node's number")
+    return ids.astype(np.int64)
+
+
+def _zones(fields: list[str]) -> np.ndarray:
+    try:
+        return np.fromiter(map(int, fields), np.int64, len(fields))
+    except ValueError:
+        return np.array([int(cells.identifier(field, ".")) for field in fields], np.int64)
+
+
+def _entries(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """The destinations and trips in "2 : 100.0; 3 : 50.0;"."""
+    fields = text.replace(";", " ").replace(":", " : ").split()
+    count = len(fields) // 3
+    if len(fields) % 3 or fields[1::3].count(":") != count:
+        raise ValueError
+    trips = np.fromiter(map(float, fields[2::3]), float, count)
+    if not (np.isfinite(trips) & (trips >= 0)).all():
+        raise ValueError
+    return _zones(fields[::3]), trips
+
+
+def _blocks(body: str) -> list[str]:
+    """The text before the first Origin, and the text after each."""
+    return (_COMMENT.sub("", body) if "~" in body else body).lower().split("origin")
+
+
+def _split_origin(block: str) -> tuple[str, str]:
+    origin, *rest = block.split(maxsplit=1)
+    return origin.rstrip(";"), "".join(rest)
+
+
+def _parse_trips(body: str) -> Demand:
+    before, *blocks = _blocks(body)
+    if before.strip() or not blocks:
+        raise ValueError
+    origins, texts = zip(*map(_split_origin, blocks), strict=True)
+    destinations, trips = zip(*map(_entries, texts), strict=True)
+    origin = np.repeat(_zones(list(origins)), [len(part) for part in trips])
+    return Demand(origin, np.concatenate(destinations), np.concatenate(trips))
+
+
+def _bad_trips(document: _Document) -> InputError:
+    """The slow search for the line at which `_parse_trips` failed."""
+    started = False
+    for line, text in enumerate(document.body.split("\n"), document.line):
+        before, *blocks = _blocks(text)
+        try:
+            if before.strip():
+                if not started:
+                    raise ValueError
+                _entries(before)
+            if blocks:
+                _parse_trips("origin".join(["", *blocks]))
+                started = True
+        except (ValueError, OverflowError):
+            return InputError(
+                f"{document.name}, line {line}: cannot read {text.strip()[:80]!r}. Expected "
+                "'Origin 1' and then entries like '2 : 100.0;', with trips of at least 0."
+            )
+    return InputError(f"{document.name} has no line 'Origin' with trips below it. Is it cut off?")
