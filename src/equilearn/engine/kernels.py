@@ -33,6 +33,11 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
 
 
+def view(function: Function) -> Function:
+    """A helper that returns arrays. It is pasted into its callers, and counts as they do."""
+    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
+
+
 def is_compiled(function: object) -> bool:
     return bool(numba.extending.is_jitted(function))
 
