@@ -22,6 +22,8 @@ class Exchange(NamedTuple):
 
 def _tried(name: str, function: Callable[..., Any], size: int, *arguments: Any) -> None:
     """Call a user's function once, because kernels check no shapes."""
+    if not callable(function):
+        raise InputError(f"{name} must be a function, not {function!r}.")
     shape = np.shape(function(*arguments))
     if shape != (size,):
         raise InputError(f"{name} must return {size} numbers in one row, not the shape {shape}.")
@@ -103,7 +105,29 @@ class SimplexGame(SimplexBase):
         self._kernel = _answering(around(loss)(lambda shares, rng: loss(shares)))
 
     def loss(self, shares: Floats) -> Floats:
-        return np.asarray(self._function(shares), float)
+        return np.asarray(self._function(self.checked(shares)), float)
 
     def answer(self, table: Table, loss: Floats) -> None:
         table.moves.append(Bound(self._kernel, Exchange(table.action, loss, table.seating.rng)))
+
+
+class PotentialGame(SimplexGame):
+    """The losses are the gradient of a convex function f, whose minima are the equilibria.
+
+    potential(shares): all players' shares in one row -> f, which is recorded as `objective`.
+    gradient(shares): the gradient of f or, where f has a kink, any subgradient.
+    """
+
+    def __init__(
+        self,
+        potential: Callable[[Floats], float],
+        gradient: Callable[[Floats], Any],
+        sizes: ArrayLike,
+        *,
+        start: ArrayLike | None = None,
+        noise: float = 0.0,
+    ) -> None:
+        super().__init__(gradient, sizes, start=start, noise=noise)
+        if not callable(potential) or np.ndim(potential(self.space.start.copy())):
+            raise InputError("potential must be a function that returns one number.")
+        self.potential = potential

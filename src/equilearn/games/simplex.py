@@ -1,11 +1,12 @@
 """What all small games on simplices share: noisy losses, and the judge's gap and regret."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from equilearn.engine.errors import check_number
+from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import Game, Seating, Table
 from equilearn.engine.kernels import Floats, lean
 from equilearn.engine.pointers import Bound
@@ -42,9 +43,12 @@ class SimplexBase(Game):
 
     The gap is what the players would save, in sum, if each alone moved to its best option.
     Regret is a player's mean loss so far less that of its best fixed option in hindsight.
+    A game that has a potential also records it, as `objective`.
     """
 
     offers = frozenset(["loss"])
+    #: If the losses are the gradient of a function of all players' shares, that function.
+    potential: Callable[[Floats], float] | None = None
 
     def __init__(self, space: Space, noise: float) -> None:
         check_number("noise", noise, least=0)
@@ -58,8 +62,23 @@ class SimplexBase(Game):
         """Add the moves that fill `loss` from `table.action`."""
         raise NotImplementedError
 
+    def observe(self, table: Table) -> None:
+        """Add the moves that alter `table.feedback["loss"]`, if players are not told the truth."""
+
+    def objective(self, shares: Floats) -> Floats:
+        """The potential at each row of `shares`."""
+        assert self.potential is not None
+        return np.array([self.potential(row) for row in shares], float)
+
+    def checked(self, shares: ArrayLike) -> Floats:
+        """A copy of all players' shares that is safe to hand to a kernel."""
+        row = np.array(shares, float)
+        if row.shape != (self.space.rows,):
+            raise InputError(f"shares must be {self.space.rows} numbers in one row.")
+        return row
+
     def measures(self) -> Mapping[str, tuple[str, ...]]:
-        return {"gap": (), "regret": ("player",)}
+        return {"gap": (), "regret": ("player",)} | ({"objective": ()} if self.potential else {})
 
     def table(self, seating: Seating) -> Table:
         return SimplexTable(self, seating)
@@ -73,17 +92,23 @@ class SimplexTable(Table):
         told, noise = self.feedback["loss"], float(game.noise)
         ledger = _Ledger(self.action, loss, told, loss_sum, paid_sum, noise, seating.rng)
         self.moves.append(Bound(_tally_and_blur, ledger))
+        game.observe(self)
+        self.game = game
         self.watched = {"shares": self.action, "true": loss, "sum": loss_sum, "paid": paid_sum}
 
     def judge(
         self, rounds: np.ndarray, seen: Mapping[str, Floats], wanted: Collection[str]
     ) -> dict[str, Floats]:
-        def excess(paid: Floats, loss: Floats) -> Floats:
-            starts = self.first[:-1]
-            return np.add.reduceat(paid, starts, 1) - np.minimum.reduceat(loss, starts, 1)
-
-        measures = {
-            "gap": excess(seen["shares"] * seen["true"], seen["true"]).sum(axis=1),
-            "regret": excess(seen["paid"], seen["sum"]) / rounds[:, None, None],
-        }
-        return {name: measures[name] for name in wanted if name in measures}
+        starts, shares, true = self.first[:-1], seen["shares"], seen["true"]
+        measures = {}
+        if "gap" in wanted:
+            least = np.minimum.reduceat(true, starts, 1).repeat(np.diff(self.first), axis=1)
+            measures["gap"] = (shares * (true - least)).sum(axis=1)
+        if "regret" in wanted:
+            best = np.minimum.reduceat(seen["sum"], starts, 1)
+            excess = np.add.reduceat(seen["paid"], starts, 1) - best
+            measures["regret"] = excess / rounds[:, None, None]
+        if "objective" in wanted:
+            rows = shares.transpose(0, 2, 1).copy().reshape(-1, shares.shape[1])
+            measures["objective"] = self.game.objective(rows).reshape(len(rounds), -1)
+        return measures

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from equilearn.engine.kernels import lean
+from equilearn.engine.errors import InputError
+from equilearn.engine.kernels import Floats, inline, lean
+from equilearn.engine.pointers import Bound
 from equilearn.engine.rule import Players, Stage
+from equilearn.engine.space import simplices
 from equilearn.rules.steps import STEP_ROW_SLOTS
 
-#: The slot of row memory that a geometry may use.
+#: The slot of row memory in which a geometry may keep the logarithms of the shares.
 SCORE = STEP_ROW_SLOTS
 
 
@@ -21,6 +25,52 @@ class Geometry:
     def adopt(self, me: Players) -> None:
         """Bring the slot `SCORE` in line with the estimate."""
 
+    def divergence(self, x: Floats, y: Floats) -> Floats:
+        """The term that each option adds to D(x, y)."""
+        raise NotImplementedError
+
+    def project(self, shares: ArrayLike, loss: ArrayLike) -> Floats:
+        """One mirror step of one player from `shares`, with `loss` already times the step."""
+        space = simplices([np.size(shares)], np.asarray(shares, float))
+        scaled = np.array(loss, float).reshape(-1, 1)
+        if len(scaled) != space.rows or not np.isfinite(scaled).all():
+            raise InputError(f"loss must hold {space.rows} finite numbers, one for each share.")
+        stage, estimate = self.stage(), space.start.reshape(-1, 1)
+        me = Players(
+            first=space.first,
+            ids=np.zeros(1, np.int32),
+            bounds=space.bounds,
+            action=estimate,
+            estimate=estimate,
+            feedback=scaled,
+            signal=np.zeros((1, 1)),
+            row_memory=np.zeros((SCORE + 1, space.rows, 1)),
+            player_memory=np.zeros((0, 1, 1)),
+            parameters=np.array(stage.parameters, float),
+            rng=np.random.default_rng(0),
+        )
+        self.adopt(me)
+        Bound(stage.kernel, me)(1)
+        return estimate.ravel()
+
+
+@inline
+def least_of(values: Floats, top: int, end: int, r: int) -> float:
+    """The least value among the rows top:end. Taking it off keeps a large offset harmless."""
+    least = values[top, r]
+    for i in range(top + 1, end):
+        least = min(least, values[i, r])
+    return least
+
+
+@inline
+def normalise(shares: Floats, top: int, end: int, r: int) -> None:
+    total = 0.0
+    for i in range(top, end):
+        total += shares[i, r]
+    for i in range(top, end):
+        shares[i, r] /= total
+
 
 @dataclass(frozen=True)
 class Euclidean(Geometry):
@@ -28,6 +78,9 @@ class Euclidean(Geometry):
 
     def stage(self) -> Stage:
         return Stage(_project)
+
+    def divergence(self, x: Floats, y: Floats) -> Floats:
+        return (x - y) ** 2 / 2
 
 
 @lean
@@ -37,9 +90,7 @@ def _project(me: Players, t: int) -> None:
     for p in range(len(me.ids)):
         rows = range(me.first[p], me.first[p + 1])
         for r in range(shares.shape[1]):
-            least = np.inf
-            for i in rows:
-                least = min(least, loss[i, r])
+            least = least_of(loss, me.first[p], me.first[p + 1], r)
             for i in rows:
                 shares[i, r] -= loss[i, r] - least
             level, above = -1.0, len(rows) + 1

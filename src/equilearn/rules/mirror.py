@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from equilearn.engine.errors import InputError
 from equilearn.engine.rule import Players, Rule, Stage
 from equilearn.rules.entropic import Entropic
-from equilearn.rules.geometry import Geometry
-from equilearn.rules.steps import STEP_PLAYER_SLOTS, STEP_ROW_SLOTS, Adaptive, Step, as_step
+from equilearn.rules.geometry import SCORE, Geometry
+from equilearn.rules.steps import STEP_PLAYER_SLOTS, Adaptive, Step, as_step
+
+#: The memory of mirror descent. The slots of a rule that extends it follow these.
+ROW_SLOTS, PLAYER_SLOTS = SCORE + 1, STEP_PLAYER_SLOTS
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class MirrorDescent(Rule):
             raise InputError(f"geometry must be one such as Euclidean(), not {self.geometry!r}.")
 
     def slots(self, states: int) -> tuple[int, int]:
-        return STEP_ROW_SLOTS + 1, STEP_PLAYER_SLOTS
+        return ROW_SLOTS, PLAYER_SLOTS
 
     def tell(self) -> Sequence[Stage]:
         return as_step(self.step).stage(), self.geometry.stage()

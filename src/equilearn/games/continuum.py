@@ -1,0 +1,68 @@
+"""Games in which each player spreads its mass over a box, as a density."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.kernels import Floats
+from equilearn.games.function import SimplexGame
+
+MOST_POINTS = 10**7
+_DEFAULT_SIDE = {1: 1001, 2: 101, 3: 31}
+
+
+class ContinuumGame(SimplexGame):
+    """A density over a box of up to three dimensions, held as masses on a grid of its points.
+
+    loss(points, masses): for each player its grid (points, dimensions) and the masses on it
+        -> for each player the loss at each of its points.
+    boxes: for each player one (low, high), or a list with one for each dimension.
+    side: the points along each dimension. By default 1001, 101 or 31, for 1, 2 or 3 dimensions.
+
+    Play starts from the uniform density, weighted by the trapezoidal rule.
+    """
+
+    def __init__(
+        self,
+        loss: Callable[[list[Floats], list[Floats]], Sequence[Any]],
+        boxes: Sequence[ArrayLike],
+        *,
+        side: int | None = None,
+        noise: float = 0.0,
+    ) -> None:
+        grids = [_grid(box, side) for box in boxes]
+        if not grids:
+            raise InputError("boxes must list a box for each player.")
+        self.points = [points for points, _ in grids]
+        sizes = [len(points) for points in self.points]
+        self._cuts = np.cumsum(sizes)[:-1]
+
+        def stacked(shares: Floats) -> Floats:
+            losses = [np.ravel(own) for own in loss(self.points, np.split(shares, self._cuts))]
+            if [len(own) for own in losses] != sizes:
+                raise InputError(f"loss must return a list of arrays, of the lengths {sizes}.")
+            return np.concatenate(losses)
+
+        super().__init__(stacked, sizes, start=[masses for _, masses in grids], noise=noise)
+
+    def means(self, shares: ArrayLike) -> list[Floats]:
+        """The mean point of each player's density."""
+        masses = np.split(self.checked(shares), self._cuts)
+        return [own @ points for own, points in zip(masses, self.points, strict=True)]
+
+
+def _grid(box: ArrayLike, side: int | None) -> tuple[Floats, Floats]:
+    limits = np.atleast_2d(np.asarray(box, float))
+    if limits.shape[1:] != (2,) or len(limits) not in _DEFAULT_SIDE:
+        raise InputError(f"A player's box must be one to three (low, high), not {box!r}.")
+    if not (np.isfinite(limits).all() and (limits[:, 0] < limits[:, 1]).all()):
+        raise InputError(f"A player's box must be finite, with low < high, not {box!r}.")
+    side = _DEFAULT_SIDE[len(limits)] if side is None else side
+    check_count("side", side, least=2, most=int(MOST_POINTS ** (1 / len(limits))))
+    axes = np.meshgrid(*(np.linspace(low, high, side) for low, high in limits), indexing="ij")
+    weights = np.r_[0.5, np.ones(side - 2), 0.5] / (side - 1)
+    return np.stack(axes, -1).reshape(-1, len(limits)), reduce(np.kron, [weights] * len(limits))
