@@ -72,7 +72,8 @@ def _role(file: File) -> tuple[str | None, str]:
     if not (match := _NAME.fullmatch(name)):
         return ("demand", "") if name.endswith(".omx") else (None, "")
     role = next(role for role in _ROLES if match[role])
-    if name.endswith(".geojson") and role != "nodes":
+    # Path4GMNS leaves its results, such as od_performance.csv, beside its inputs.
+    if "_performance" in name or (name.endswith(".geojson") and role != "nodes"):
         return None, ""
     return role, match["stem"] or ""
 

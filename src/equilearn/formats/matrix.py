@@ -16,6 +16,7 @@ from equilearn.formats.table import Table, decimal_of, fill_grid, frame_cells, s
 from equilearn.roads.network import positions
 
 _NUMERIC = re.compile(r"[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf)", re.IGNORECASE)
+_COUNT = re.compile(r"0*[1-9]\d*(\.0*)?\s*")
 
 
 class Matrix(NamedTuple):
@@ -34,10 +35,12 @@ def read_matrix(
     least: float = -np.inf,
     finite: bool = True,
     decimal: str | None = None,
+    or_list: bool = False,
 ) -> Matrix:
     """A square table of numbers, where `default` stands in for blank cells.
 
     Labels stand above and to the left, around a corner that is blank or text, or only above.
+    or_list: refuse what could also be a headless list of id, id and value.
     """
     if isinstance(source, pd.DataFrame):
         name, word, lines = "The data frame", "row", source.index.to_numpy()
@@ -53,6 +56,8 @@ def read_matrix(
     else:
         name, word = str(as_file(source)), "line"
         grid, lines, separator = _grid(name, read_text(source))
+        if or_list and grid.shape[1] == 3 and all(map(_COUNT.fullmatch, grid[:, :2].flat)):
+            raise InputError(f"{name} has three columns and no header. Add a header or labels.")
         above, beside = _labelled(name, grid, lines)
         top, left = grid[0, beside:] if above else None, grid[above:, 0] if beside else None
         body, first, lines = grid[above:, beside:], lines[0], lines[above:]
@@ -68,8 +73,8 @@ def read_matrix(
 
     flat = column("value", body.ravel(), np.repeat(lines, len(body)))
     values = flat.numbers("value", default, least=least, finite=finite).reshape(body.shape)
-    rows = None if left is None else _labels(column("label", left, lines))
-    columns = None if top is None else _labels(column("label", top, np.full(len(top), first)))
+    rows = None if left is None else column("label", left, lines).keys("label")
+    columns = None if top is None else column("label", top, np.full(len(top), first)).keys("label")
     if rows is None or columns is None:
         labels = columns if rows is None else rows
         return Matrix(values, labels, labels)
@@ -77,12 +82,6 @@ def read_matrix(
     if (order < 0).any():
         return Matrix(values, rows, columns)
     return Matrix(values[:, order], rows, rows)
-
-
-def _labels(table: Table) -> np.ndarray:
-    ids = table.ids("label")
-    table.refuse(pd.Index(ids).duplicated(), "label", "stands twice")
-    return ids
 
 
 def _is_text(cell: str) -> bool:

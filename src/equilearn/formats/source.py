@@ -41,15 +41,16 @@ def as_file(source: PathLike | File) -> File:
 
 
 @contextmanager
-def reading(file: object) -> Iterator[None]:
+def reading(file: object, *damage: type[Exception]) -> Iterator[None]:
     """Turn the failures of a disk or an archive into an `InputError`."""
+    failures: tuple[type[Exception], ...] = (OSError, *_DAMAGE, *damage)
     try:
         yield
     except InputError:
         raise
     except FileNotFoundError:
         raise InputError(f"There is no file {file}. Check the path.") from None
-    except (OSError, *_DAMAGE) as error:
+    except failures as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or cut off ({error})"
         raise InputError(f"Cannot read {file}: {cause}.") from None
 

@@ -32,7 +32,9 @@ SEPARATORS = ",;\t| "
 
 
 class MissingColumns(InputError):
-    """No row of the file is a header with the required columns."""
+    """No row of the file is a header with the required columns. The best has `found` of them."""
+
+    found = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,18 @@ class Table:
         codes, values = self._distinct(name, cells.identifier)
         self.refuse(np.array([value == "" for value in values], bool)[codes], name, "is empty")
         return id_array(values)[codes]
+
+    def keys(self, name: str) -> np.ndarray:
+        """Ids, none of which may stand twice."""
+        ids = self.ids(name)
+        self.refuse(pd.Index(ids).duplicated(), name, "stands twice")
+        return ids
+
+    def unused(self, wanted: Columns) -> list[str]:
+        """A note that lists the other columns, so that a misspelt heading shows."""
+        others = [heading[:30] for name, heading in self.headings.items() if name not in wanted]
+        listed = ", ".join(others[:20]) + ", ..." * (len(others) > 20)
+        return [f"Columns not used: {listed}."] if others else []
 
     def numbers(
         self,
@@ -237,28 +251,33 @@ def _missing(header: Sequence[object], required: Columns) -> list[str]:
 
 
 def _lacks(name: str, header: Sequence[object], required: Columns) -> MissingColumns:
-    column = next(iter(_missing(header, required)), "")
+    missing = _missing(header, required)
+    column = missing[0]
     others = f" (or {', '.join(required[column][:5])})" if required.get(column) else ""
     seen = ", ".join(str(cell).strip()[:30] for cell in header[:12]) or "nothing"
-    return MissingColumns(f"{name} needs a column named {column}{others}. Its header has: {seen}.")
+    error = MissingColumns(f"{name} needs a column named {column}{others}. Its header has: {seen}.")
+    error.found = len(required) - len(missing)
+    return error
 
 
 def _find_header(name: str, text: str, required: Columns) -> tuple[str, int, list[str]]:
     """The separator, the number of rows above the header, and the header."""
     top = [line[:100_000] for line in text[: 2**20].split("\n", 4 * TOP_ROWS)[: 4 * TOP_ROWS]]
-    tried: list[tuple[int, bool, int, str, list[str]]] = []
+    tried: list[tuple[tuple[int, ...], str, list[str]]] = []
     for separator in SEPARATORS:
         rows = split_rows(name, "\n".join(top), separator)
         try:
             for skip, (_, row) in enumerate(islice(rows, TOP_ROWS)):
-                tried.append((len(_missing(row, required)), len(row) < 2, skip, separator, row))
-                if not tried[-1][0] and len(row) > 1:
+                # Spaces come last, since a title may well hold words like "from" and "to".
+                missing = len(_missing(row, required))
+                tried.append(((missing, len(row) < 2, separator == " ", skip), separator, row))
+                if not missing and len(row) > 1:
                     break
         except InputError:
             continue  # quotation marks need not pair up under the wrong separator
     if not tried:
         raise InputError(f"{name} is empty.")
-    missing, _, skip, separator, header = min(tried, key=lambda attempt: attempt[:3])
+    (missing, *_, skip), separator, header = min(tried, key=lambda attempt: attempt[0])
     if missing:
         raise _lacks(name, header, required)
     while len(header) > 1 and not header[-1].strip():
@@ -268,9 +287,11 @@ def _find_header(name: str, text: str, required: Columns) -> tuple[str, int, lis
 
 def _match(name: str, header: Sequence[object], wanted: Columns) -> dict[str, int]:
     """The position of each wanted column that is there, and of the others under their keys."""
-    keys, found = [key(heading) for heading in header], {}
+    keys = [key(heading) for heading in header]
+    found: dict[str, int] = {}
     for column, others in wanted.items():
-        match = next((k for k in map(key, [column, *others]) if k in keys), None)
+        free = set(keys) - {keys[at] for at in found.values()}
+        match = next((k for k in map(key, [column, *others]) if k in free), None)
         if match is not None:
             if keys.count(match) > 1:
                 heading = header[keys.index(match)]

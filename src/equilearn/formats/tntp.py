@@ -110,8 +110,6 @@ def read_network(file: File, name: str, coordinates: Coordinates | None = None) 
         notes.append("Columns 9 and 10 are critical speed and lanes: there are no tolls.")
     if nodes[0] > zones > 0:
         notes.append(f"No node is numbered 1 to {zones}, so every node is taken as a zone.")
-    if closed := nodes[nodes < first_through].tolist():
-        notes.append(f"The nodes below {first_through:.0f} carry no through traffic.")
     network = Network(
         tail,
         head,
@@ -119,7 +117,7 @@ def read_network(file: File, name: str, coordinates: Coordinates | None = None) 
         length=table.numbers("length", least=0),
         toll=table.numbers("toll", 0.0) if tolled else 0.0,
         zones={z: z for z in range(1, zones + 1)} if zones and nodes[0] <= zones else None,
-        no_through=closed,
+        no_through=nodes[nodes < first_through].tolist(),
         coordinates=coordinates,
         link_type=table.ids("type") if tolled and "type" in table else None,
         name=name,
