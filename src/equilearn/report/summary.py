@@ -18,7 +18,6 @@ _MEASURES = (
     "average_gap",
     "distance",
     "gap",
-    "potential",
 )
 
 

@@ -17,6 +17,7 @@ from equilearn.engine.files import PathLike
 from equilearn.engine.play import play
 from equilearn.engine.record import Record
 from equilearn.engine.result import Result
+from equilearn.report.summary import plain
 from equilearn.studies.catalogue import example_files
 from equilearn.studies.keys import explain
 from equilearn.studies.kinds import BasePlan, Setup, plan_for
@@ -35,7 +36,7 @@ class Scenario:
     folder: Path = field(default_factory=Path)
 
     def __post_init__(self) -> None:
-        with self._named():
+        with self.named():
             object.__setattr__(self, "keys", _tidy(self.keys))
 
     @classmethod
@@ -62,36 +63,47 @@ class Scenario:
                 _assign(keys, key.split("."), value, key)
         return replace(self, keys=keys)
 
+    @property
+    def kind(self) -> str | None:
+        game = self.keys.get("game")
+        given = game.get("kind") if isinstance(game, dict) else None
+        return None if given is None else str(given).strip().lower()
+
     def plan(self) -> BasePlan:
         """The checked keys."""
         keys = dict(self.keys)
-        with self._named():
+        with self.named():
             if (version := keys.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
                 raise InputError(
                     f"it has format version {version!r}, and this equilearn reads version "
                     f"{FORMAT_VERSION}. Upgrade equilearn, or correct the key."
                 )
-            game = keys.get("game")
-            model = plan_for(game.get("kind") if isinstance(game, dict) else None)
             try:
-                return model.model_validate(keys, context={"folder": self.folder})
+                return plan_for(self.kind).model_validate(keys, context={"folder": self.folder})
             except ValidationError as error:
                 raise InputError(explain(error, keys)) from error
 
     def build(self) -> Setup:
         """The game and the rules, to play by hand."""
         plan = self.plan()
-        with self._named():
+        with self.named():
             return plan.build()
 
-    def run(self, *, threads: int | None = None, progress: bool | None = None) -> Result:
-        """Play it. The result's `meta` gains the `scenario`, and the kind's own `summary`."""
-        from equilearn.report.summary import plain
+    def run(
+        self,
+        setup: Setup | None = None,
+        *,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> Result:
+        """Play it, on its `setup` if that is built already.
 
+        The result's `meta` gains the `scenario` that repeats it, and the kind's own `summary`.
+        """
         plan = self.plan()
-        with self._named():
+        with self.named():
             record = Record(**dict(plan.record or {}))
-            game, rules, summary = plan.build()
+            game, rules, summary = setup or plan.build()
             result = play(
                 game,
                 rules,
@@ -103,12 +115,15 @@ class Scenario:
                 progress=progress,
             )
             result.meta["summary"] = plain(summary(result))
-        repeat = {"version": FORMAT_VERSION, **self.keys, "seed": result.meta["seed"]}
-        result.meta["scenario"] = {"name": self.name, "keys": repeat}
+        result.meta["scenario"] = self.changed({"seed": result.meta["seed"]}).describe()
         return result
 
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name, "keys": {"version": FORMAT_VERSION, **self.keys}}
+
     @contextmanager
-    def _named(self) -> Iterator[None]:
+    def named(self) -> Iterator[None]:
+        """Put the scenario's name before the message of an `InputError`."""
         try:
             yield
         except InputError as error:

@@ -10,12 +10,13 @@ def run(
     threads: options.Threads = None,
     out: options.Out = None,
     as_json: options.Json = False,
+    geojson: options.GeoJson = False,
+    tntp: options.Tntp = False,
 ) -> None:
     """Play a scenario."""
-    from equilearn.cli.output import print_json
-    from equilearn.report.summary import summarize
+    from equilearn.cli.delivery import Delivery
     from equilearn.studies.scenario import Scenario, parse_setting
 
-    changes = dict(map(parse_setting, settings or ()))
-    changes |= {"rounds": rounds, "replicates": replicates, "seed": seed}
-    print_json(summarize(Scenario.load(scenario).changed(changes).run(threads=threads)))
+    loaded = Scenario.load(scenario).changed(dict(map(parse_setting, settings or ())))
+    changes = {"rounds": rounds, "replicates": replicates, "seed": seed}
+    Delivery(out, as_json, geojson, tntp).play(loaded.changed(changes), threads)

@@ -11,7 +11,7 @@ That module defines `Plan`, a subclass of `BasePlan` that adds the tables which 
 
     class Plan(BasePlan):
         game: Game
-        players: list[Player] = []
+        players: list[Player] = Field([])
 
         def build(self) -> Setup:
             return Setup(game, rules, lambda result: {"equilibrium": [3.0, 3.0]})
@@ -73,11 +73,11 @@ class BasePlan(Keys):
         raise NotImplementedError
 
 
-def plan_for(kind: object) -> type[BasePlan]:
+def plan_for(kind: str | None) -> type[BasePlan]:
     """The model of the scenarios of a kind."""
     kinds = [module.name for module in pkgutil.iter_modules(__path__)]
     if kind is None:
         raise InputError(f"it needs a [game] table with a kind: one of {', '.join(kinds)}.")
-    if (name := str(kind).strip().lower()) not in kinds:
+    if kind not in kinds:
         raise InputError(f"game.kind: {unknown('kind', kind, kinds)}")
-    return importlib.import_module(f"{__name__}.{name}").Plan
+    return importlib.import_module(f"{__name__}.{kind}").Plan

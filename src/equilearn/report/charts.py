@@ -1,0 +1,140 @@
+"""What to plot of a result, apart from how it is drawn."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from equilearn.engine.result import Result
+from equilearn.report.summary import summarize
+
+COLOURS = "#0b6bb5", "#d9600b", "#0e9271", "#b8489a", "#8a6d00", "#4aa8dd", "#6a4fc2", "#777777"
+MOST_POINTS = 400
+#: The band over replicates, in percent.
+BAND = 10, 90
+
+_TITLES = {
+    "relative_gap": "Relative gap",
+    "gap": "Gap",
+    "total_travel_time": "Total travel time",
+    "group_cost": "Cost of a trip, by group",
+    "distance": "Distance to the reference",
+    "estimate": "Estimates",
+    "action": "Actions",
+    "payoff": "Payoffs",
+    "regret": "Regret",
+    "objective": "Potential",
+}
+_LOGARITHMIC = "relative_gap", "gap", "distance"
+_OF_AVERAGE = {"relative_gap": "average_gap", "gap": "average_gap"}
+
+
+class Line(NamedTuple):
+    label: str
+    mean: np.ndarray
+    band: np.ndarray | None  # (2, points)
+    level: float | None = None  # its value at equilibrium
+
+
+class Event(NamedTuple):
+    label: str
+    first: float
+    last: float
+
+
+class Chart(NamedTuple):
+    name: str
+    title: str
+    along: str
+    x: np.ndarray
+    lines: list[Line]
+    events: list[Event]
+    log_x: bool
+    log_y: bool
+
+
+def spread(count: int, most: int) -> np.ndarray:
+    """At most `most` positions among `count`, the first and the last among them."""
+    return np.rint(np.linspace(count - 1, 0, min(count, most))).astype(int)[::-1]
+
+
+def charts(result: Result) -> list[Chart]:
+    """A chart for each recorded measure that is worth one, the most telling first."""
+    data, game = result.data, result.meta["game"]
+    along = "round" if "round" in data.dims else "sweep"
+    names = [name for name in _TITLES if name in data and along in data[name].dims]
+    if "option" in data.dims and "estimate" in names and "action" in names:
+        names.remove("action")
+    if "total_travel_time" in names and "objective" in names:
+        names.remove("objective")
+    if not names or not data.sizes[along]:
+        return []
+    picked = spread(data.sizes[along], MOST_POINTS)
+    x = data[along].values[picked].astype(float)
+    equilibrium = summarize(result).get("equilibrium")
+    levels = None if equilibrium is None else np.hstack(equilibrium).astype(float)
+    events = [
+        Event(str(event["label"]), event["first"], min(event["last"], x[-1]))
+        for event in game.get("events", ())
+        if event["first"] <= x[-1]
+    ]
+    made = []
+    for name in names:
+        title, history, is_play = _TITLES[name], data[name], name in ("action", "estimate")
+        if is_play and game.get("action", "action") != "action":
+            title += f": {game['action']}"
+        lines = _lines(history, along, picked, levels if is_play else None, game.get("players"))
+        if (count := _line_count(history, along)) > len(lines):
+            title += f" (the first {len(lines)} of {count:,})"
+        if _OF_AVERAGE.get(name) in data:
+            average = _lines(data[_OF_AVERAGE[name]], along, picked)[0]
+            lines = [lines[0]._replace(label="last play"), average._replace(label="average play")]
+        log_y = name in _LOGARITHMIC and any((line.mean > 0).any() for line in lines)
+        # Most happens in the first rounds, unless there are events or the players keep probing.
+        log_x = along == "round" and x[-1] > 30 and not events and "coordinate" not in data.dims
+        log_y = log_y or (not is_play and _spans_decades(lines))
+        made.append(Chart(name, title, along, x, lines, events, bool(log_x), log_y))
+    return made
+
+
+def _spans_decades(lines: list[Line]) -> bool:
+    means = np.array([line.mean for line in lines])
+    return bool(0 < means.min() < means.max() / 30)
+
+
+def _line_count(history: xr.DataArray, along: str) -> int:
+    return history.size // (history.sizes[along] * history.sizes.get("replicate", 1))
+
+
+def _lines(
+    history: xr.DataArray,
+    along: str,
+    picked: np.ndarray,
+    levels: np.ndarray | None = None,
+    players: object = None,
+) -> list[Line]:
+    shape = history.sizes[along], history.sizes.get("replicate", 1), -1
+    values = history.values.reshape(shape)[picked, :, : len(COLOURS)]
+    values = np.where(np.isfinite(values), values, np.nan)
+    bands = np.percentile(values, BAND, axis=1) if values.shape[1] > 1 else None
+    return [
+        Line(
+            _label(history, row, players),
+            values[:, :, row].mean(axis=1),
+            None if bands is None else bands[:, :, row],
+            float(levels[row]) if levels is not None and row < len(levels) else None,
+        )
+        for row in range(values.shape[2])
+    ]
+
+
+def _label(history: xr.DataArray, row: int, players: object) -> str:
+    across = history.dims[-1]
+    if across in ("round", "sweep", "replicate"):
+        return ""
+    if across != "player" and "owner" not in history.coords:
+        return str(history[across].values[row])
+    owner = np.arange(row + 1) if across == "player" else history["owner"].values
+    own = np.flatnonzero(owner == owner[row])
+    name = players[owner[row]] if isinstance(players, list) else f"player {owner[row]}"
+    return f"{name}, {across} {row - own[0]}" if len(own) > 1 else str(name)

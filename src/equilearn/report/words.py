@@ -1,0 +1,96 @@
+"""A summary in words, for the terminal and the top of the page."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from equilearn.formats.parts import counted
+
+Summary = Mapping[str, Any]
+_MOST_LISTED = 8
+_WHY_SHORT = {
+    "stalled": "it made no more progress",
+    "capped": "it reached its limit of sweeps or time",
+    "interrupted": "it was interrupted",
+}
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """To `digits` significant digits, but with all digits before the point."""
+    if value is None or not np.isfinite(value):
+        return "not finite"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+
+
+def _listed(values: Any) -> str:
+    if not isinstance(values, list):
+        return number(values)
+    items = [f"({_listed(v)})" if isinstance(v, list) else number(v) for v in values[:_MOST_LISTED]]
+    return ", ".join(items) + ", ..." * (len(values) > _MOST_LISTED)
+
+
+def what_happened(summary: Summary) -> list[str]:
+    """The outcome in sentences, the main one first."""
+    said = _solved(summary) if "target_gap" in summary else _played(summary)
+    if "total_travel_time" in summary:
+        total = f"Total travel time is {number(summary['total_travel_time'], 7)}"
+        if "objective" in summary:
+            total += f", and the Beckmann objective {number(summary['objective'], 10)}"
+        said.append(f"{total}.")
+    if summary.get("revenue"):
+        said.append(f"Tolls raise {number(summary['revenue'], 7)}.")
+    if "price_of_anarchy" in summary:
+        said.append(f"The price of anarchy is {number(summary['price_of_anarchy'], 6)}.")
+    if summary.get("replicates", 1) > 1:
+        said.append(f"These are means over {summary['replicates']:,} replicates.")
+    return said
+
+
+def _solved(summary: Summary) -> list[str]:
+    goal = "system optimum" if summary["optimum"] == "system" else "user equilibrium"
+    gap = f"a relative gap of {number(summary['relative_gap'], 3)}"
+    if summary["status"] == "converged":
+        return [f"The solver found the {goal}, to {gap}."]
+    why = _WHY_SHORT.get(summary["status"], summary["status"])
+    return [
+        f"The solver stopped short of the {goal}: {why}.",
+        f"It reached {gap}, and was asked for {summary['target_gap']:g}.",
+    ]
+
+
+def _played(summary: Summary) -> list[str]:
+    after = f"After {counted(summary['rounds'], 'round')}"
+    said = [] if summary["status"] == "done" else [f"The run's status is: {summary['status']}."]
+    if (gap := summary.get("relative_gap")) is not None:
+        said.append(f"{after} the relative gap is {number(gap, 3)}: {_nearness(gap)}.")
+    elif "gap" in summary:
+        said.append(f"{after} the gap is {number(summary['gap'], 3)}; it is 0 at an equilibrium.")
+    if "estimate" in summary:
+        opening = "The" if "gap" in summary else f"{after} the"
+        said.append(f"{opening} players' estimates are {_listed(summary['estimate'])}.")
+    if summary.get("equilibrium") is not None:
+        said.append(f"The equilibrium is {_listed(summary['equilibrium'])}.")
+    return said or [f"{after} the run ended."]
+
+
+def _nearness(gap: float) -> str:
+    if gap <= 1e-6:
+        return "traffic is at equilibrium, and no trip has a noticeably cheaper route"
+    where = "close to" if gap <= 1e-2 else "not at"
+    return f"traffic is {where} equilibrium, and the cheapest routes cost {100 * gap:.2g}% less"
+
+
+def what_was_read(summary: Summary) -> list[str]:
+    """The size of the game, the demand's balance, and all that was assumed."""
+    game = summary["game"]
+    nouns = "node", "link", "zone", "pair", "player"
+    counts = [counted(game[f"{n}s"], n) for n in nouns if isinstance(game.get(f"{n}s"), int)]
+    said = [f"{game.get('name', game['kind'])}: {', '.join(counts)}."] if counts else []
+    if "demand" in summary:
+        trips = {name: number(value, 9) for name, value in summary["demand"].items()}
+        said.append(
+            "Trips: {read} read = {assigned} assigned + {intrazonal} within a zone "
+            "+ {dropped} dropped.".format(**trips)
+        )
+    return said + list(summary["notes"])

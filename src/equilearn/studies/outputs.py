@@ -1,0 +1,74 @@
+"""The files of a run."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.files import PathLike
+from equilearn.engine.result import Result
+from equilearn.formats.export_tables import write_csv, write_tntp_flows
+from equilearn.formats.geojson import write_geojson
+from equilearn.report.links import true_ends
+from equilearn.report.page import write_report
+from equilearn.report.summary import summarize
+from equilearn.studies.folder import SUMMARY, earlier_files, replacing_run
+
+Writers = dict[str, Callable[[Path], object]]
+GEOJSON, TNTP_FLOWS = "links.geojson", "flow.tntp"
+NO_COORDINATES = "GeoJSON needs a road network whose nodes have coordinates, and this has none."
+
+
+def file_names(on_roads: bool, geojson: bool = False, tntp: bool = False) -> list[str]:
+    wanted = {"links.csv": on_roads, GEOJSON: geojson, TNTP_FLOWS: tntp}
+    return [SUMMARY, "result.nc", "report.html", *filter(wanted.get, wanted)]
+
+
+def write_outputs(
+    result: Result,
+    folder: PathLike,
+    *,
+    geojson: bool = False,
+    tntp: bool = False,
+    more: Writers | None = None,
+) -> Path:
+    """Write summary.json, result.nc, report.html and, on roads, links.csv: all of them or none.
+
+    geojson, tntp: also write links.geojson or flow.tntp.
+    more: other files of the run, each a name and a function that writes to a given path.
+
+    They replace the folder's earlier run. A run that was interrupted never replaces a whole one,
+    and goes to the subfolder `interrupted`. Returns the folder that was written.
+    """
+    target = Path(folder)
+    if result.status == "interrupted" and earlier_files(target):
+        target /= "interrupted"
+    writers: Writers = {
+        "result.nc": result.save,
+        "report.html": lambda path: write_report(result, path),
+    }
+    if result.meta["game"]["kind"] == "roads":
+        writers |= _link_writers(result, geojson, tntp)
+    elif geojson or tntp:
+        raise InputError("GeoJSON and TNTP flow files are for games on roads.")
+    writers |= more or {}
+    summary = summarize(result) | {"files": [SUMMARY, *writers]}
+    with replacing_run(target) as draft:
+        for name, write in writers.items():
+            write(draft / name)
+        (draft / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+    return target
+
+
+def _link_writers(result: Result, geojson: bool, tntp: bool) -> Writers:
+    from equilearn.roads.tables import link_table  # type: ignore[import-not-found, unused-ignore]
+
+    links = link_table(result)
+    writers = {"links.csv": lambda path: write_csv(links, path)}
+    if geojson:
+        if (ends := true_ends(result)) is None:
+            raise InputError(NO_COORDINATES)
+        writers[GEOJSON] = lambda path: write_geojson(links, ends, path)
+    if tntp:
+        writers[TNTP_FLOWS] = lambda path: write_tntp_flows(links, path)
+    return writers
