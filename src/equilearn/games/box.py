@@ -43,19 +43,19 @@ class Expectation:
 
     def gradient(self, action: Floats) -> Floats:
         """Each coordinate's effect on its owner's payoff."""
-        return self._differences(self.payoffs, action, self.step)[
+        return self.differences(self.payoffs, action, self.step)[
             self.space.owner, np.arange(len(action))
         ]
 
     def total_gradient(self, action: Floats) -> Floats:
         """Each coordinate's effect on the sum of all payoffs."""
-        return self._differences(self.payoffs, action, self.step).sum(axis=0)
+        return self.differences(self.payoffs, action, self.step).sum(axis=0)
 
     def jacobian(self, action: Floats) -> Any:
         """The derivatives of `gradient`, dense or sparse: the Hessian of assumption A4."""
-        return self._differences(self.gradient, action, max(self.step, 1e-4))
+        return self.differences(self.gradient, action, max(self.step, 1e-4))
 
-    def _differences(self, function: Any, action: Floats, step: float) -> Floats:
+    def differences(self, function: Any, action: Floats, step: float) -> Floats:
         """A column of derivatives for each coordinate, from points inside the bounds."""
         above = np.minimum(action + step * self.scale, self.high)
         below = np.maximum(action - step * self.scale, self.low)
@@ -71,9 +71,20 @@ class Expectation:
 class BoxBase(Game):
     """A game over boxes that may know its own expected game."""
 
+    #: What the payoffs already charge for each unit of `usage`.
+    prices: Floats | float = 0.0
+
     def expectation(self) -> Expectation | None:
         """The expected game, or None if it has to be sampled."""
         return None
+
+    def for_sampling(self) -> tuple[Game, int]:
+        """A game with the same expected payoffs, and the rounds over which to average it."""
+        return self, 1
+
+    def usage(self, action: Floats) -> tuple[Floats, Floats]:
+        """What a price is charged on, and its derivative by the action."""
+        return action, np.ones(len(action))
 
 
 def per_player(

@@ -14,6 +14,13 @@ from equilearn.games.channel import Channel, from_decibels
 _SPACING = 0.3
 
 
+def power_of(action: Floats, in_decibels: bool) -> tuple[Floats, Floats]:
+    """The linear powers that the actions stand for, and their derivatives by the actions."""
+    if in_decibels:
+        return from_decibels(action), PER_DECIBEL * from_decibels(action)
+    return np.asarray(action, float), np.ones(len(action))
+
+
 @kernel
 def _faded(heard: Floats, slope: Floats, curve: Floats) -> float:
     """E ln(1 + SINR) = ∫ e^(−s) x₀ / (1 + s x₀) ∏ 1 / (1 + s x_i) ds.
@@ -119,11 +126,10 @@ class ExpectedRates(Expectation):
         return [self.bandwidth * term for term in terms]
 
     def _power(self, action: Floats) -> Floats:
-        return from_decibels(action) if self.in_decibels else np.asarray(action, float)
+        return power_of(action, self.in_decibels)[0]
 
     def _stretch(self, action: Floats) -> Floats:
-        """The derivative of the power by the action."""
-        return PER_DECIBEL * from_decibels(action) if self.in_decibels else np.ones(len(action))
+        return power_of(action, self.in_decibels)[1]
 
 
 class Shared(Expectation):

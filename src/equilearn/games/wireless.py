@@ -15,7 +15,7 @@ from equilearn.games import air
 from equilearn.games.box import BoxBase, Expectation, add_noise, answers, per_player
 from equilearn.games.channel import MOST_DECIBELS, Channel, from_decibels
 from equilearn.games.fading import Rayleigh, Rician
-from equilearn.games.rates import ExpectedRates, Shared
+from equilearn.games.rates import ExpectedRates, Shared, power_of
 
 Payoff = Literal["rate", "sum-rate", "goodput", "outage"]
 PowerUnit = Literal["linear", "dBm"]
@@ -70,7 +70,7 @@ class WirelessGame(BoxBase):
         links, self._in_decibels = self.channel.links, self.power_unit == "dBm"
         self.space = boxes(np.ones(links, int), self.bounds, self.start, self.states)
         self.offers = frozenset(["payoff", "gradient"] if self.payoff == "rate" else ["payoff"])
-        self.prices = per_player("price", self.price, links)
+        self.prices: Floats = per_player("price", self.price, links)
         if self._in_decibels:
             noise = per_player("noise", self.noise, links)
             if max(np.abs(noise).max(), np.abs(self.space.bounds).max()) > MOST_DECIBELS:
@@ -167,14 +167,21 @@ class WirelessGame(BoxBase):
         )
         return rates if self.payoff == "rate" else Shared(rates)
 
+    def for_sampling(self) -> tuple[Self, int]:
+        quiet = replace(self, channel=replace(self.channel, hold=1), reading_noise=0.0)
+        return quiet, len(self.channel.gains)
+
+    def usage(self, action: Floats) -> tuple[Floats, Floats]:
+        return power_of(action, self._in_decibels)
+
     def at_mean_gains(self) -> Self:
         """The game with every gain frozen at its mean, whose equilibrium is the paper's p*."""
         return replace(self, channel=self.channel.averaged(), fading=None, states=1)
 
     def sinr(self, action: ArrayLike) -> Floats:
         """Each link's SINR at the mean gains, as a plain ratio."""
-        channel, power = self.channel, per_player("action", action, self.channel.links)
-        power = from_decibels(power) if self._in_decibels else power
+        channel = self.channel
+        power, _ = self.usage(per_player("action", action, channel.links))
         heard = channel.gains.mean(axis=0) * power[channel.sender]
         own = heard[channel.first[:-1]]
         heard[channel.first[:-1]] = self._noise
