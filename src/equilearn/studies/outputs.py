@@ -64,7 +64,7 @@ def _link_writers(result: Result, geojson: bool, tntp: bool) -> Writers:
     from equilearn.roads.tables import link_table  # type: ignore[import-not-found, unused-ignore]
 
     links = link_table(result)
-    writers = {"links.csv": lambda path: write_csv(links, path)}
+    writers: Writers = {"links.csv": lambda path: write_csv(links, path)}
     if geojson:
         if (ends := true_ends(result)) is None:
             raise InputError(NO_COORDINATES)
