@@ -121,6 +121,7 @@ class Block:
             player_memory=player_memory,
             parameters=np.zeros(0),
             rng=rng,
+            warm=self.space.warm,
         )
 
     def _assemble(self) -> None:

@@ -73,7 +73,7 @@ class Table:
         """The `wanted` measures at `rounds`, from the copies of `watched`; rounds on axis 0."""
         return {name: seen[name] for name in wanted}
 
-    def outcome(self) -> Variables:
+    def outcome(self, rounds: int) -> Variables:
         """What is stored once, at the end. A last dimension "replicate" is joined over blocks."""
         return {}
 

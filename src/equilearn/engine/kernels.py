@@ -15,6 +15,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+#: In a kernel, an unsigned position spares the check for one that counts from the end.
+unsigned = cast(Callable[[Any], int], np.uint32)
+
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 

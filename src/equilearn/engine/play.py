@@ -59,7 +59,10 @@ def play(
     marks, coords = record.marks(rounds), _coords(game)
     own = _play_histories(game, teams)
     dims = own | dict(game.measures())
-    sizes = {"player": game.space.players} | {name: len(v) for name, v in coords.items()}
+    sizes = {"player": game.space.players}
+    for name, labels in coords.items():
+        dim, values = labels if isinstance(labels, tuple) else (name, labels)
+        sizes[dim] = len(values)
     shapes = {name: tuple(sizes[dim] for dim in dims[name]) for name in dims}
     kept = record.choose(shapes, len(marks) * replicates)
 
@@ -77,7 +80,7 @@ def play(
         marks = _run(blocks, marks, workers, progress)
         played = int(marks[-1])
         variables = _histories(blocks, {name: dims[name] for name in kept})
-        variables |= _finals(blocks, played if game.fixed_options else None)
+        variables |= _finals(blocks, played, game.fixed_options)
 
     meta = {
         "status": "done" if played == rounds else "interrupted",
@@ -149,9 +152,9 @@ def _histories(blocks: Sequence[Block], dims: dict[str, tuple[str, ...]]) -> Var
     return variables
 
 
-def _finals(blocks: Sequence[Block], rounds: int | None) -> Variables:
-    """Join what each block ends with: the table's outcome and, given `rounds`, the play."""
-    ends = [b.table.outcome() | (b.final_play(rounds) if rounds else {}) for b in blocks]
+def _finals(blocks: Sequence[Block], rounds: int, by_option: bool) -> Variables:
+    """Join what each block ends with: the table's outcome, and the play by option."""
+    ends = [b.table.outcome(rounds) | (b.final_play(rounds) if by_option else {}) for b in blocks]
     variables = {}
     for name, (dims, values) in ends[0].items():
         if dims[-1:] == ("replicate",):

@@ -24,6 +24,7 @@ class Players(NamedTuple):
     player_memory: Floats  # (slots, players, replicates), zero at first
     parameters: Floats  # those of the running stage
     rng: np.random.Generator
+    warm: bool = False  # whether play resumes from a state of rest, which a rule should not upset
 
 
 class Stage(NamedTuple):

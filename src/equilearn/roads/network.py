@@ -106,10 +106,30 @@ class Network:
     def select(self, links: Iterable[Hashable]) -> np.ndarray:
         """A mask of the links with these ids."""
         wanted = id_array([links] if isinstance(links, str | int) else list(links))
+        if not len(wanted):
+            return np.zeros(len(self.links), bool)
         unknown = wanted[positions(pd.unique(self.links), wanted) < 0]
         if len(unknown):
             raise InputError(f"{self.name} has no link with the id {unknown[0]}.")
         return positions(pd.unique(wanted), self.links) >= 0
+
+    def coords(self) -> dict[str, Any]:
+        """The links' facts, as a result's coordinates."""
+        facts = {
+            "link_id": self.links,
+            "from": self.nodes[self.tail],
+            "to": self.nodes[self.head],
+            "capacity": self.delay.capacity,  # type: ignore[attr-defined]
+            "free_time": self.delay.evaluate(np.zeros(len(self.links)))[0],
+            "length": self.length,
+            "toll": self.toll,
+        }
+        if self.link_type is not None:
+            facts["link_type"] = self.link_type
+        if self.xy is not None:
+            for end, nodes in ("from", self.tail), ("to", self.head):
+                facts[f"{end}_x"], facts[f"{end}_y"] = self.xy[nodes].T
+        return {name: ("link", values) for name, values in facts.items()}
 
     def _set_costs(self, delay: Delay, length: ArrayLike, toll: ArrayLike) -> None:
         if not isinstance(delay, Delay):

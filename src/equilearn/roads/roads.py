@@ -23,6 +23,12 @@ class Pairs(NamedTuple):
     trips: Floats
 
 
+def check_costs(network: Network, fixed_cost: Floats) -> None:
+    """Refuse a link that can cost less than nothing, since routes could then circle for ever."""
+    empty = network.delay.evaluate(np.zeros(len(fixed_cost)))[0] + fixed_cost
+    refuse(~(empty >= 0), "cost when empty", empty, network.links, "at least 0")
+
+
 class Roads:
     """A network and its demand: one `Demand`, or a `Traffic` for each class of vehicles.
 
@@ -51,8 +57,11 @@ class Roads:
         self.classes = tuple(replace(traffic, **overrides) for traffic in classes)
         if not self.classes or len({c.name for c in self.classes}) < len(self.classes):
             raise InputError("Give at least one class of traffic, and each a name of its own.")
-        #: (class, link) the part of the cost that does not depend on flow; inf where barred.
+        #: (class, link) the part of the cost that does not depend on flow.
         self.fixed_cost = np.array([self._fixed_cost(traffic) for traffic in self.classes])
+        #: (class, link) where a class may not go.
+        self.barred = np.array([network.select(traffic.barred) for traffic in self.classes])
+        self.car_equivalents = np.array([float(c.car_equivalents) for c in self.classes])
         self.balance = dict.fromkeys(("read", "assigned", "intrazonal", "dropped"), 0.0)
         parts = [self._pairs(index, traffic) for index, traffic in enumerate(self.classes)]
         self.pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
@@ -77,13 +86,24 @@ class Roads:
             notes=self.notes,
         )
 
+    def describe(self) -> dict[str, Any]:
+        """What was read and assumed, for a result's metadata."""
+        network = self.network
+        return {
+            "kind": "roads",
+            "name": network.name,
+            "nodes": len(network.nodes),
+            "links": len(network.links),
+            "zones": len(network.zones),
+            "pairs": len(self.pairs.trips),
+            "demand": dict(self.balance),
+            "notes": list(self.notes),
+        }
+
     def _fixed_cost(self, traffic: Traffic) -> Floats:
         network = self.network
         fixed = traffic.toll_factor * network.toll + traffic.distance_factor * network.length
-        empty = network.delay.evaluate(np.zeros(len(fixed)))[0] + fixed
-        refuse(~(empty >= 0), "cost when empty", empty, network.links, "at least 0")
-        if len(traffic.barred):
-            fixed[network.select(traffic.barred)] = np.inf
+        check_costs(network, fixed)
         return fixed
 
     def _pairs(self, index: int, traffic: Traffic) -> Pairs:
@@ -108,7 +128,7 @@ class Roads:
         )
         origin, destination = (part.astype(np.int32) for part in np.divmod(keys, len(zones)))
         trips = np.bincount(pair, trips[~within], len(keys)).astype(float)
-        joined = connected(self.network, np.isfinite(self.fixed_cost[index]), origin, destination)
+        joined = connected(self.network, ~self.barred[index], origin, destination)
         if not joined.all() and not self.drop_unreachable:
             first = int(np.argmin(joined))
             whose = f" of class {traffic.name}" if len(self.classes) > 1 else ""

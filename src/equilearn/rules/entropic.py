@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from equilearn.engine.kernels import inline, lean
+from equilearn.engine.kernels import inline, lean, unsigned
 from equilearn.engine.rule import Players, Stage
 from equilearn.rules.geometry import SCORE, Geometry
 
@@ -48,11 +48,11 @@ def _softmin(me: Players, width: int) -> None:
     shares, loss, score = me.estimate, me.feedback, me.row_memory[SCORE]
     # A player's first row of losses is spent once read, and then holds a value per replicate.
     for p in range(len(me.ids)):
-        top, end = np.uint32(me.first[p]), np.uint32(me.first[p + 1])
+        top, end = unsigned(me.first[p]), unsigned(me.first[p + 1])
         for r in range(width):
             score[top, r] -= loss[top, r]
             loss[top, r] = score[top, r]
-        for i in range(np.uint32(top + 1), end):
+        for i in range(unsigned(top + 1), end):
             for r in range(width):
                 score[i, r] -= loss[i, r]
                 loss[top, r] = max(loss[top, r], score[i, r])
@@ -63,7 +63,7 @@ def _softmin(me: Players, width: int) -> None:
     for i in range(shares.size):
         weights[i] = _exp(logs[i])
     for p in range(len(me.ids)):
-        top, end = np.uint32(me.first[p]), np.uint32(me.first[p + 1])
+        top, end = unsigned(me.first[p]), unsigned(me.first[p + 1])
         for r in range(width):
             loss[top, r] = 0.0
         for i in range(top, end):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from equilearn.engine.errors import check_number
-from equilearn.engine.kernels import Floats, inline, lean
+from equilearn.engine.kernels import Floats, inline, lean, unsigned
 from equilearn.engine.rule import Players, Stage
 
 #: The memory that a step may use. A rule's own slots follow these.
@@ -82,7 +82,7 @@ def _scale_adaptively(me: Players, t: int) -> None:
     )
     for r in range(loss.shape[1]):
         for p in range(len(me.ids)):
-            rows = range(np.uint32(me.first[p]), np.uint32(me.first[p + 1]))
+            rows = range(unsigned(me.first[p]), unsigned(me.first[p + 1]))
             mean = variance = agreement = 0.0
             for i in rows:
                 mean += shares[i, r] * loss[i, r]
@@ -91,6 +91,8 @@ def _scale_adaptively(me: Players, t: int) -> None:
                 variance += shares[i, r] * excess * excess
                 agreement += shares[i, r] * excess * previous[i, r]
                 previous[i, r] = excess
+            if me.warm and spreads[p, r] == 0:
+                spreads[p, r] = mean * mean  # at rest the losses' differences are mere rounding
             spreads[p, r] += variance
             step = steps[p, r] * (grow if agreement > 0 else shrink)
             step = max(step, floor / np.sqrt(spreads[p, r] + 1e-300))

@@ -1,0 +1,110 @@
+"""Networks that need no file."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from equilearn.roads.city import city
+from equilearn.roads.delay import BPR, Polynomial
+from equilearn.roads.demand import Demand
+from equilearn.roads.network import Network
+from equilearn.roads.roads import Roads
+
+
+def _small(
+    name: str,
+    links: str,
+    costs: list[Any],
+    pairs: str,
+    trips: float,
+    xy: list[Any],
+    scale: float = 1,
+) -> Roads:
+    """`links` and `pairs` are words of two digits, from and to; `costs` are polynomials."""
+    (tail, head), (origin, destination) = (
+        np.array([list(map(int, word)) for word in words.split()]).T for words in (links, pairs)
+    )
+    delay = Polynomial([scale * np.array(cost) for cost in costs])
+    places = dict(zip(np.union1d(tail, head).tolist(), xy, strict=True))
+    network = Network(tail, head, delay, coordinates=places, name=name)
+    return Roads(network, Demand(origin, destination, np.full(len(origin), trips)))
+
+
+def _corridor() -> Roads:
+    """A freeway of 20 minutes beside an arterial of 30."""
+    network = Network(
+        [1, 1],
+        [2, 2],
+        BPR([20, 30], [4000, 3000]),
+        link_type=["freeway", "arterial"],
+        coordinates={1: (0, 0), 2: (1, 0)},
+        name="corridor",
+    )
+    return Roads(network, Demand([1], [2], [7000]))
+
+
+_TWO_POPULATIONS = [(0, 2), (3, 2), (0, 0), (3, 0), (1, 1), (2, 1.3), (2, 0.7)]
+
+EXAMPLES: dict[str, Callable[[], Roads]] = {
+    "city": city,
+    "corridor": _corridor,
+    "braess": partial(
+        _small,
+        "braess",
+        "13 14 32 34 42",
+        [[0, 10], [50, 1], [50, 1], [10, 1], [0, 10]],
+        "12",
+        6,
+        [(0, 1), (3, 1), (1.5, 2), (1.5, 0)],
+    ),
+    "strongly-convex": partial(
+        _small,
+        "strongly-convex",
+        "01 04 23 24 45 46 51 53 61 63",
+        [
+            [2.5, 0, 1],
+            [0, 1 / 2],
+            [1, 1],
+            [0.5],
+            [0, 0, 3],
+            [0, 0, 0, 1],
+            [0, 1 / 3],
+            [0, 1 / 4],
+            [0, 0, 1 / 2],
+            [0, 1],
+        ],
+        "01 23",
+        1,
+        _TWO_POPULATIONS,
+        scale=0.7,
+    ),
+    "weakly-convex": partial(
+        _small,
+        "weakly-convex",
+        "02 12 13 23 24 34",
+        [[0.1], [0, 1 / 2], [0, 1], [0, 1 / 2], [0, 0, 1], [0, 1 / 2]],
+        "04 14",
+        1,
+        [(0, 1), (0, 0), (1, 1), (1, 0), (2, 0.5)],
+    ),
+    "affine": partial(
+        _small,
+        "affine",
+        "01 04 05 23 24 45 43 51 53",
+        [[2, 1], [0, 1 / 2], [0, 1], [1, 1], [0.5], [0, 3], [0, 1], [0, 1 / 3], [0, 1 / 4]],
+        "01 23",
+        1,
+        _TWO_POPULATIONS[:6],
+    ),
+    "parallel": partial(
+        _small,
+        "parallel",
+        "01 01 12 12 23 23",
+        [[0.2], [0, 1], [0.6], [0, 1], [0.1], [0, 1]],
+        "03",
+        1,
+        [(0, 0), (1, 0), (2, 0), (3, 0)],
+    ),
+}

@@ -1,0 +1,189 @@
+"""The routing game: each origin-destination pair is a player that splits its trips over routes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from equilearn.engine.errors import InputError, check_number
+from equilearn.engine.game import NEVER, Game, Seating, Table
+from equilearn.engine.kernels import Floats
+from equilearn.engine.machine import Workers
+from equilearn.engine.result import Result
+from equilearn.engine.space import simplices
+from equilearn.roads.atlas import Atlas
+from equilearn.roads.commute import Commute
+from equilearn.roads.enumeration import enumerate_routes
+from equilearn.roads.events import Closure, Conditions, Event
+from equilearn.roads.groups import Group, Streams
+from equilearn.roads.judge import MEASURES
+from equilearn.roads.options import exchange, line_up, load_options, price_options
+from equilearn.roads.pool import RoutePool
+from equilearn.roads.repertoire import Discovering, Repertoire
+from equilearn.roads.roads import Roads
+from equilearn.roads.stored import check_links, restore_routes
+from equilearn.roads.tables import by_link
+from equilearn.roads.totals import beckmann
+from equilearn.roads.tree import route_sums
+
+#: The most routes that are listed by default, and on request.
+FEW_ROUTES, MOST_ROUTES = 200, 100_000
+
+
+class RoutingGame(Game):
+    """The players are the pairs of each group, in the order of `roads.pairs`.
+
+    noise, relative_noise: the standard deviation of Gaussian noise on each link's reported cost,
+        in the unit of cost and as a share of that cost. Each group has its own draw.
+    groups: how the demand splits; give `play` a rule for each by name.
+    events: what happens, and when.
+    routes: "all" lists every route, and starts with even shares. With "discover", a pair starts on
+        its free-flow route and hears of cheaper ones as it goes. "auto" lists them if there are at
+        most 200 and no events.
+    start: a result to start from or, with listed routes, the shares of all of them in a row.
+    reference: a solution, from which the run records its `distance`.
+    daily: whether to keep each group's totals for every round. By default, if there are events.
+    """
+
+    offers = frozenset(["loss"])
+
+    def __init__(
+        self,
+        roads: Roads,
+        *,
+        noise: float = 0.0,
+        relative_noise: float = 0.0,
+        groups: Sequence[Group] | None = None,
+        events: Sequence[Event] = (),
+        routes: Literal["auto", "all", "discover"] = "auto",
+        start: Result | ArrayLike | None = None,
+        reference: Result | None = None,
+        daily: bool | None = None,
+    ) -> None:
+        if not isinstance(roads, Roads):
+            raise InputError(f"RoutingGame takes Roads, not {roads!r}. Use read_roads for files.")
+        check_number("noise", noise, least=0)
+        check_number("relative_noise", relative_noise, least=0)
+        self.roads, self.events, self.start = roads, tuple(events), start
+        self.daily = bool(events) if daily is None else daily
+        self.streams = streams = Streams(roads, groups or [Group()])
+        #: (stream, 2) absolute and relative.
+        self.noise = np.c_[
+            streams.of_groups("noise", noise), streams.of_groups("relative_noise", relative_noise)
+        ]
+        for event in self.events:
+            Conditions(roads.network, streams, self.events, event.first)
+        turns = {t for event in self.events for t in (event.first, event.last + 1)}
+        #: The rounds in which conditions differ from the round before.
+        self.changes = sorted(turns - {1, NEVER})
+        self.reference_flow = np.zeros(0)
+        if reference is not None:
+            check_links(roads.network, reference.data)
+            self.reference_flow = by_link(reference, "flow")
+        self.atlas = Atlas(roads.network, streams.pairs, streams.car_equivalents)
+        self._followed = [roads.classes[c].name for c in streams.traffic]
+        self._listed = self._list_routes(routes)
+        self.fixed_options = self._listed is not None
+        players = len(streams.pairs.trips)
+        if self._listed is None:
+            if not isinstance(start, Result | None):
+                raise InputError('A start given as shares needs routes="all".')
+            self.widest, space = 1, simplices(np.ones(players, int))
+        else:
+            self._lineup = line_up(self._listed, fewest=1)
+            shares = self._shares_in(start) if isinstance(start, Result) else start
+            space = simplices(np.diff(self._lineup.first), shares)
+            self.widest = max(1, min(128, 100_000 // (streams.barred.size + space.rows)))
+        each = len(roads.pairs.trips)
+        named = {g.name: range(i * each, (i + 1) * each) for i, g in enumerate(streams.groups)}
+        self.space = replace(space, groups=named, warm=isinstance(start, Result))
+
+    def table(self, seating: Seating) -> Table:
+        return Commute(self, seating)
+
+    def repertoire(self, seating: Seating) -> Repertoire:
+        if self._listed is not None:
+            return Repertoire(self._listed, self._lineup, self.space.start)
+        start = self.start.data if isinstance(self.start, Result) else None
+        return Discovering(RoutePool(self.atlas, seating.workers), start, self._followed)
+
+    def measures(self) -> Mapping[str, tuple[str, ...]]:
+        absent = {
+            "distance": not len(self.reference_flow),
+            "group_flow": len(self.streams.groups) == 1,
+            "believed_cost": not (self.events or self.streams.of_groups("lag").any()),
+        }
+        return {name: dims for name, dims in MEASURES.items() if not absent.get(name)}
+
+    def coords(self) -> Mapping[str, Any]:
+        names = [group.name for group in self.streams.groups]
+        return {"group": names, "class": self.streams.names, **self.roads.network.coords()}
+
+    def describe(self) -> dict[str, Any]:
+        events = [event.describe() for event in self.events]
+        routes = "all" if self.fixed_options else "discover"
+        return self.roads.describe() | {"routes": routes, "events": events}
+
+    def footprint(self) -> float:
+        links = 200.0 * self.streams.barred.size
+        if self.fixed_options:
+            return links + 150.0 * self.space.rows
+        layout = self.atlas.layout
+        steps = np.minimum(2 * layout.nodes, 40 * np.diff(layout.first_pair)).sum()
+        return links + 30.0 * steps + 600.0 * self.space.players
+
+    def flows(self, shares: ArrayLike) -> Floats:
+        """The flow by (stream, link) at the shares of all listed routes in a row."""
+        column = np.array(shares, float).reshape(-1, 1)
+        if self._listed is None or len(column) != self.space.rows:
+            raise InputError('This needs routes="all", and a share for each route.')
+        flow = np.empty((*self.streams.barred.shape, 1))
+        load_options(exchange(self._lineup.options, column, flow), 0)
+        return flow[..., 0]
+
+    def loss(self, shares: ArrayLike) -> Floats:
+        """The true cost of each listed route at these shares, without events."""
+        time = self.roads.network.delay.evaluate(self.flows(shares).sum(axis=0))[0]
+        loss, cost = np.empty((self.space.rows, 1)), time + self.streams.fixed_cost
+        price_options(exchange(self._lineup.options, loss, cost[..., None].copy()), 0)
+        return loss[:, 0]
+
+    def potential(self, shares: ArrayLike) -> float:
+        """Beckmann's potential at these shares, without events."""
+        delay = self.roads.network.delay
+        return float(beckmann(delay, self.flows(shares), self.streams.fixed_cost))
+
+    def _list_routes(self, routes: str) -> RoutePool | None:
+        if routes not in ("auto", "all", "discover"):
+            raise InputError(f'routes must be "auto", "all" or "discover", not {routes!r}.')
+        most = MOST_ROUTES if routes == "all" else FEW_ROUTES
+        if routes == "all" and any(isinstance(event, Closure) for event in self.events):
+            raise InputError('A closure changes the routes, and so needs routes="discover".')
+        # From a solution, the unused routes have no share, and only discovery can revive them.
+        fresh = not (self.events or isinstance(self.start, Result))
+        if routes == "all" or (
+            routes == "auto" and fresh and len(self.streams.pairs.trips) <= most
+        ):
+            pool = RoutePool(self.atlas, Workers(1))
+            if enumerate_routes(pool, self.streams.barred, most):
+                return pool
+        if routes == "all":
+            raise InputError(f'There are over {most:,} routes. Use routes="discover".')
+        return None
+
+    def _shares_in(self, start: Result) -> Floats:
+        """The shares of the listed routes in a result; even ones for a pair that it lacks."""
+        assert self._listed is not None
+        given, ours = RoutePool(self.atlas, Workers(1)), self._listed.routes
+        restore_routes(given, start.data, self._followed)
+        flow = {
+            (given.routes.pair[r], given.routes.key[r]): given.routes.flow[r]
+            for first, size in zip(given.routes.start, given.routes.size, strict=False)
+            for r in range(first, first + size)
+        }
+        keys = route_sums(self._listed.steps, ours.start, ours.end, self.atlas.layout.key)
+        weight = np.array([flow.get((ours.pair[r], keys[r]), 1e-200) for r in self._lineup.route])
+        first = self._lineup.first
+        return weight / np.add.reduceat(weight, first[:-1]).repeat(np.diff(first))

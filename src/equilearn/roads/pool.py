@@ -1,0 +1,105 @@
+"""The known routes of all pairs, with their flows: what the solver and the learners work on."""
+
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import numpy as np
+
+from equilearn.engine.kernels import Floats
+from equilearn.engine.machine import Workers, check_memory
+from equilearn.roads.atlas import Atlas
+from equilearn.roads.discovery import Findings, Standards, discover
+from equilearn.roads.hierarchy import customize
+from equilearn.roads.tree import Routes, Steps, load, move_stretches, rescale
+
+Stretches = TypeVar("Stretches", Steps, Routes)
+
+#: Below this many pairs x links, handing work to another thread takes longer than doing it.
+_WORTH_THREADS = 100_000
+
+
+def with_room(table: Stretches, room: np.ndarray) -> Stretches:
+    """The same content, with stretches of the lengths `room`."""
+    start = np.concatenate([[0], np.cumsum(room, dtype=np.int64)])
+    old: Any = table[2:]
+    check_memory(
+        float(start[-1]) * sum(column.itemsize for column in old),
+        "Keeping the routes",
+        "Use fewer classes, groups or replicates at once.",
+    )
+    columns: Any = [np.empty(start[-1], column.dtype) for column in old]
+    for given, taken in zip(old, columns, strict=True):
+        move_stretches(given, table.start, table.size, taken, start)
+    return type(table)(start, table.size, *columns)
+
+
+class RoutePool:
+    def __init__(self, atlas: Atlas, workers: Workers) -> None:
+        self.atlas = atlas
+        self.layout = layout = atlas.layout
+        sources, pairs = len(layout.origin), np.diff(layout.first_pair)
+        large = len(layout.demand) * len(layout.tail) > _WORTH_THREADS
+        self.workers = workers if large else Workers(1)
+        start, none = np.zeros(sources + 1, np.int64), np.zeros(1, np.uint32)
+        steps = Steps(start, np.ones(sources, np.int64), none, none)
+        self.steps = with_room(steps, np.minimum(2 * layout.nodes, 40 * pairs + 200))
+        reals, keys, rows = np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int32)
+        routes = Routes(start, np.zeros(sources, np.int64), none, none, reals, reals, keys, rows)
+        self.routes = with_room(routes, 3 * pairs + 8)
+        self.found = Findings(
+            np.zeros(len(layout.demand)),
+            np.zeros(sources),
+            np.zeros(sources),
+            np.zeros(sources, np.int64),
+            np.zeros(sources, bool),
+        )
+
+    def search(
+        self, cost: Floats, standards: Standards, classes: Collection[int] | None = None
+    ) -> None:
+        """Search under `cost` (class, link), and leave what was learned in `found`."""
+        atlas, pending = self.atlas, self.found.pending
+        classes = range(len(cost)) if classes is None else classes
+        priced = self.workers.map(lambda c: customize(atlas.hierarchy, cost[c]), classes)
+        metrics = dict(zip(classes, priced, strict=True))
+        jobs = [(c, np.arange(a, b, dtype=np.int32)) for c, a, b in atlas.shards if c in metrics]
+
+        def run(job: tuple[int, np.ndarray]) -> None:
+            known = self.layout, self.steps, self.routes
+            discover(atlas.hierarchy, metrics[job[0]], *known, job[1], standards, self.found)
+
+        while True:
+            self.workers.map(run, jobs)
+            if not pending.any():
+                return
+            self.steps, self.routes = (
+                self._grown(self.steps, self.layout.nodes),
+                self._grown(self.routes, 8),
+            )
+            jobs = [(c, sources[pending[sources]]) for c, sources in jobs if pending[sources].any()]
+
+    def rescale(self) -> None:
+        """Make each pair's route flows sum to its demand, as after some were closed."""
+        pairs = self.layout.first_pair, self.layout.demand
+        self.workers.map(lambda shard: rescale(self.routes, *pairs, *shard[1:]), self.atlas.shards)
+
+    def load(self) -> Floats:
+        """The flow (class, link) that the routes carry, in car equivalents."""
+        links = len(self.layout.tail)
+        return self.sum_shards(
+            lambda first, last: load(self.steps, self.routes, first, last, links)
+        )
+
+    def sum_shards(self, function: Callable[[int, int], Floats]) -> Floats:
+        """Sum by (class, link) what `function` gives for each shard's range of sources."""
+        shards = self.atlas.shards
+        parts = self.workers.map(lambda shard: function(*shard[1:]), shards)
+        total = np.zeros((len(self.atlas.car_equivalents), len(self.layout.tail)))
+        for (traffic, _, _), part in zip(shards, parts, strict=True):
+            total[traffic] += part
+        return total
+
+    def _grown(self, table: Stretches, margin: int) -> Stretches:
+        """Make room for the sources that have run out, and for those that soon will."""
+        room = np.diff(table.start) + self.found.pending * margin
+        return with_room(table, np.maximum(room, table.size * 7 // 4))

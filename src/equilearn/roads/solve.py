@@ -1,0 +1,139 @@
+"""The equilibrium solver: search for cheaper routes, balance the known ones, and repeat."""
+
+import math
+import time
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+
+from equilearn.engine.errors import InputError, check_count, check_number
+from equilearn.engine.kernels import Floats, stopwatch
+from equilearn.engine.machine import Workers, deferred_interrupt
+from equilearn.engine.play import installed_version
+from equilearn.engine.progress import progress_bar
+from equilearn.engine.result import Result
+from equilearn.roads.assignment import Assignment
+from equilearn.roads.atlas import Atlas
+from equilearn.roads.roads import Roads
+from equilearn.roads.solution import Solution
+from equilearn.roads.stored import store_routes
+from equilearn.roads.totals import beckmann
+
+#: A run has stalled when this many sweeps have not taken a tenth off its best gap.
+_PATIENCE = 30
+
+
+def solve(
+    roads: Roads,
+    gap: float = 1e-8,
+    *,
+    objective: Literal["user", "system"] = "user",
+    start: Result | None = None,
+    threads: int | None = None,
+    max_sweeps: int = 1000,
+    max_seconds: float | None = None,
+    progress: bool | None = None,
+) -> Solution:
+    """The user equilibrium, or the system optimum, to a relative gap of `gap`.
+
+    start: an earlier result on the same links, whose routes are taken up. Demand, delays and tolls
+        may differ.
+
+    The status says whether the gap was reached. The flows do not depend on `threads`.
+    """
+    if not isinstance(roads, Roads):
+        raise InputError(f"solve takes Roads, not {roads!r}. Use read_roads for files and names.")
+    check_number("gap", gap, least=0, most=1)
+    check_count("max_sweeps", max_sweeps)
+    if max_seconds is not None:
+        check_number("max_seconds", max_seconds, least=0)
+    if objective not in ("user", "system"):
+        raise InputError(f'objective must be "user" or "system", not {objective!r}.')
+    delay = roads.network.delay.marginal() if objective == "system" else roads.network.delay
+    deadline = time.perf_counter() + (math.inf if max_seconds is None else max_seconds)
+    digits, gaps, status = -math.log10(max(gap, 1e-16)), [], ""
+    with (
+        Workers(threads) as workers,
+        stopwatch() as watch,
+        deferred_interrupt() as pressed,
+        progress_bar("Solving", digits, progress) as report,
+    ):
+        atlas = Atlas(roads.network, roads.pairs, roads.car_equivalents)
+        assignment = Assignment(atlas, delay, roads.fixed_cost, roads.barred, gap, workers)
+        assignment.begin(start, [traffic.name for traffic in roads.classes])
+        while not status:
+            gaps.append(assignment.search())
+            report(-math.log10(max(gaps[-1], 1e-16)))
+            if gaps[-1] <= gap:
+                status = "converged"
+            elif pressed.is_set():
+                status = "interrupted"
+            elif len(gaps) >= max_sweeps or time.perf_counter() >= deadline:
+                status = "capped"
+            elif min(gaps[-_PATIENCE:]) > 0.9 * min(gaps[:-_PATIENCE], default=math.inf):
+                status = "stalled"
+            else:
+                assignment.balance()
+        data, totals = _summarise(roads, assignment, gaps, objective)
+    meta = {
+        "status": status,
+        "optimum": objective,
+        "target_gap": float(gap),
+        "relative_gap": gaps[-1],
+        **totals,
+        "sweeps": len(gaps),
+        "seconds": watch.seconds,
+        "version": installed_version(),
+        "game": roads.describe(),
+    }
+    return Solution(data, meta)
+
+
+def _summarise(
+    roads: Roads, assignment: Assignment, gaps: list[float], objective: str
+) -> tuple[xr.Dataset, dict[str, float]]:
+    network, atlas, loads = roads.network, assignment.pool.atlas, assignment.flow
+    flow, vehicles = loads.sum(axis=0), loads / roads.car_equivalents[:, None]
+    times, slope = network.delay.evaluate(flow)
+    cost, cheapest = times + roads.fixed_cost, assignment.pool.found.cheapest
+    if objective == "system":  # the search went by marginal costs
+        open_cost = np.where(roads.barred, np.inf, cost)
+        cheapest = np.concatenate([atlas.cheapest(*priced) for priced in enumerate(open_cost)])
+    variables = {
+        "flow": ("link", flow),
+        "time": ("link", times),
+        "cost": ("link", cost[0]),
+        "marginal_toll": ("link", flow * slope),
+        "class_flow": (("class", "link"), vehicles),
+        "class_cost": (("class", "link"), cost),
+        "pair_cheapest": ("pair", cheapest),
+        "relative_gap": ("sweep", gaps),
+        **store_routes(assignment.pool),
+    }
+    coords = {
+        "sweep": np.arange(1, len(gaps) + 1),
+        "class": [traffic.name for traffic in roads.classes],
+        **network.coords(),
+    }
+    totals: dict[str, Floats] = {
+        "objective": beckmann(network.delay, loads, roads.fixed_cost),
+        "total_travel_time": (vehicles * times).sum(),
+        "total_cost": (loads * cost).sum(),
+        "revenue": (vehicles * network.toll).sum(),
+    }
+    return xr.Dataset(variables, coords), {name: float(value) for name, value in totals.items()}
+
+
+def price_of_anarchy(roads: Roads, gap: float = 1e-10, *, threads: int | None = None) -> float:
+    """The total cost at the user equilibrium over that at the system optimum."""
+    selfish = solve(roads, gap, threads=threads)
+    planned = solve(roads, gap, objective="system", start=selfish, threads=threads)
+    for solution in selfish, planned:
+        if solution.status != "converged":
+            raise InputError(
+                f"The solver {solution.status} at a gap of {solution.relative_gap:.1e}, short of "
+                f"{gap:g}. Ask for a larger gap."
+            )
+    least = planned.meta["total_cost"]
+    return selfish.meta["total_cost"] / least if least > 0 else 1.0
