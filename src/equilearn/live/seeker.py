@@ -1,0 +1,193 @@
+"""One player of `Seeking`, for a device that asks and tells at its own pace."""
+
+import secrets
+from dataclasses import asdict
+from math import isfinite
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.files import PathLike
+from equilearn.engine.kernels import Floats
+from equilearn.engine.pointers import Bound
+from equilearn.engine.rule import Players
+from equilearn.engine.space import Space, boxes
+from equilearn.live.state import damaged, read_state, write_state
+from equilearn.rules.seeking import Numbers, Seeking, learners
+from equilearn.rules.seeking_step import LEARNER
+
+#: Coordinates times states.
+MOST_LEARNERS = 20_000
+
+
+class Seeker:
+    """Tunes an action from its payoff alone: `ask` for an action, try it, and `tell` the payoff.
+
+    bounds: (low, high), or a list of them for a vector action. Equal bounds pin a value.
+    index: tells devices apart. Devices that affect each other need different ones.
+    start: by default, the middle.
+    seed: fixes the probe's phase. By default one is drawn, and kept in `settings`.
+    states: how many discrete states can be passed to `ask`. Each has its own estimate.
+    max_probe, max_change, track, frequencies: as for `Seeking`.
+    """
+
+    def __init__(
+        self,
+        bounds: ArrayLike,
+        index: int = 0,
+        start: ArrayLike | None = None,
+        seed: int | None = None,
+        *,
+        states: int = 1,
+        max_probe: Numbers | None = None,
+        max_change: Numbers | None = None,
+        track: bool | int = False,
+        frequencies: Numbers | None = None,
+    ) -> None:
+        seed = secrets.randbits(32) if seed is None else seed
+        check_count("index", index, least=0, most=2**31 - 1)
+        check_count("seed", seed, least=0)
+        check_count("states", states)
+        rule, space = Seeking(max_probe, max_change, track, frequencies), _box(bounds, start)
+        check_count("Coordinates x states", space.rows * int(states), most=MOST_LEARNERS)
+        self._scalar, self._states = np.ndim(bounds) == 1, int(states)
+        #: The arguments, as JSON values.
+        self.settings: dict[str, Any] = {
+            "bounds": (space.bounds[0] if self._scalar else space.bounds).tolist(),
+            "index": int(index),
+            "start": (space.start[0] if self._scalar else space.start).tolist(),
+            "seed": int(seed),
+            "states": self._states,
+        } | {name: np.array(value).tolist() for name, value in asdict(rule).items()}
+        #: How many readings were told, and how many of those had failed.
+        self.rounds = self.failed = 0
+        self._pending, self._state = False, 0
+        self._me = me = _alone(rule, space, self._states, int(index), int(seed))
+        rule.start(me)
+        self._ask, self._tell = (
+            Bound(stage.kernel, me._replace(parameters=np.array(stage.parameters, float)))
+            for stage in (*rule.ask(), *rule.tell())
+        )
+        # A memoryview reads and writes one float several times faster than an array does.
+        self._action: Any = me.action.ravel().data
+        self._payoff: Any = me.feedback.ravel().data
+
+    def ask(self, state: int = 0) -> Any:
+        """The action to try next, in the observed `state`. Until `tell`, it stays the same."""
+        if state != self._state:
+            check_count("state", state, least=0, most=self._states - 1)
+            # An action that was asked for in another state is given up.
+            self._me.signal[:] = self._state = int(state)
+            self._pending = False
+        if not self._pending:
+            self._ask(0)
+            self._pending = True
+        return self._action[0] if self._scalar else np.array(self._action)
+
+    def tell(self, payoff: float | None) -> None:
+        """Report what the action earned; higher is better. NaN, ±inf or None is a failure."""
+        if not self._pending:
+            raise InputError("No action awaits a payoff. Call ask once before each tell.")
+        try:
+            good = payoff is not None and isfinite(payoff)
+        except (TypeError, OverflowError):
+            raise InputError(f"The payoff must be one number, not {payoff!r:.60}.") from None
+        if good:
+            self._payoff[0] = payoff
+            self._tell(0)
+        else:
+            self.failed += 1
+        self.rounds += 1
+        self._pending = False
+
+    @property
+    def estimate(self) -> Any:
+        """The best action so far, for the state of the last `ask`."""
+        values = self._me.estimate[:, 0]
+        return float(values[0]) if self._scalar else values.copy()
+
+    @property
+    def estimates(self) -> Floats:
+        """The best action so far for each state."""
+        low, high = self._me.bounds.T
+        values = np.clip(low + (high - low) * learners(self._me)["average"][:, 0].T, low, high)
+        return values[:, 0] if self._scalar else values
+
+    def save(self, path: PathLike) -> None:
+        """Write all that is needed to go on exactly, as JSON and atomically."""
+        write_state(path, self.__getstate__())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        saved, seeker = read_state(path), cls.__new__(cls)
+        try:
+            seeker.__setstate__(saved.model_dump())
+        except InputError as error:
+            raise damaged(path, str(error)) from error
+        return seeker
+
+    # Copies go through these too: a copied `Bound` would write into the original's memory.
+    def __getstate__(self) -> dict[str, Any]:
+        records = learners(self._me).ravel().tolist()
+        return {
+            "settings": self.settings,
+            "rounds": self.rounds,
+            "failed": self.failed,
+            "pending": self._pending,
+            "state": self._state,
+            "action": self._action.tolist(),
+            "estimate": self._me.estimate[:, 0].tolist(),
+            "learners": [dict(zip(LEARNER.names or (), own, strict=True)) for own in records],
+        }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        Seeker.__init__(self, **saved["settings"])
+        me, names = self._me, LEARNER.names or ()
+        records = learners(me).ravel()
+        if [set(own) for own in saved["learners"]] != [set(names)] * len(records):
+            raise InputError("its learners do not fit its settings")
+        records[:] = [tuple(own[name] for name in names) for own in saved["learners"]]
+        for name in ("action", "estimate"):
+            values, (low, high) = saved[name], me.bounds.T
+            if len(values) != len(low) or (values < low).any() or (values > high).any():
+                raise InputError(f"its {name} does not fit its bounds")
+            getattr(me, name)[:, 0] = values
+        check_count("state", saved["state"], least=0, most=self._states - 1)
+        me.signal[:] = me.player_memory[:] = self._state = saved["state"]
+        self.rounds, self.failed, self._pending = saved["rounds"], saved["failed"], saved["pending"]
+
+    def __repr__(self) -> str:
+        return f"<Seeker at {self.estimate} after {self.rounds} rounds, {self.failed} failed>"
+
+
+def _box(bounds: Any, start: Any) -> Space:
+    try:
+        limits = np.array(bounds, float)
+        point = None if start is None else np.array(start, float)
+    except (TypeError, ValueError):
+        raise InputError(f"bounds and start must be numbers, not {bounds!r}, {start!r}.") from None
+    if limits.shape[-1:] != (2,) or not limits.size or not np.isfinite(limits).all():
+        raise InputError(f"bounds must be a finite (low, high) or a list of them, not {bounds!r}.")
+    if (limits[..., 0] > limits[..., 1]).any():
+        raise InputError(f"bounds must have the low before the high, not {bounds!r}.")
+    return boxes([limits.size // 2], limits.tolist(), None if point is None else point.tolist())
+
+
+def _alone(rule: Seeking, space: Space, states: int, index: int, seed: int) -> Players:
+    """The arrays of one player in one replicate."""
+    per_row, per_player = rule.slots(states)
+    return Players(
+        first=space.first,
+        ids=np.array([index], np.int32),
+        bounds=space.bounds,
+        action=space.start[:, None].copy(),
+        estimate=space.start[:, None].copy(),
+        feedback=np.zeros((1, 1)),
+        signal=np.zeros((1, 1)),
+        row_memory=np.zeros((per_row, space.rows, 1)),
+        player_memory=np.zeros((per_player, 1, 1)),
+        parameters=np.zeros(0),
+        rng=np.random.default_rng([seed, index]),
+    )

@@ -1,0 +1,80 @@
+"""A seeker's file: versioned JSON, written atomically."""
+
+import json
+import os
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.files import PathLike, replacing
+
+FORMAT_VERSION = 1
+_LARGEST = 64 * 2**20
+_CURE = "Restore it, or remove it to start afresh."
+
+Numbers = float | list[float]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Settings(_Strict):
+    """The arguments of `Seeker`."""
+
+    bounds: list[float] | list[list[float]]
+    index: int
+    start: Numbers
+    seed: int
+    states: int
+    max_probe: Numbers | None
+    max_change: Numbers | None
+    track: bool | int
+    frequencies: Numbers | None
+
+
+class Saved(_Strict):
+    format: int = Field(ge=1)
+    settings: Settings
+    rounds: NonNegativeInt
+    failed: NonNegativeInt
+    pending: bool
+    state: NonNegativeInt
+    action: list[float]
+    estimate: list[float]
+    learners: list[dict[str, float]]
+
+
+def write_state(path: PathLike, values: dict) -> None:
+    text = json.dumps({"format": FORMAT_VERSION, **values}, allow_nan=False)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        print(text, file=file, flush=True)
+        # Devices lose power, and the rename must not reach the disk before the text does.
+        os.fsync(file.fileno())
+
+
+def read_state(path: PathLike) -> Saved:
+    try:
+        with Path(path).open("rb") as file:
+            values = json.loads(file.read(_LARGEST))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise damaged(path, "it is not whole JSON") from error
+    version = values.get("format") if isinstance(values, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this equilearn reads up to "
+            f"{FORMAT_VERSION}. Upgrade equilearn."
+        )
+    try:
+        return Saved.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"])) or "the top level"
+        raise damaged(path, f"at {key}, {fault['msg'].lower()}") from error
+
+
+def damaged(path: PathLike, reason: str) -> InputError:
+    return InputError(f"{path} is not the state of a seeker: {reason.rstrip('.')}. {_CURE}")
