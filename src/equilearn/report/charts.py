@@ -18,6 +18,7 @@ _TITLES = {
     "gap": "Gap",
     "total_travel_time": "Total travel time",
     "group_cost": "Cost of a trip, by group",
+    "believed_cost": "Reported cost of a trip, by group",
     "distance": "Distance to the reference",
     "estimate": "Estimates",
     "action": "Actions",
@@ -74,7 +75,7 @@ def charts(result: Result) -> list[Chart]:
     equilibrium = summarize(result).get("equilibrium")
     levels = None if equilibrium is None else np.hstack(equilibrium).astype(float)
     events = [
-        Event(str(event["label"]), event["first"], min(event["last"], x[-1]))
+        Event(str(event["label"]), event["first"], min(event["last"] or x[-1], x[-1]))
         for event in game.get("events", ())
         if event["first"] <= x[-1]
     ]

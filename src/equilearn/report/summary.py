@@ -10,7 +10,7 @@ from equilearn.engine.result import Result
 
 FORMAT_VERSION = 1
 _RUN = "status", "seconds", "rounds", "replicates", "seed", "version"
-_SOLVED = "optimum", "target_gap", "revenue"
+_SOLVED = "optimum", "target_gap", "sweeps", "total_cost", "revenue"
 _MEASURES = (
     "relative_gap",
     "objective",

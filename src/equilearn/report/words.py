@@ -83,14 +83,14 @@ def _nearness(gap: float) -> str:
 
 def what_was_read(summary: Summary) -> list[str]:
     """The size of the game, the demand's balance, and all that was assumed."""
-    game = summary["game"]
-    nouns = "node", "link", "zone", "pair", "player"
-    counts = [counted(game[f"{n}s"], n) for n in nouns if isinstance(game.get(f"{n}s"), int)]
-    said = [f"{game.get('name', game['kind'])}: {', '.join(counts)}."] if counts else []
-    if "demand" in summary:
-        trips = {name: number(value, 9) for name, value in summary["demand"].items()}
-        said.append(
-            "Trips: {read} read = {assigned} assigned + {intrazonal} within a zone "
-            "+ {dropped} dropped.".format(**trips)
-        )
-    return said + list(summary["notes"])
+    game, said = summary["game"], list(summary["notes"])
+    if "demand" not in summary:
+        return said
+    # A reader's notes start with the counts.
+    if not any(note.startswith("Read ") for note in said):
+        counts = (counted(game[f"{noun}s"], noun) for noun in ("link", "node", "zone"))
+        said.insert(0, "The network has {}, {} and {}.".format(*counts))
+    trips = {name: number(value, 9) for name, value in summary["demand"].items()}
+    balance = "{read} read = {assigned} assigned + {intrazonal} within a zone + {dropped} dropped"
+    pairs = counted(game["pairs"], "origin-destination pair")
+    return [*said, f"Trips: {balance.format(**trips)}, with {pairs} assigned."]

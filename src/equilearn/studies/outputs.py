@@ -61,7 +61,7 @@ def write_outputs(
 
 
 def _link_writers(result: Result, geojson: bool, tntp: bool) -> Writers:
-    from equilearn.roads.tables import link_table  # type: ignore[import-not-found, unused-ignore]
+    from equilearn.roads.tables import link_table
 
     links = link_table(result)
     writers: Writers = {"links.csv": lambda path: write_csv(links, path)}

@@ -1,0 +1,91 @@
+"""Groups of travellers who learn their routes on a road network."""
+
+from dataclasses import fields
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from equilearn.engine.errors import InputError
+from equilearn.roads.game import RoutingGame
+from equilearn.roads.groups import Group
+from equilearn.roads.roads import Roads
+from equilearn.roads.solution import Solution
+from equilearn.roads.solve import solve
+from equilearn.studies.inline_roads import Id
+from equilearn.studies.keys import AnyCase, File
+from equilearn.studies.kinds import BasePlan, Setup
+from equilearn.studies.road_events import EventKeys
+from equilearn.studies.road_keys import RoadKeys
+from equilearn.studies.simplex_players import SimplexPlayer
+
+#: The gap to which `start` and `reference` are solved.
+_EXACT = 1e-10
+_OBJECTIVES: dict[str, Literal["user", "system"]] = {"equilibrium": "user", "optimum": "system"}
+
+
+class Game(RoadKeys):
+    noise: float = 0.0
+    relative_noise: float = 0.0
+    routes: Annotated[Literal["auto", "all", "discover"], AnyCase] = "auto"
+    start: Literal["equilibrium", "optimum"] | File | None = None
+    reference: Literal["equilibrium", "optimum"] | File | None = None
+
+
+class Player(SimplexPlayer):
+    name: str | None = None
+    share: float | None = None
+    noise: float | None = None
+    relative_noise: float | None = None
+    lag: int | None = None
+    reconsider: float | None = None
+    toll_factor: float | None = None
+    barred: list[Id] | None = None
+
+
+class Plan(BasePlan):
+    game: Game
+    players: list[Player] = Field([])
+    events: list[EventKeys] = Field([])
+
+    def build(self) -> Setup:
+        keys, players = self.game, self.players or [Player()]
+        groups = _groups(players)
+        rules = {group.name: p.learner() for group, p in zip(groups, players, strict=True)}
+        roads = keys.roads()
+        solutions = {
+            name: _solution(name, roads) for name in dict.fromkeys([keys.start, keys.reference])
+        }
+        game = RoutingGame(
+            roads,
+            noise=keys.noise,
+            relative_noise=keys.relative_noise,
+            groups=groups,
+            events=[keys.event() for keys in self.events],
+            routes=keys.routes,
+            start=solutions[keys.start],
+            reference=solutions[keys.reference],
+        )
+        return Setup(game, rules)
+
+
+def _groups(players: list[Player]) -> list[Group]:
+    """Those without a share split the rest evenly."""
+    shares = [player.share for player in players if player.share is not None]
+    rest = (1 - sum(shares)) / max(len(players) - len(shares), 1)
+    if len(shares) < len(players) and rest <= 0:
+        raise InputError("players: the given shares leave nothing for those without one.")
+    own, groups = {field.name for field in fields(Group)}, []
+    for place, player in enumerate(players):
+        defaults = {"name": "all" if len(players) == 1 else f"group {place}", "share": rest}
+        groups.append(Group(**defaults | player.model_dump(include=own, exclude_none=True)))
+    return groups
+
+
+def _solution(source: str | None, roads: Roads) -> Solution | None:
+    if source not in _OBJECTIVES:
+        return None if source is None else Solution.load(source)
+    solution = solve(roads, _EXACT, objective=_OBJECTIVES[source])
+    if solution.status == "interrupted":
+        raise KeyboardInterrupt
+    roads.notes.append(f"The {source} was solved to a gap of {solution.relative_gap:.1e}.")
+    return solution
