@@ -59,6 +59,15 @@ class Assumptions:
     dominance: Floats
 
 
+def estimate_by_state(result: Result, states: int) -> Floats:
+    """Each coordinate's last recorded estimate in each state, as a mean over the replicates."""
+    data = result.data
+    seen = data["state"].isel(player=data["owner"])
+    rounds = [data["round"].where(seen == state) for state in range(states)]
+    latest = [data["estimate"].where(r == r.max("round")) for r in rounds]
+    return np.column_stack([estimate.mean(["round", "replicate"]) for estimate in latest])
+
+
 class BoxJudge:
     """Equilibria, optima and gaps of the expected game.
 
@@ -155,7 +164,7 @@ class BoxJudge:
 
         It is a mean of expected payoffs over the recorded rounds from `since`: the later half.
         """
-        self._refuse_states("A run does not record the state in which each probe was made")
+        self._refuse_states("A run records the estimate of only one state at a time")
         if not {"action", "estimate"} <= set(result.data):
             raise InputError("The probing loss needs a run that records action and estimate.")
         last = int(result.data["round"][-1])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from equilearn.formats.matrix import read_matrix
 from equilearn.formats.table import Table, key, read_table
 from equilearn.games.channel import MOST_DECIBELS, Channel, Rows, Unit, linear_gains
 
-Source = PathLike | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 _ENDS = {
     "src": ["tx", "transmitter", "source", "sender", "from"],
     "dst": ["rx", "receiver", "destination", "to"],
@@ -162,9 +162,10 @@ def _links(name: str, readings: Any, links: int | Sequence[Sequence[Any]]) -> An
     """A frame with the src and dst of each link."""
     heard = readings[(readings["gain"] > 0) & (readings["src"] != readings["dst"])]
     ranks = heard.groupby(["src", "dst"])["gain"].agg(["size", "mean"])
-    if np.isscalar(links):
+    chosen: list[tuple[str, str]] = []
+    if not isinstance(links, list | tuple | np.ndarray):
         check_count("links", links)
-        chosen, busy = [], set[str]()
+        busy: set[str] = set()
         for pair in ranks.sort_values(["size", "mean"], ascending=False).index:
             if busy.isdisjoint(pair) and len(chosen) != links:
                 chosen.append(pair)
@@ -174,10 +175,9 @@ def _links(name: str, readings: Any, links: int | Sequence[Sequence[Any]]) -> An
                 f"{name}: {len(chosen)} links on separate nodes were found, not {links}."
             )
     else:
-        given: Any = links
-        if not len(given) or any(np.shape(link) != (2,) for link in given):
+        if not len(links) or any(np.shape(link) != (2,) for link in links):
             raise InputError(f"links must be a number, or a list of (src, dst), not {links!r:.60}.")
-        chosen = [(str(src), str(dst)) for src, dst in given]
+        chosen = [(str(src), str(dst)) for src, dst in links]
     for src, dst in chosen:
         if (src, dst) not in ranks.index:
             raise InputError(f"{name} has no reading from {src} to {dst}. Choose another link.")

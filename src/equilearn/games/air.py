@@ -23,6 +23,7 @@ class Air(NamedTuple):
     payoff: Floats
     gradient: Floats
     signal: Floats
+    state: Floats  # the signal on which this round was played
     fade: Floats  # (pairs, replicates)
     first: Ints  # these four are the Channel's
     sender: Ints
@@ -158,4 +159,4 @@ def reveal(air: Air, t: int) -> None:
             gain, level = gains[own] * air.fade[own, r], 0
             for edge in range(edges.shape[1]):
                 level += gain > edges[j, edge]
-            signal[j, r] = level
+            air.state[j, r], signal[j, r] = signal[j, r], level

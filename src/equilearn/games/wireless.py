@@ -119,6 +119,7 @@ class WirelessGame(BoxBase):
             payoff=payoff,
             gradient=gradient,
             signal=table.signal,
+            state=np.zeros_like(table.signal),
             fade=np.ones((len(channel.sender), seating.width)),
             first=channel.first,
             sender=channel.sender,
@@ -147,11 +148,11 @@ class WirelessGame(BoxBase):
         for move in ahead:
             move(0)
         table.moves += ahead
-        table.watched = {"sinr": state.sinr}
+        table.watched = {"sinr": state.sinr} | ({"state": state.state} if self.states > 1 else {})
         return table
 
     def measures(self) -> dict[str, tuple[str, ...]]:
-        return {"sinr": ("player",)}
+        return dict.fromkeys(["sinr", "state"] if self.states > 1 else ["sinr"], ("player",))
 
     def expectation(self) -> Expectation | None:
         if not self.payoff.endswith("rate") or (self.fading and self.fading.k_factor):
