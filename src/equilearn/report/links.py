@@ -30,16 +30,17 @@ class Frames(NamedTuple):
 
 
 def traffic(result: Result, frames: int = 1) -> Frames:
-    """The links at up to `frames` of the recorded rounds."""
+    """The links at up to `frames` of the recorded rounds. What was not recorded is NaN."""
     data = result.data
     if "round" not in data.dims:
         return Frames([], data["flow"].values[None], data["time"].values[None])
-    if frames > 1 and "flow" in data and "time" in data:
-        picked = spread(data.sizes["round"], frames)
-        flow, time = (data[name].values[picked].mean(axis=1) for name in ("flow", "time"))
-        return Frames(data["round"].values[picked].tolist(), flow, time)
-    flow, time = (data[f"final_{name}"].values.mean(axis=0)[None] for name in ("flow", "time"))
-    return Frames([result.meta["rounds"]], flow, time)
+    picked = spread(data.sizes["round"], frames if "flow" in data else 1)
+    flow, time = np.full((2, len(picked), data.sizes["link"]), np.nan)
+    for name, values in ("flow", flow), ("time", time):
+        if name in data:
+            values[:] = data[name].values[picked].mean(axis=1)
+        values[-1] = data[f"final_{name}"].values.mean(axis=0)
+    return Frames(data["round"].values[picked].tolist(), flow, time)
 
 
 def congestion_class(time: np.ndarray, free_time: np.ndarray) -> np.ndarray:

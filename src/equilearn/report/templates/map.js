@@ -12,7 +12,7 @@ function unpack(text) {
 function quantity(name) {
   const { most, codes } = data.quantities[name];
   return Float64Array.from(unpack(codes), (code) =>
-    code === data.top ? Infinity : code && most * 2 ** ((code + 1 - data.top) / data.steps));
+    code === data.top ? NaN : code && most * 2 ** ((code + 1 - data.top) / data.steps));
 }
 
 const ends = unpack(data.ends), lanes = unpack(data.lanes), count = lanes.length;
@@ -35,7 +35,7 @@ function draw() {
   const scale = fit * view.zoom;
   const across = (code) => width / 2 + view.x + (code / data.top - data.size[0] / 2) * scale;
   const down = (code) => height / 2 + view.y - (code / data.top - data.size[1] / 2) * scale;
-  const widest = Math.min(12, Math.max(2, (0.4 * scale) / Math.sqrt(count)));
+  const widest = Math.min(12, Math.max(2, (0.55 * scale) / Math.sqrt(count)));
   // One path for each colour and width, since a stroke for each link is slow.
   const paths = new Map();
   drawn.fill(NaN);
@@ -61,8 +61,25 @@ function draw() {
     pen.lineWidth = Math.max(small ? 1 : 0.35, (widest * (key % 32)) / 16);
     pen.stroke(paths.get(key));
   }
+  if (small) drawArrows();
   if (small) drawNodes(across, down);
   if (slider) element("round").value = data.rounds[slider.value].toLocaleString("en");
+}
+
+function drawArrows() {
+  pen.fillStyle = "#1c2630";
+  for (let i = 0; i < count; i++) {
+    const [x0, y0, x1, y1] = drawn.subarray(4 * i, 4 * i + 4);
+    if (!(Math.hypot(x1 - x0, y1 - y0) > 60)) continue;
+    pen.save();
+    pen.translate(0.4 * x0 + 0.6 * x1, 0.4 * y0 + 0.6 * y1);
+    pen.rotate(Math.atan2(y1 - y0, x1 - x0));
+    const arrow = new Path2D("M5 0L-4 4V-4Z");
+    Object.assign(pen, { lineWidth: 2, strokeStyle: "#fff" });
+    pen.stroke(arrow);
+    pen.fill(arrow);
+    pen.restore();
+  }
 }
 
 function drawNodes(across, down) {
@@ -119,7 +136,8 @@ function describe({ offsetX: x, offsetY: y }) {
   const i = nearest(x, y), at = frameStart() + i;
   details.hidden = i < 0;
   if (i < 0) return;
-  const shown = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+  const shown = (value) =>
+    isNaN(value) ? "unknown" : value.toLocaleString("en", { maximumSignificantDigits: 3 });
   details.textContent = `Link ${data.ids.link_id[i]}: ${data.ids.from[i]} → ${data.ids.to[i]}
     Flow ${shown(flow[at])}, capacity ${shown(capacity[i])}
     Time ${shown(time[at])}, when empty ${shown(freeTime[i])}`;

@@ -1,7 +1,7 @@
 """Groups of travellers who learn their routes on a road network."""
 
 from dataclasses import fields
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -76,7 +76,10 @@ def _groups(players: list[Player]) -> list[Group]:
         raise InputError("players: the given shares leave nothing for those without one.")
     own, groups = {field.name for field in fields(Group)}, []
     for place, player in enumerate(players):
-        defaults = {"name": "all" if len(players) == 1 else f"group {place}", "share": rest}
+        defaults: dict[str, Any] = {
+            "name": "all" if len(players) == 1 else f"group {place}",
+            "share": rest,
+        }
         groups.append(Group(**defaults | player.model_dump(include=own, exclude_none=True)))
     return groups
 
