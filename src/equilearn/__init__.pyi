@@ -76,3 +76,8 @@ from .rules.steps import Adaptive as Adaptive
 from .rules.steps import Schedule as Schedule
 from .studies.outputs import write_outputs as write_outputs
 from .studies.scenario import Scenario as Scenario
+from .roads.skims import skim_matrix as skim_matrix
+from .roads.tables import link_table as link_table
+from .roads.tables import route_table as route_table
+from .roads.tables import select_link_table as select_link_table
+from .roads.tables import skim_table as skim_table

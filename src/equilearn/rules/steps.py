@@ -43,7 +43,7 @@ class Adaptive:
     """
 
     def stage(self) -> Stage:
-        return Stage(_scale_adaptively, (1.1, 0.5, 0.5, 2.0))
+        return Stage(_scale_adaptively, (1.1, 0.5, 0.5, 2.0, 10.0))
 
 
 Step = float | Schedule | Adaptive
@@ -93,6 +93,7 @@ def _scale_adaptively(me: Players, t: int) -> None:
                 previous[i, r] = excess
             if me.warm and spreads[p, r] == 0:
                 spreads[p, r] = mean * mean  # at rest the losses' differences are mere rounding
+                steps[p, r] = me.parameters[4] / (abs(mean) + 1e-150)
             spreads[p, r] += variance
             step = steps[p, r] * (grow if agreement > 0 else shrink)
             step = max(step, floor / np.sqrt(spreads[p, r] + 1e-300))
