@@ -29,7 +29,9 @@ def true_gap(roads, flow):
     least = 0.0
     for origin in np.unique(pairs.origin):
         own = pairs.origin == origin
-        least += pairs.trips[own] @ cheapest_costs(roads.network, cost, origin)[pairs.destination[own]]
+        least += (
+            pairs.trips[own] @ cheapest_costs(roads.network, cost, origin)[pairs.destination[own]]
+        )
     return 1 - least / (flow @ cost) if flow @ cost else 0.0
 
 
@@ -38,7 +40,9 @@ def imbalance(roads, flow):
     network, pairs = roads.network, roads.pairs
     nodes, zones = len(network.nodes), len(network.zones)
     net = np.bincount(network.tail, flow, nodes) - np.bincount(network.head, flow, nodes)
-    made = np.bincount(pairs.origin, pairs.trips, zones) - np.bincount(pairs.destination, pairs.trips, zones)
+    made = np.bincount(pairs.origin, pairs.trips, zones) - np.bincount(
+        pairs.destination, pairs.trips, zones
+    )
     return np.abs(net - np.append(made, 0.0)[network.zone_of]).max()
 
 

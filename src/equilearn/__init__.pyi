@@ -1,4 +1,5 @@
 from .analysis.box_judge import BoxJudge as BoxJudge
+from .analysis.box_judge import estimate_by_state as estimate_by_state
 from .analysis.seeking_bounds import SeekingBounds as SeekingBounds
 from .analysis.seeking_odes import SeekingODEs as SeekingODEs
 from .engine.errors import InputError as InputError
@@ -31,6 +32,7 @@ from .games.quadratic import QuadraticGame as QuadraticGame
 from .games.regression import RegressionGame as RegressionGame
 from .games.regression import distributed_regression as distributed_regression
 from .games.wireless import WirelessGame as WirelessGame
+from .live.seeker import Seeker as Seeker
 from .report.figures import plot as plot
 from .report.figures import plot_map as plot_map
 from .report.notebook import notebook_html as notebook_html
@@ -53,9 +55,14 @@ from .roads.game import RoutingGame as RoutingGame
 from .roads.groups import Group as Group
 from .roads.network import Network as Network
 from .roads.roads import Roads as Roads
+from .roads.skims import skim_matrix as skim_matrix
 from .roads.solution import Solution as Solution
 from .roads.solve import price_of_anarchy as price_of_anarchy
 from .roads.solve import solve as solve
+from .roads.tables import link_table as link_table
+from .roads.tables import route_table as route_table
+from .roads.tables import select_link_table as select_link_table
+from .roads.tables import skim_table as skim_table
 from .rules.accelerated import Accelerated as Accelerated
 from .rules.algorithm1 import Algorithm1 as Algorithm1
 from .rules.averaging import ContinuumHedge as ContinuumHedge
@@ -76,8 +83,3 @@ from .rules.steps import Adaptive as Adaptive
 from .rules.steps import Schedule as Schedule
 from .studies.outputs import write_outputs as write_outputs
 from .studies.scenario import Scenario as Scenario
-from .roads.skims import skim_matrix as skim_matrix
-from .roads.tables import link_table as link_table
-from .roads.tables import route_table as route_table
-from .roads.tables import select_link_table as select_link_table
-from .roads.tables import skim_table as skim_table

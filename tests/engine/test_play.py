@@ -38,15 +38,21 @@ def test_the_seed_fixes_every_number_whatever_the_threads(game):
 
 def test_a_drawn_seed_is_kept_and_repeats_the_run(game):
     first = el.play(game, el.Hedge(), 20)
-    xr.testing.assert_identical(first.data, el.play(game, el.Hedge(), 20, seed=first.meta["seed"]).data)
+    xr.testing.assert_identical(
+        first.data, el.play(game, el.Hedge(), 20, seed=first.meta["seed"]).data
+    )
 
 
 def test_a_plain_python_game_gives_the_compiled_one_s_numbers(game):
     plain = el.SimplexGame(congestion, [3, 2], noise=0.1)
-    xr.testing.assert_identical(*(el.play(g, el.Hedge(), 50, replicates=9, seed=3).data for g in (game, plain)))
+    xr.testing.assert_identical(
+        *(el.play(g, el.Hedge(), 50, replicates=9, seed=3).data for g in (game, plain))
+    )
 
 
-@pytest.mark.parametrize("rule", [el.Hedge(), el.MirrorDescent(el.Schedule(1, 0.5), el.Euclidean())])
+@pytest.mark.parametrize(
+    "rule", [el.Hedge(), el.MirrorDescent(el.Schedule(1, 0.5), el.Euclidean())]
+)
 def test_a_player_s_updates_depend_only_on_its_own_feedback(rule):
     """Alone, and told the same losses, a player repeats the moves that it made among others."""
     among = el.RoutingGame(el.EXAMPLES["strongly-convex"](), noise=0.1)
@@ -142,7 +148,9 @@ def test_ctrl_c_keeps_the_rounds_played():
 
 def test_the_record_chooses_rounds_and_variables_and_changes_no_number(game):
     full = el.play(game, el.Hedge(), 1000, seed=1, record=el.Record(every=1)).data
-    some = el.play(game, el.Hedge(), 1000, seed=1, record=el.Record(at=[7, 3, 5000], keep=["gap"])).data
+    some = el.play(
+        game, el.Hedge(), 1000, seed=1, record=el.Record(at=[7, 3, 5000], keep=["gap"])
+    ).data
     assert some["round"].values.tolist() == [3, 7, 1000]
     assert "action" not in some
     assert_array_equal(some.gap, full.gap.sel(round=[3, 7, 1000]))

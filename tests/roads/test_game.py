@@ -37,7 +37,9 @@ def test_the_default_step_ignores_the_unit_of_cost(routes):
 
 def test_the_measures_follow_their_definitions():
     game = el.RoutingGame(STRONG, noise=0.1)
-    data = el.play(game, el.Hedge(el.Schedule(1, 0.5)), 50, replicates=3, seed=1).data.isel(replicate=2)
+    data = el.play(game, el.Hedge(el.Schedule(1, 0.5)), 50, replicates=3, seed=1).data.isel(
+        replicate=2
+    )
     shares = data.action.values
     loss = np.array([game.loss(x) for x in shares])
     best = loss.reshape(-1, 2, 3).min(axis=2).sum(axis=1)
@@ -87,7 +89,9 @@ def test_replicates_discover_on_their_own():
     assert not np.array_equal(one.final_flow[0], one.final_flow[1])
 
 
-@pytest.mark.parametrize(("name", "routes"), [("city", "auto"), ("affine", "auto"), ("affine", "all")])
+@pytest.mark.parametrize(
+    ("name", "routes"), [("city", "auto"), ("affine", "auto"), ("affine", "all")]
+)
 def test_learners_that_start_from_a_solution_stay_there(name, routes):
     roads = el.EXAMPLES[name]()
     solution = el.solve(roads, 1e-12)

@@ -24,7 +24,9 @@ def test_the_solver_finds_the_published_solution(name, data):
     assert solution.status == "converged"
     assert solution.objective == pytest.approx(objective, rel=1e-10)
     assert solution.total_travel_time == pytest.approx(total, rel=1e-8)
-    published = np.loadtxt(next((data / "tntp" / folder).glob("*_flow.tntp")), skiprows=1, usecols=2)
+    published = np.loadtxt(
+        next((data / "tntp" / folder).glob("*_flow.tntp")), skiprows=1, usecols=2
+    )
     delay = roads.network.delay
     rising = delay.free_time * delay.b * delay.power > 0
     assert_allclose(solution.data.flow[rising], published[rising], atol=0.01)

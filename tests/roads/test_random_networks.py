@@ -27,7 +27,9 @@ def random_roads(seed, most_nodes):
     network = el.Network(tail, head, delay, no_through=blocked, zones={n: n for n in range(nodes)})
     origin, destination = rng.integers(nodes, size=(2, nodes))
     origin[0], destination[0] = 0, 1
-    return el.Roads(network, el.Demand(origin, destination, rng.uniform(0.1, 3, nodes)), drop_unreachable=True)
+    return el.Roads(
+        network, el.Demand(origin, destination, rng.uniform(0.1, 3, nodes)), drop_unreachable=True
+    )
 
 
 def scipy_objective(roads):
@@ -35,7 +37,9 @@ def scipy_objective(roads):
     network, pairs, delay = roads.network, roads.pairs, roads.network.delay
     origins, links = np.unique(pairs.origin), len(network.links)
     zone = np.arange(len(network.zones))[:, None]
-    leaving = (zone == network.zone_of[network.tail]) * 1.0 - (zone == network.zone_of[network.head])
+    leaving = (zone == network.zone_of[network.tail]) * 1.0 - (
+        zone == network.zone_of[network.head]
+    )
     made, bounds = np.zeros((len(origins), len(zone))), []
     for row, origin in zip(made, origins, strict=True):
         own = pairs.origin == origin
@@ -67,7 +71,9 @@ def scipy_objective(roads):
 @given(st.integers(0, 10**6))
 def test_the_objective_is_that_of_a_plain_optimiser(seed):
     roads = random_roads(seed, 6)
-    assert el.solve(roads, 1e-12).objective == pytest.approx(scipy_objective(roads), rel=1e-6, abs=1e-6)
+    assert el.solve(roads, 1e-12).objective == pytest.approx(
+        scipy_objective(roads), rel=1e-6, abs=1e-6
+    )
 
 
 @settings(max_examples=150)

@@ -55,7 +55,10 @@ def test_marginal_tolls_make_the_optimum_an_equilibrium():
 
 def test_corridor():
     roads = el.EXAMPLES["corridor"]()
-    for objective, freeway, total in ("user", 5447.853, 212257.134), ("system", 4418.58, 191920.086):
+    for objective, freeway, total in (
+        ("user", 5447.853, 212257.134),
+        ("system", 4418.58, 191920.086),
+    ):
         solution = el.solve(roads, 1e-12, objective=objective)
         assert solution.data.flow[0] == pytest.approx(freeway, abs=1e-3)
         assert solution.total_travel_time == pytest.approx(total, abs=1e-3)
@@ -69,7 +72,10 @@ def test_parallel_links_keep_their_own_rows():
 def test_any_ids_and_a_connector_without_time():
     network = el.Network([7, 900], [900, 5414342274], el.BPR([0, 2], 10), links=["a b", "=c"])
     links = el.solve(el.Roads(network, el.Demand([7], [5414342274], [10]))).links()
-    assert links.values.tolist() == [["a b", 7, 900, 10, 0, 0], ["=c", 900, 5414342274, 10, 2.3, 2.3]]
+    assert links.values.tolist() == [
+        ["a b", 7, 900, 10, 0, 0],
+        ["=c", 900, 5414342274, 10, 2.3, 2.3],
+    ]
 
 
 @pytest.mark.parametrize("power", [0.1, 0.5, 1.5, 16])
@@ -105,9 +111,13 @@ def test_other_delay_functions(delay):
     roads = el.Roads(el.Network([1, 1], [2, 2], delay), el.Demand([1], [2], [7000]))
     x, solution = brentq(lambda x: freeway(x) - arterial(7000 - x), 0, 7000), el.solve(roads, 1e-12)
     assert solution.data.flow[0] == pytest.approx(x, abs=1e-6)
-    assert solution.objective == pytest.approx(quad(freeway, 0, x)[0] + quad(arterial, 0, 7000 - x)[0])
+    assert solution.objective == pytest.approx(
+        quad(freeway, 0, x)[0] + quad(arterial, 0, 7000 - x)[0]
+    )
     best = minimize_scalar(lambda x: x * freeway(x) + (7000 - x) * arterial(7000 - x), (3000, 5000))
-    assert el.solve(roads, objective="system").total_travel_time == pytest.approx(best.fun, rel=1e-10)
+    assert el.solve(roads, objective="system").total_travel_time == pytest.approx(
+        best.fun, rel=1e-10
+    )
     learned = el.play(el.RoutingGame(roads), el.Hedge(), 300).data.final_flow[0, 0]
     assert learned == pytest.approx(x, abs=1e-4)
 
@@ -176,10 +186,19 @@ def test_a_warm_start_from_a_file_reaches_the_same_flows_sooner(town, change, tm
     if change == "demand":  # one origin is gone, and a stored solution then lacks it
         after = town.changed(demand=demand.scaled(1.01 * (demand.origin != 2)))
     elif change == "capacity":
-        after = town.changed(network=network.changed(delay=replace(network.delay, capacity=network.delay.capacity * 0.99)))
+        after = town.changed(
+            network=network.changed(
+                delay=replace(network.delay, capacity=network.delay.capacity * 0.99)
+            )
+        )
     else:
-        after = el.Roads(network.changed(toll=network.link_type == "ring"), demand, toll_factor=0.01)
-    cold, warm = el.solve(after, 1e-11), el.solve(after, 1e-11, start=el.Solution.load(tmp_path / "base.nc"))
+        after = el.Roads(
+            network.changed(toll=network.link_type == "ring"), demand, toll_factor=0.01
+        )
+    cold, warm = (
+        el.solve(after, 1e-11),
+        el.solve(after, 1e-11, start=el.Solution.load(tmp_path / "base.nc")),
+    )
     assert warm.data.relative_gap[0] < cold.data.relative_gap[0] / 10
     assert warm.objective == pytest.approx(cold.objective, rel=1e-10)
     back = el.solve(town, 1e-10, start=warm)

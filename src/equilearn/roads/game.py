@@ -98,7 +98,9 @@ class RoutingGame(Game):
             self.widest = max(1, min(128, 100_000 // (streams.barred.size + space.rows)))
         each = len(roads.pairs.trips)
         named = {g.name: range(i * each, (i + 1) * each) for i, g in enumerate(streams.groups)}
-        self.space = replace(space, groups=named, warm=isinstance(start, Result) or not self.fixed_options)
+        self.space = replace(
+            space, groups=named, warm=isinstance(start, Result) or not self.fixed_options
+        )
 
     def table(self, seating: Seating) -> Table:
         return Commute(self, seating)
