@@ -153,9 +153,10 @@ def _free_time(
         time *= units.MINUTES[time_unit.among(units.MINUTES)]
     derived = np.isnan(time)
     if not derived.all():
-        unit = "minutes" if time_unit or gmns or derived.any() else "the table's own unit"
+        unit = "taken as minutes" if gmns or derived.any() else "in the table's own unit"
+        unit = "converted to minutes" if time_unit else unit
         notes.append(
-            f"The free-flow time of {_links(~derived)} is {table.headings['vdf_fftt1']}, in {unit}."
+            f"The free-flow time of {_links(~derived)} is {table.headings['vdf_fftt1']}, {unit}."
         )
     if not derived.any():
         return time

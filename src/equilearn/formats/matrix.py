@@ -12,7 +12,14 @@ from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
 from equilearn.formats import cells
 from equilearn.formats.source import File, as_file, read_text
-from equilearn.formats.table import Table, decimal_of, fill_grid, frame_cells, split_rows
+from equilearn.formats.table import (
+    Table,
+    decimal_of,
+    fill_grid,
+    frame_cells,
+    last_separator,
+    split_rows,
+)
 from equilearn.roads.network import positions
 
 _NUMERIC = re.compile(r"[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf)", re.IGNORECASE)
@@ -43,15 +50,14 @@ def read_matrix(
     or_list: refuse what could also be a headless list of id, id and value.
     """
     if isinstance(source, pd.DataFrame):
+        if source.shape[1] == len(source) + 1:  # read without index_col
+            source = source.set_axis(source.iloc[:, 0]).iloc[:, 1:]
         name, word, lines = "The data frame", "row", source.index.to_numpy()
         mark: str | None = decimal or "."
         body = source.to_numpy()
         body = body if body.dtype.kind in "iuf" else frame_cells(pd.Series(body.ravel()))
         body = body.reshape(source.shape)
-        top, left = (
-            None if axis.equals(pd.RangeIndex(len(axis))) else frame_cells(axis)
-            for axis in (source.columns, source.index)
-        )
+        top, left = _frame_labels(source)
         first = "of labels"
     else:
         name, word = str(as_file(source)), "line"
@@ -84,6 +90,23 @@ def read_matrix(
     return Matrix(values[:, order], rows, rows)
 
 
+def _frame_labels(frame: pd.DataFrame) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """The labels above and to the left. Pandas' own 0, 1, ... count only if both sides use them."""
+    axes = frame.columns, frame.index
+    counts = [axis.equals(pd.RangeIndex(len(axis))) for axis in axes]
+    shared = not all(counts) and set(map(str, axes[0])) == set(map(str, axes[1]))
+    top, left = (
+        None if count and not shared else frame_cells(axis)
+        for axis, count in zip(axes, counts, strict=True)
+    )
+    return top, left
+
+
+def _could_label(edge: list[str]) -> bool:
+    whole = (_is_text(cell) or re.fullmatch(r"\d+([.,]0+)?|[\d.]+[eE]\+\d+", cell) for cell in edge)
+    return all(whole) and 0 < len(set(edge)) == len(edge)
+
+
 def _is_text(cell: str) -> bool:
     cell = cell.strip()
     return cell.lower() not in cells.BLANKS and not _NUMERIC.fullmatch(cell)
@@ -91,8 +114,7 @@ def _is_text(cell: str) -> bool:
 
 def _grid(name: str, text: str) -> tuple[np.ndarray, np.ndarray, str]:
     """The cells below any title, without empty margins; their lines; and the separator."""
-    last = re.sub(r'"[^"]*"', "", text.rstrip().rpartition("\n")[2])
-    separator = next((mark for mark in "\t;|," if mark in last), " ")
+    separator = last_separator(text)
 
     def is_title(entry: tuple[int, list[str]]) -> bool:
         filled = [cell for cell in entry[1] if cell.strip()]
@@ -110,28 +132,28 @@ def _grid(name: str, text: str) -> tuple[np.ndarray, np.ndarray, str]:
     for edge, rest in (-1, slice(-1)), (0, slice(1, None)):
         while grid.shape[1] > len(grid) and not "".join(grid[:, edge]).strip():
             grid = grid[:, rest]
+    if short := next((line for line, row in rows if len(row) < grid.shape[1]), None):
+        raise InputError(f"{name}, line {short} has fewer than {grid.shape[1]} cells. Fill it up.")
     return grid, lines, separator
 
 
 def _labelled(name: str, grid: np.ndarray, lines: np.ndarray) -> tuple[int, int]:
     """How many rows of labels there are, and how many columns: 0 or 1 of each."""
 
-    def could_label(edge: np.ndarray) -> bool:
-        labels = [cell.strip() for cell in edge]
-        whole = (_is_text(cell) or re.fullmatch(r"\d+([.,]0+)?", cell) for cell in labels)
-        return all(whole) and 0 < len(set(labels)) == len(labels)
-
-    corner, top, left = grid[0, 0].strip(), grid[0, 1:], grid[1:, 0]
-    if len(grid) == grid.shape[1] + 1 and corner and could_label(grid[0]):
+    corner, *top = (cell.strip() for cell in grid[0])
+    left = [cell.strip() for cell in grid[1:, 0]]
+    if len(grid) == grid.shape[1] + 1 and _could_label([corner, *top]):
         return 1, 0
     if len(grid) == grid.shape[1] - 1 and all(map(_is_text, grid[:, 0])):
         return 0, 1
-    if _is_text(corner):
-        return 1, 1
-    if not corner:  # a blank diagonal also starts so
-        return (1, 1) if could_label(top) or "".join(grid.diagonal()).strip() else (0, 0)
+    if not _NUMERIC.fullmatch(corner):
+        # Values start so too if the diagonal is left out, or the first is spoiled.
+        same, ids = sorted(top) == sorted(left), _could_label(top)
+        hollow = len({cell.strip() for cell in grid.diagonal()}) == 1
+        labelled = any(map(_is_text, top)) or ((same and ids) if hollow else (same or ids))
+        return (1, 1) if labelled else (0, 0)
     counting = [str(label) for label in range(1, len(top) + 1)]
-    if len(top) > 1 and [c.strip() for c in top] == [c.strip() for c in left] == counting:
+    if len(top) > 1 and top == left == counting:
         raise InputError(
             f"{name}, line {lines[0]} may hold labels or values. If labels, clear the corner "
             "cell. If values, add labels above and to the left."

@@ -28,7 +28,6 @@ Columns = Mapping[str, Sequence[str]]
 MAX_CELLS = 50_000_000
 #: The header must be among this many rows at the top.
 TOP_ROWS = 50
-SEPARATORS = ",;\t| "
 
 
 class MissingColumns(InputError):
@@ -188,6 +187,13 @@ def decimal_of(grid: np.ndarray, separator: str, decimal: str | None) -> str | N
     return decimal or cells.decimal_mark("\n".join(grid.ravel().tolist()), separator)
 
 
+def last_separator(text: str) -> str:
+    """The separator in the last row of data, where commas may also be decimal marks."""
+    rows = (row for row in reversed(text[-(2**20) :].split("\n")) if row.strip()[:1] not in "#")
+    last = re.sub(r'"[^"]*"', "", next(rows, ""))
+    return next((mark for mark in "\t;|," if mark in last), " ")
+
+
 def split_rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that is neither empty nor a # comment, with its line."""
     if text.count(separator) + text.count("\n") > MAX_CELLS:
@@ -264,11 +270,11 @@ def _find_header(name: str, text: str, required: Columns) -> tuple[str, int, lis
     """The separator, the number of rows above the header, and the header."""
     top = [line[:100_000] for line in text[: 2**20].split("\n", 4 * TOP_ROWS)[: 4 * TOP_ROWS]]
     tried: list[tuple[tuple[int, ...], str, list[str]]] = []
-    for separator in SEPARATORS:
+    # Spaces separate only if nothing else does, since a title may hold words like "from" and "to".
+    for separator in ",;\t|" + " " * (last_separator(text) == " "):
         rows = split_rows(name, "\n".join(top), separator)
         try:
             for skip, (_, row) in enumerate(islice(rows, TOP_ROWS)):
-                # Spaces come last, since a title may well hold words like "from" and "to".
                 missing = len(_missing(row, required))
                 tried.append(((missing, len(row) < 2, separator == " ", skip), separator, row))
                 if not missing and len(row) > 1:

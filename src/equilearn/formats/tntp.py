@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +21,7 @@ from equilearn.roads.network import Network
 
 _LINK_COLUMNS = "from to capacity length free_flow_time b power speed toll type".split()  # noqa: SIM905
 _METADATA = re.compile(r"[^\S\n]*+(?:<([^>\n]*+)>(.*)|~.*)?(?:\n|\Z)")
+_SIGNS = re.compile(r"(?im)^[ \t]*+(<(number|end) +of |<total +od |origin[ \t]++\d++[ \t]*+$)")
 _COMMENT = re.compile(r"~.*")
 _FACTORS = {"toll_factor": "TOLL FACTOR", "distance_factor": "DISTANCE FACTOR"}
 
@@ -51,10 +51,6 @@ class _Document:
         values = {name: self.number(key) for name, key in _FACTORS.items()}
         return {name: value for name, value in values.items() if value is not None}
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        lines = _COMMENT.sub("", self.body).replace(";", " ").split("\n")
-        return ((at, row) for at, row in enumerate(map(str.split, lines), self.line) if row)
-
     def table(self, rows: list[tuple[int, list[str]]], names: list[str], least: int) -> Table:
         """Columns go by position, so a row with fewer fields than the others cannot be read."""
         if not rows:
@@ -69,15 +65,16 @@ class _Document:
         grid = np.array([row for _, row in rows], object)
         return Table(self.name, dict(zip(names, grid.T, strict=False)), {}, lines)
 
-    def headless_rows(self) -> list[tuple[int, list[str]]]:
-        rows = list(self.rows())
-        return rows[1:] if rows and math.isnan(_float(rows[0][1][0])) else rows
+    def data_rows(self) -> list[tuple[int, list[str]]]:
+        """Each row's line and fields, without comments or a header."""
+        lines = _COMMENT.sub("", self.body).replace(";", " ").split("\n")
+        rows = [(at, row) for at, row in enumerate(map(str.split, lines), self.line) if row]
+        return rows[1:] if rows and all(math.isnan(_float(f)) for f in rows[0][1]) else rows
 
 
 def is_tntp(file: File) -> bool:
     start = read_text(file, first=2**14)
-    found = re.search(r"^[^\S\n]*+(<[a-z ]+>|origin[^\S\n]+\d+\s*$)", start, re.I | re.M)
-    return bool(found) or file.name.lower().endswith(".tntp")
+    return bool(_SIGNS.search(start)) or file.name.lower().endswith(".tntp")
 
 
 def read_network(file: File, name: str, coordinates: Coordinates | None = None) -> Supply:
@@ -86,7 +83,7 @@ def read_network(file: File, name: str, coordinates: Coordinates | None = None) 
         raise InputError(f"{file} holds trips. Name the network first, and its demand second.")
     zones = int(document.number("NUMBER OF ZONES", 0, MAX_ZONES) or 0)
     first_through = document.number("FIRST THRU NODE", 0) or 0
-    table = document.table(list(document.rows()), _LINK_COLUMNS, least=7)
+    table = document.table(document.data_rows(), _LINK_COLUMNS, least=7)
     count = document.number("NUMBER OF LINKS", 0)
     if count is not None and count != len(table):
         raise InputError(
@@ -104,7 +101,7 @@ def read_network(file: File, name: str, coordinates: Coordinates | None = None) 
     )
     notes = []
     # The comment that names the columns is often wrong, and is believed in this one case.
-    comments = " ".join(_COMMENT.findall(document.body[:4096]))
+    comments = document.metadata.get("ORIGINAL HEADER", ("",))[0] + document.body[:4096]
     tolled = not re.search(r"critical.?speed", comments, re.IGNORECASE)
     if not tolled:
         notes.append("Columns 9 and 10 are critical speed and lanes: there are no tolls.")
@@ -155,7 +152,7 @@ def read_nodes(file: File) -> Coordinates:
     """The coordinates in a node file: rows of node, x and y, or GeoJSON points with an id."""
     if not file.name.lower().endswith("json"):
         document = _document(file)
-        table = document.table(document.headless_rows(), ["node", "x", "y"], least=3)
+        table = document.table(document.data_rows(), ["node", "x", "y"], least=3)
         return coordinates_of(table, "node")
     text = read_text(file)
     try:
@@ -171,7 +168,7 @@ def read_flows(path: PathLike, network: Network | None = None) -> pd.DataFrame:
     With a `network`, the rows are checked to be its links, and come in its order.
     """
     document = _document(as_file(path))
-    rows = [(line, [f for f in row if f != ":"]) for line, row in document.headless_rows()]
+    rows = [(line, [f for f in row if f != ":"]) for line, row in document.data_rows()]
     table = document.table(rows, ["from", "to", "flow", "cost"], least=3)
     ends = {end: table.ids(end) for end in ("from", "to")}
     values = {"flow": table.numbers("flow"), "cost": table.numbers("cost", np.nan, finite=False)}

@@ -81,7 +81,7 @@ def from_config(file: File) -> Units:
 def from_heading(table: Table, column: str) -> Stated | None:
     """The unit in a heading such as "length (km)" or "speed_kph"."""
     heading = table.headings.get(column, "")
-    ending = r"[(\[](.+)[)\]]|(?:length|speed|time)[\W_]*([a-z/]+)$"
+    ending = r"[(\[](.+)[)\]]|(?:length|speed|time)(?!s$)[\W_]*([a-z/]+)$"
     match = re.search(ending, heading[:200], re.IGNORECASE)
     return match and Stated(match[1] or match[2], f"the heading {heading}")
 
