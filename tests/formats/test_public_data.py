@@ -86,12 +86,12 @@ def test_three_versions_of_sioux_falls_give_the_same_flows(data):
     published = read_flows(tntp / "SiouxFalls_flow.tntp", reference.network)["flow"]
     for roads in reference, read_roads(gmns), read_roads(gmns, data / "omx/SiouxFalls.omx"):
         assert (ends(roads), pairs(roads)) == (ends(reference), pairs(reference))
-        assert np.allclose(el.solve(roads, gap=1e-12).flow, published, rtol=1e-7)
+        assert np.allclose(el.solve(roads, gap=1e-12).links()["flow"], published, rtol=1e-7)
 
 
 def test_the_corridor_reaches_its_known_equilibrium(data):
     solution = el.solve(read_roads(data / "gmns/Two_Corridor"), gap=1e-12)
-    assert solution.flow[0] == pytest.approx(5447.853, abs=1e-3)
+    assert solution.links()["flow"].iloc[0] == pytest.approx(5447.853, abs=1e-3)
     assert solution.total_travel_time == pytest.approx(212257.134, abs=1e-3)
 
 

@@ -3,11 +3,14 @@ import zipfile
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from road_files import NET, TRIPS, ends, noted, pairs, write
 
 from equilearn.engine.errors import InputError
 from equilearn.formats.read import read_roads
 from equilearn.formats.tntp import read_flows
+from equilearn.formats.tntp_scan import scan_trips
 
 
 def read(folder, net=NET, trips=TRIPS, **options):
@@ -138,6 +141,15 @@ def test_a_bad_network_is_refused_with_its_line(tmp_path, net, message):
 def test_bad_trips_are_refused_with_their_line(tmp_path, trips, message):
     with pytest.raises(InputError, match=f"town_trips.tntp.*{message}"):
         read(tmp_path, trips=trips)
+
+
+@given(st.lists(st.from_regex(r"[0-9]{1,20}(\.[0-9]{0,25})?(e-?[0-9])?", fullmatch=True)))
+@example(["0.1", "26.650000000000002", "1.000500", "0." + "0" * 21 + "7", "9007199254740993"])
+def test_the_scanner_rounds_as_python_does(values):
+    body = "Origin 9007199254740993\n" + "".join(f"2 : {value};" for value in values)
+    origin, _, trips = scan_trips(body)
+    assert trips.tolist() == [float(value) for value in values]
+    assert origin.tolist() == [2**53 + 1] * len(values)
 
 
 def test_trips_without_a_route_are_refused_or_counted(tmp_path):

@@ -65,6 +65,8 @@ def number(cell: str, mark: str | None) -> float:
 def identifier(cell: str, mark: str | None) -> int | str:
     """An int for 110, 110.0 or 1.1e+02, without rounding. All else, such as 007, stays text."""
     cell = cell.strip()
+    if cell.isdigit() and cell.isascii() and cell[0] != "0" and len(cell) < 19:  # the usual case
+        return int(cell)
     if "\ufffd" in cell:
         raise ValueError("is not UTF-8 text. Save the file as UTF-8")
     numeric = ("," in cell or mark != ".") and re.fullmatch(r"-?\d[\d.,]*([eE]\+\d+)?", cell)

@@ -11,10 +11,10 @@ import pandas as pd
 
 from equilearn.engine.errors import InputError
 from equilearn.engine.files import PathLike
-from equilearn.formats import cells
 from equilearn.formats.parts import MAX_ZONES, Coordinates, Supply, Trips, coordinates_of
 from equilearn.formats.source import File, as_file, read_text
 from equilearn.formats.table import Table
+from equilearn.formats.tntp_scan import BadEntry, scan_trips
 from equilearn.roads.delay import BPR
 from equilearn.roads.demand import Demand
 from equilearn.roads.network import Network
@@ -51,25 +51,23 @@ class _Document:
         values = {name: self.number(key) for name, key in _FACTORS.items()}
         return {name: value for name, value in values.items() if value is not None}
 
-    def table(self, rows: list[tuple[int, list[str]]], names: list[str], least: int) -> Table:
+    def table(self, names: list[str], least: int) -> Table:
         """Columns go by position, so a row with fewer fields than the others cannot be read."""
-        if not rows:
+        text = _COMMENT.sub("", self.body).replace(";", " ").replace(":", " ")
+        widths = np.array([len(line.split()) for line in text.split("\n")])
+        fields, lines, widths = text.split(), np.flatnonzero(widths) + self.line, widths[widths > 0]
+        if fields and all(math.isnan(_float(field)) for field in fields[: widths[0]]):  # a header
+            fields, lines, widths = fields[widths[0] :], lines[1:], widths[1:]
+        if not fields:
             raise InputError(f"{self.name} has no rows of data. Is it cut off?")
-        lines, widths = np.array([(line, len(row)) for line, row in rows]).T
         usual = max(least, int(np.bincount(widths).argmax()))
         if (odd := np.flatnonzero(widths != usual)).size:
             raise InputError(
                 f"{self.name}, line {lines[odd[0]]} has {widths[odd[0]]} fields, and should have "
                 f"{usual}: {', '.join(names[:usual])}. Is a value missing, or the file cut off?"
             )
-        grid = np.array([row for _, row in rows], object)
-        return Table(self.name, dict(zip(names, grid.T, strict=False)), {}, lines)
-
-    def data_rows(self) -> list[tuple[int, list[str]]]:
-        """Each row's line and fields, without comments or a header."""
-        lines = _COMMENT.sub("", self.body).replace(";", " ").split("\n")
-        rows = [(at, row) for at, row in enumerate(map(str.split, lines), self.line) if row]
-        return rows[1:] if rows and all(math.isnan(_float(f)) for f in rows[0][1]) else rows
+        columns = np.array(fields, object).reshape(-1, usual).T
+        return Table(self.name, dict(zip(names, columns, strict=False)), {}, lines)
 
 
 def is_tntp(file: File) -> bool:
@@ -83,7 +81,7 @@ def read_network(file: File, name: str, coordinates: Coordinates | None = None) 
         raise InputError(f"{file} holds trips. Name the network first, and its demand second.")
     zones = int(document.number("NUMBER OF ZONES", 0, MAX_ZONES) or 0)
     first_through = document.number("FIRST THRU NODE", 0) or 0
-    table = document.table(document.data_rows(), _LINK_COLUMNS, least=7)
+    table = document.table(_LINK_COLUMNS, least=7)
     count = document.number("NUMBER OF LINKS", 0)
     if count is not None and count != len(table):
         raise InputError(
@@ -128,10 +126,7 @@ def read_trips(file: File) -> Trips:
     document.number("NUMBER OF ZONES", 0, MAX_ZONES)
     if "NUMBER OF LINKS" in document.metadata and "origin" not in document.body.lower():
         raise InputError(f"{file} holds links. Name the network first, and its demand second.")
-    try:
-        demand = _parse_trips(document.body)
-    except (ValueError, OverflowError):
-        raise _bad_trips(document) from None
+    demand = _demand(document)
     total, declared = demand.trips.sum(), document.number("TOTAL OD FLOW", 0)
     if declared is not None:
         text, line = document.metadata["TOTAL OD FLOW"]
@@ -151,9 +146,7 @@ def read_trips(file: File) -> Trips:
 def read_nodes(file: File) -> Coordinates:
     """The coordinates in a node file: rows of node, x and y, or GeoJSON points with an id."""
     if not file.name.lower().endswith("json"):
-        document = _document(file)
-        table = document.table(document.data_rows(), ["node", "x", "y"], least=3)
-        return coordinates_of(table, "node")
+        return coordinates_of(_document(file).table(["node", "x", "y"], least=3), "node")
     text = read_text(file)
     try:
         points = ((f["properties"]["id"], f["geometry"]) for f in json.loads(text)["features"])
@@ -167,9 +160,7 @@ def read_flows(path: PathLike, network: Network | None = None) -> pd.DataFrame:
 
     With a `network`, the rows are checked to be its links, and come in its order.
     """
-    document = _document(as_file(path))
-    rows = [(line, [f for f in row if f != ":"]) for line, row in document.data_rows()]
-    table = document.table(rows, ["from", "to", "flow", "cost"], least=3)
+    table = _document(as_file(path)).table(["from", "to", "flow", "cost"], least=3)
     ends = {end: table.ids(end) for end in ("from", "to")}
     values = {"flow": table.numbers("flow"), "cost": table.numbers("cost", np.nan, finite=False)}
     flows = pd.DataFrame(ends | values)
@@ -218,61 +209,16 @@ def _whole(table: Table, name: str) -> np.ndarray:
     return ids.astype(np.int64)
 
 
-def _zones(fields: list[str]) -> np.ndarray:
+def _demand(document: _Document) -> Demand:
     try:
-        return np.fromiter(map(int, fields), np.int64, len(fields))
-    except ValueError:
-        return np.array([int(cells.identifier(field, ".")) for field in fields], np.int64)
-
-
-def _entries(text: str) -> tuple[np.ndarray, np.ndarray]:
-    """The destinations and trips in "2 : 100.0; 3 : 50.0;"."""
-    fields = text.replace(";", " ").replace(":", " : ").split()
-    count = len(fields) // 3
-    if len(fields) % 3 or fields[1::3].count(":") != count:
-        raise ValueError
-    trips = np.fromiter(map(float, fields[2::3]), float, count)
-    if not (np.isfinite(trips) & (trips >= 0)).all():
-        raise ValueError
-    return _zones(fields[::3]), trips
-
-
-def _blocks(body: str) -> list[str]:
-    """The text before the first Origin, and the text after each."""
-    return (_COMMENT.sub("", body) if "~" in body else body).lower().split("origin")
-
-
-def _split_origin(block: str) -> tuple[str, str]:
-    origin, *rest = block.split(maxsplit=1)
-    return origin.rstrip(";"), "".join(rest)
-
-
-def _parse_trips(body: str) -> Demand:
-    before, *blocks = _blocks(body)
-    if before.strip() or not blocks:
-        raise ValueError
-    origins, texts = zip(*map(_split_origin, blocks), strict=True)
-    destinations, trips = zip(*map(_entries, texts), strict=True)
-    origin = np.repeat(_zones(list(origins)), [len(part) for part in trips])
-    return Demand(origin, np.concatenate(destinations), np.concatenate(trips))
-
-
-def _bad_trips(document: _Document) -> InputError:
-    """The slow search for the line at which `_parse_trips` failed."""
-    started = False
-    for line, text in enumerate(document.body.split("\n"), document.line):
-        before, *blocks = _blocks(text)
-        try:
-            if before.strip():
-                if not started:
-                    raise ValueError
-                _entries(before)
-            if blocks:
-                _parse_trips("origin".join(["", *blocks]))
-                started = True
-        except (ValueError, OverflowError):
-            return InputError(
-                f"{document.name}, line {line}: cannot read {text.strip()[:80]!r}. Expected "
-                "'Origin 1' and then entries like '2 : 100.0;', with trips of at least 0."
-            )
-    return InputError(f"{document.name} has no line 'Origin' with trips below it. Is it cut off?")
+        demand = Demand(*scan_trips(document.body))
+    except BadEntry as error:
+        (above,) = error.args
+        text = document.body.split("\n", above + 1)[above].strip()
+        raise InputError(
+            f"{document.name}, line {document.line + above}: cannot read {text[:80]!r}. Expected "
+            "'Origin 1' and then entries like '2 : 100.0;', with trips of at least 0."
+        ) from None
+    if not len(demand.trips):
+        raise InputError(f"{document.name} has no 'Origin' with trips below it. Is it cut off?")
+    return demand
