@@ -15,8 +15,8 @@ from equilearn.engine.result import Result
 from equilearn.games.box import BoxBase
 from equilearn.games.wireless import WirelessGame
 
-#: The probing loss is a mean over at most this many recorded probes.
-MOST_PROBES = 256
+#: The probing loss is a mean over this many rounds.
+PROBES = 500
 
 
 class NoEquilibriumError(InputError):
@@ -159,25 +159,25 @@ class BoxJudge:
             return None
         return priced.prices + extra
 
-    def probing_loss(self, result: Result, since: int | None = None) -> Floats:
+    def probing_loss(self, result: Result) -> Floats:
         """What each player lost a round because all played their probes and not their estimates.
 
-        It is a mean of expected payoffs over the recorded rounds from `since`: the later half.
+        It is a mean of expected payoffs over the end of the first replicate. That end must be
+        recorded round by round, since a sinusoid that is sampled now and then aliases.
         """
         self._refuse_states("A run records the estimate of only one state at a time")
-        if not {"action", "estimate"} <= set(result.data):
-            raise InputError("The probing loss needs a run that records action and estimate.")
-        last = int(result.data["round"][-1])
-        since = last // 2 + 1 if since is None else since
-        check_count("since", since, most=last)
-        late = result.data.sel(round=slice(since, None))
-        estimates, probes = (
-            late[name].values.reshape(-1, late.sizes["coordinate"])
-            for name in ("estimate", "action")
-        )
-        chosen = np.random.default_rng(self.seed).permutation(len(probes))[:MOST_PROBES]
-        losses = [self.payoffs(estimates[i]) - self.payoffs(probes[i]) for i in chosen]
-        return np.mean(losses, axis=0)
+        end = result.data.isel(replicate=0, round=slice(-PROBES, None))
+        if len(end["round"]) < PROBES or np.ptp(end["round"].values) >= PROBES:
+            raise InputError(
+                f"The probing loss needs each of a run's last {PROBES} rounds. Play with "
+                f"record=Record(at=range(rounds - {PROBES}, rounds))."
+            )
+        if not {"action", "estimate"} <= set(end):
+            raise InputError("The probing loss needs a run that keeps action and estimate.")
+        pairs = zip(end["estimate"].values, end["action"].values, strict=True)
+        losses = [self.payoffs(estimate) - self.payoffs(probe) for estimate, probe in pairs]
+        # A taper keeps the last, unfinished period out of the mean.
+        return np.average(losses, axis=0, weights=np.hanning(PROBES))
 
     def _refuse_states(self, why: str) -> None:
         if self.game.space.states > 1:

@@ -105,7 +105,13 @@ class Sampled(Expectation):
         slopes = self.differences(means, action, self.step)[own].T
         wide = self.differences(self.payoffs, action, 2 * self.step)[own]
         mean = slopes.mean(axis=1)
-        return slopes - mean[:, None], (wide - mean) / 3
+        bias = (wide - mean) / 3
+        if self.step == _ROUGH_STEP:
+            # If no draw happens to jump, all batches agree: a slope is known to one jump at best.
+            draws = self.draws(action)[self.space.owner]
+            jump = np.ptp(draws, axis=1) / (draws.shape[1] * 2 * self.step * self.scale)
+            bias += np.copysign(jump, bias)
+        return slopes - mean[:, None], bias
 
     def _inside(self, share: float) -> Floats:
         bounded = np.isfinite(self.high - self.low)

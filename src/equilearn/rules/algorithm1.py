@@ -9,6 +9,7 @@ import numpy as np
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.kernels import Floats, Ints, lean
 from equilearn.engine.rule import Players, Rule, Stage
+from equilearn.rules.frequencies import check_frequencies, default_frequencies
 from equilearn.rules.gradient import as_schedule
 from equilearn.rules.steps import Schedule, scheduled
 
@@ -26,22 +27,26 @@ class Algorithm1(Rule):
 
     step: λ, as a number or a `Schedule`. The paper's 1 / (k + 1) is `Schedule(1, 1)`.
     growth, amplitude, frequency, phase: z, b, Ω and φ, each for all players or one each.
+        By default each player's Ω comes from its index.
     bounded: hold â where every action is within the bounds. As printed, nothing does.
+    unchecked: play frequencies that alias or resonate, which are otherwise refused.
     """
 
     step: float | Schedule
     growth: PerPlayer
     amplitude: PerPlayer
-    frequency: PerPlayer
+    frequency: PerPlayer | None = None
     phase: PerPlayer = 0.0
     bounded: bool = False
+    unchecked: bool = False
 
     feedback = "payoff"
 
     def __post_init__(self) -> None:
         as_schedule(self.step)
         for name in _CONSTANTS:
-            values = getattr(self, name)
+            if (values := getattr(self, name)) is None and name == "frequency":
+                continue
             several = isinstance(values, Sequence | np.ndarray) and not isinstance(values, str)
             for value in values if several else [values]:
                 check_number(name, value, above=-math.inf if name == "phase" else 0)
@@ -51,6 +56,9 @@ class Algorithm1(Rule):
         """The rows z, b, Ω and φ, with a column for each of these players."""
         rows = []
         for name in _CONSTANTS:
+            if getattr(self, name) is None:
+                rows.append(default_frequencies(players))
+                continue
             values = np.array(getattr(self, name))
             if values.ndim and len(values) <= players.max():
                 raise InputError(
@@ -67,12 +75,24 @@ class Algorithm1(Rule):
         if len(me.action) != len(me.ids):
             raise InputError("Algorithm1 sets one number per player. For several, use Seeking().")
         constants = self.constants(me.ids)
+        if self.frequency is not None and not self.unchecked:
+            self._check(constants[_FREQUENCY])
         me.player_memory[:_CLOCK, :, 0] = constants
         if self.bounded:
             low, high = me.bounds.T + np.outer([1, -1], constants[_AMPLITUDE])
             if (low > high).any():
                 raise InputError("amplitude must be at most half the width of the bounds.")
             np.clip(me.estimate, low[:, None], high[:, None], out=me.estimate)
+
+    def _check(self, frequencies: Floats) -> None:
+        """A constant step makes them λΩ radians a round. Slow ones can resonate, but not alias."""
+        schedule = as_schedule(self.step)
+        factor = max(schedule.theta if schedule.alpha == 0 else 0, 1 / frequencies.max())
+        try:
+            check_frequencies(list(factor * frequencies))
+        except InputError as error:
+            scaled = "" if factor == 1 else f"With each Ω multiplied by {factor:g}: "
+            raise InputError(f"{scaled}{error} To play them anyway, set unchecked.") from None
 
     def ask(self) -> Sequence[Stage]:
         return [Stage(_ask, self._parameters)]

@@ -8,9 +8,11 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from equilearn.analysis.box_judge import BoxJudge, estimate_by_state
-from equilearn.engine.errors import InputError
+from equilearn.analysis.box_judge import PROBES, BoxJudge, estimate_by_state
+from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.game import Game
+from equilearn.engine.play import MOST_ROUNDS
+from equilearn.engine.record import Record
 from equilearn.engine.result import Result
 from equilearn.engine.rule import Rule
 from equilearn.games.wireless import WirelessGame
@@ -74,6 +76,16 @@ class BoxPlan(BasePlan):
 
     judge: Annotated[Literal["auto", "full", "off"], AnyCase] = "auto"
     players: list[BoxPlayer] = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _record_the_last_probes(cls, keys: Any) -> Any:
+        rounds, full = keys.get("rounds", 1000), str(keys.get("judge")).strip().lower() == "full"
+        if not full or "record" in keys or not isinstance(rounds, int):
+            return keys
+        check_count("rounds", rounds, most=MOST_ROUNDS)
+        last = range(max(rounds - PROBES, 1), rounds)
+        return keys | {"record": {"at": [*Record().marks(rounds).tolist(), *last]}}
 
     def setup(self, game: Game, work: float, samples: int | None = None) -> Setup:
         """`work` is roughly the arithmetic steps that the equilibrium takes with these samples."""
