@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.game import Game, Seating, Table
-from equilearn.engine.kernels import Floats, around
+from equilearn.engine.kernels import Floats, around, is_compiled
 from equilearn.engine.pointers import Bound
 from equilearn.engine.space import Space, boxes, simplices
 from equilearn.games.simplex import SimplexBase
@@ -32,13 +32,20 @@ def _tried(name: str, function: Callable[..., Any], size: int, *arguments: Any) 
 def _answering(function: Callable[..., Any]) -> Callable[[Exchange, int], None]:
     """A kernel that fills `feedback` with `function(action, rng)`, replicate by replicate."""
 
+    compiled = is_compiled(function)
+
     @around(function)
     def answer(exchange: Exchange, t: int) -> None:
         action, feedback = exchange.action, exchange.feedback
         for r in range(action.shape[1]):
             values = function(action[:, r].copy(), exchange.rng)
-            for i in range(len(feedback)):
-                feedback[i, r] = values[i]
+            if len(values) != len(feedback):
+                raise InputError("The game's function must return as many numbers every time.")
+            if compiled:  # each is much the faster way where it runs
+                for i in range(len(feedback)):
+                    feedback[i, r] = values[i]
+            else:
+                feedback[:, r] = values
 
     return answer
 

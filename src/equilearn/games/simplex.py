@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import Game, Seating, Table
-from equilearn.engine.kernels import Floats, lean
+from equilearn.engine.kernels import Floats, Ints, lean
 from equilearn.engine.pointers import Bound
 from equilearn.engine.space import Space
 
@@ -38,10 +38,15 @@ def _tally_and_blur(ledger: _Ledger, t: int) -> None:
             told[i] += ledger.noise * ledger.rng.standard_normal()
 
 
+def total_gap(shares: Floats, loss: Floats, first: Ints, axis: int) -> Floats:
+    """What the players would save, in sum, if each alone moved to its best option along `axis`."""
+    least = np.minimum.reduceat(loss, first[:-1], axis).repeat(np.diff(first), axis)
+    return (shares * (loss - least)).sum(axis)
+
+
 class SimplexBase(Game):
     """A game given by its true losses. It records `gap` and, by player, `regret`.
 
-    The gap is what the players would save, in sum, if each alone moved to its best option.
     Regret is a player's mean loss so far less that of its best fixed option in hindsight.
     A game that has a potential also records it, as `objective`.
     """
@@ -102,8 +107,7 @@ class SimplexTable(Table):
         starts, shares, true = self.first[:-1], seen["shares"], seen["true"]
         measures = {}
         if "gap" in wanted:
-            least = np.minimum.reduceat(true, starts, 1).repeat(np.diff(self.first), axis=1)
-            measures["gap"] = (shares * (true - least)).sum(axis=1)
+            measures["gap"] = total_gap(shares, true, self.first, axis=1)
         if "regret" in wanted:
             best = np.minimum.reduceat(seen["sum"], starts, 1)
             excess = np.add.reduceat(seen["paid"], starts, 1) - best

@@ -43,7 +43,7 @@ class DualAveraging(MirrorDescent):
 
 @dataclass(frozen=True)
 class ContinuumHedge(Rule):
-    """Hedge on a `ContinuumGame`: the density is proportional to exp(−η_t L_t).
+    """Hedge on a `ContinuumGame`: the density of round t goes as exp(−η_t x summed past loss).
 
     η_t = √(n ln(t + 1) / (2 M² t)), for a box of `dimensions` n and losses within ± `bound` M
     (Krichene, Balandat, Tomlin and Bayen, 2015).
@@ -111,7 +111,7 @@ def scale_by_spread(me: Players, spread: Floats) -> None:
 
 @lean
 def _scale_for_continuum(me: Players, t: int) -> None:
-    step = np.sqrt(me.parameters[0] * np.log(t + 1.0) / (2 * t)) / me.parameters[1]
+    step = np.sqrt(me.parameters[0] * np.log(t + 2.0) / (2 * (t + 1))) / me.parameters[1]
     loss = me.feedback.flat
     for i in range(me.feedback.size):
         loss[i] *= step

@@ -1,0 +1,128 @@
+"""How far a run is from equilibrium: the Nash gap, regret and the Bregman distance."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.game import Game
+from equilearn.engine.kernels import Floats
+from equilearn.engine.result import Result
+from equilearn.games.simplex import total_gap
+from equilearn.rules.entropic import Entropic
+from equilearn.rules.geometry import Euclidean, Geometry
+
+Play = Literal["action", "estimate", "average"]
+
+_RECORDED_GAPS = {"action": ("relative_gap", "gap"), "average": ("average_gap",)}
+
+
+def history(result: Result, of: Play, game: Game | None = None) -> xr.DataArray:
+    """The recorded play, as (round, replicate, option or coordinate)."""
+    if of not in ("action", "estimate", "average"):
+        raise InputError(f"of must be 'action', 'estimate' or 'average', not {of!r}.")
+    if of not in result.data:
+        raise InputError(
+            f"This run did not record {of!r}. Name it in Record(keep=...). "
+            "Road networks that discover their routes record nothing by route."
+        )
+    if game is not None and game.space.rows != result.data[of].shape[-1]:
+        raise InputError("This run was not played on this game: their sizes differ.")
+    return result.data[of]
+
+
+def true_loss(game: Game) -> Callable[[Floats], Floats]:
+    """A game's function from all players' shares to the loss of each option."""
+    if not (isinstance(game, Game) and game.fixed_options and hasattr(game, "loss")):
+        raise InputError("This needs a game on simplices whose options stay the same.")
+    return game.loss
+
+
+def nash_gap(result: Result, game: Game | None = None, of: Play = "action") -> xr.DataArray:
+    """What players could gain by moving alone, as (round, replicate). It is 0 at an equilibrium.
+
+    Without `game` it is the recorded gap, which on roads is the relative gap. With `game` it is
+    judged anew: the sum of the players' gains on simplices, and the largest gain in boxes.
+    """
+    if game is None or not game.fixed_options:
+        for name in _RECORDED_GAPS.get(of, ()):
+            if name in result.data:
+                return result.data[name]
+        raise InputError(
+            f"This run recorded no gap of its {of}. Give its game, with fixed options."
+        )
+    play = history(result, of, game)
+    if game.space.kind == "box":
+        from equilearn.analysis.box_judge import BoxJudge
+
+        gaps = np.apply_along_axis(BoxJudge(game).epsilon, -1, play.values)
+    else:
+        losses = np.apply_along_axis(true_loss(game), -1, play.values)
+        gaps = total_gap(play.values, losses, game.space.first, axis=-1)
+    return _by_round(play, gaps, "gap")
+
+
+def regret(result: Result, game: Game | None = None) -> xr.DataArray:
+    """Each player's mean loss so far, less that of its best fixed action in hindsight.
+
+    On simplices and roads it is recorded, and counts every round. In boxes it needs the `game`,
+    and is for the last round only: each recorded action stands for the rounds since the one
+    before, payoffs are expected ones, and the best fixed action comes from a local search.
+    """
+    if "regret" in result.data:
+        return result.data["regret"]
+    if game is None or game.space.kind != "box":
+        raise InputError("This run recorded no regret. Keep it in Record, or give a box's game.")
+    play = history(result, "action", game)
+    from equilearn.analysis.box_judge import BoxJudge
+
+    expected, rounds = BoxJudge(game).expected, play["round"].values
+    if game.space.states > 1:
+        raise InputError("Regret is not defined here for players that observe states.")
+    weights = np.diff(rounds, prepend=0) / rounds[-1]
+    regrets = [_box_regret(expected, actions, weights) for actions in play.values.swapaxes(0, 1)]
+    return xr.DataArray([regrets], {"round": rounds[-1:]}, ("round", "replicate", "player"))
+
+
+def _box_regret(expected: Any, actions: Floats, weights: Floats) -> Floats:
+    from scipy.optimize import minimize
+
+    earned = weights @ [expected.payoffs(action) for action in actions]
+    mean, scale = weights @ actions, expected.scale
+
+    def gains(shift: Floats) -> Floats:
+        own = np.clip(mean + shift * scale, expected.low, expected.high)
+        return weights @ [expected.deviations(action, own) for action in actions] - earned
+
+    # Each player's gain depends on its own coordinates alone, so one search serves them all.
+    bounds = (expected.space.bounds - mean[:, None]) / scale[:, None]
+    unit = np.abs(earned).sum() or 1.0
+    best = minimize(lambda shift: -gains(shift).sum() / unit, 0 * mean, bounds=bounds, tol=1e-10)
+    return gains(best.x)
+
+
+def bregman_distance(
+    result: Result, target: ArrayLike, geometry: Geometry | None = None, of: Play = "estimate"
+) -> xr.DataArray:
+    """D(target, x) summed over the players, as (round, replicate).
+
+    By default D is the Kullback-Leibler divergence on simplices, and ½‖·‖² in boxes. Where
+    equilibria are not unique, the distance to one of them misleads: use the gap.
+    """
+    from scipy.special import kl_div
+
+    play = history(result, of)
+    point = np.hstack(target) if isinstance(target, list | tuple) else np.ravel(target)
+    if point.shape != play.shape[-1:] or not np.isfinite(point).all():
+        raise InputError(f"target must hold {play.shape[-1]} finite numbers.")
+    if geometry is None:
+        geometry = Entropic() if "option" in play.dims else Euclidean()
+    divergence = kl_div if isinstance(geometry, Entropic) else geometry.divergence
+    return _by_round(play, divergence(point, play.values).sum(axis=-1), "distance")
+
+
+def _by_round(play: xr.DataArray, values: Floats, name: str) -> xr.DataArray:
+    return xr.DataArray(values, {"round": play["round"]}, ("round", "replicate"), name)
