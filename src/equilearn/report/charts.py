@@ -7,6 +7,7 @@ import xarray as xr
 
 from equilearn.engine.result import Result
 from equilearn.report.summary import summarize
+from equilearn.report.words import event_in_words
 
 COLOURS = "#0b6bb5", "#d9600b", "#0e9271", "#b8489a", "#8a6d00", "#4aa8dd", "#6a4fc2", "#777777"
 MOST_POINTS = 400
@@ -75,13 +76,15 @@ def charts(result: Result) -> list[Chart]:
     equilibrium = summarize(result).get("equilibrium")
     levels = None if equilibrium is None else np.hstack(equilibrium).astype(float)
     events = [
-        Event(str(event["label"]), event["first"], min(event["last"] or x[-1], x[-1]))
+        Event(event_in_words(event), event["first"], min(event["last"] or x[-1], x[-1]))
         for event in game.get("events", ())
         if event["first"] <= x[-1]
     ]
     made = []
     for name in names:
         title, history, is_play = _TITLES[name], data[name], name in ("action", "estimate")
+        if is_play and "option" in history.dims:
+            title = "Shares"
         if is_play and game.get("action", "action") != "action":
             title += f": {game['action']}"
         lines = _lines(history, along, picked, levels if is_play else None, game.get("players"))
@@ -91,8 +94,8 @@ def charts(result: Result) -> list[Chart]:
             average = _lines(data[_OF_AVERAGE[name]], along, picked)[0]
             lines = [lines[0]._replace(label="last play"), average._replace(label="average play")]
         log_y = name in _LOGARITHMIC and any((line.mean > 0).any() for line in lines)
-        # Most happens in the first rounds, unless there are events or the players keep probing.
-        log_x = along == "round" and x[-1] > 30 and not events and "coordinate" not in data.dims
+        # Without events, most happens in the first rounds.
+        log_x = along == "round" and x[-1] > 30 and not events
         log_y = log_y or (not is_play and _spans_decades(lines))
         made.append(Chart(name, title, along, x, lines, events, bool(log_x), log_y))
     return made

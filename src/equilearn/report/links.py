@@ -54,7 +54,11 @@ def most_congested(result: Result, count: int = 10) -> list[dict]:
     fixed = {name: data[name].values for name in ("link_id", "from", "to", "capacity", "free_time")}
     columns = fixed | {"flow": flow, "time": time, "lost": lost}
     worst = np.argsort(-lost, kind="stable")[:count]
-    return [{name: cells[i] for name, cells in columns.items()} for i in worst if lost[i] > 0]
+    return [
+        {name: cells[i] for name, cells in columns.items()}
+        for i in worst
+        if lost[i] > 1e-12 * flow[i] * time[i]
+    ]
 
 
 def true_ends(result: Result) -> np.ndarray | None:

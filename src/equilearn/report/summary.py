@@ -50,6 +50,10 @@ def summarize(result: Result) -> dict[str, Any]:
             summary[name] = data[name].values[-1].mean()
     if "final_estimate" in data and game["kind"] != "roads":
         summary["estimate"] = by_player(result, data["final_estimate"].values.mean(axis=0))
+    if "daily_stranded" in data:
+        summary["most_stranded"] = (
+            data["daily_stranded"].sum("group").mean("replicate").values.max()
+        )
     summary |= {key: game.pop(key) for key in ("demand", "equilibrium") if key in game}
     own = dict(meta.get("summary", {}))
     summary["notes"] = [*game.pop("notes", []), *own.pop("notes", [])]

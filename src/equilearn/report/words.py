@@ -30,6 +30,12 @@ def _listed(values: Any) -> str:
     return ", ".join(items) + ", ..." * (len(values) > _MOST_LISTED)
 
 
+def event_in_words(event: Mapping[str, Any]) -> str:
+    first, last = event["first"], event["last"]
+    when = f"from round {first:,}" if last is None else f"in rounds {first:,} to {last:,}"
+    return f"{event['label']} {when}"
+
+
 def what_happened(summary: Summary) -> list[str]:
     """The outcome in sentences, the main one first."""
     said = _solved(summary) if "target_gap" in summary else _played(summary)
@@ -38,6 +44,11 @@ def what_happened(summary: Summary) -> list[str]:
         if "objective" in summary:
             total += f", and the Beckmann objective {number(summary['objective'], 10)}"
         said.append(f"{total}.")
+    if events := summary["game"].get("events"):
+        listed = "; ".join(map(event_in_words, events[:_MOST_LISTED]))
+        said.append(f"Events: {listed}{'; and more' * (len(events) > _MOST_LISTED)}.")
+    if summary.get("most_stranded"):
+        said.append(f"Up to {number(summary['most_stranded'])} trips a round were stranded.")
     if summary.get("revenue"):
         said.append(f"Tolls raise {number(summary['revenue'], 7)}.")
     if "price_of_anarchy" in summary:
@@ -93,4 +104,4 @@ def what_was_read(summary: Summary) -> list[str]:
     trips = {name: number(value, 9) for name, value in summary["demand"].items()}
     balance = "{read} read = {assigned} assigned + {intrazonal} within a zone + {dropped} dropped"
     pairs = counted(game["pairs"], "origin-destination pair")
-    return [*said, f"Trips: {balance.format(**trips)}, with {pairs} assigned."]
+    return [*said, f"Trips: {balance.format(**trips)}.", f"Routes are chosen for {pairs}."]

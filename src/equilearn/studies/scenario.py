@@ -12,9 +12,9 @@ from typing import Any, Self
 import numpy as np
 from pydantic import ValidationError
 
-from equilearn.engine.errors import InputError
+from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.files import PathLike
-from equilearn.engine.play import play
+from equilearn.engine.play import MOST_ROUNDS, play
 from equilearn.engine.record import Record
 from equilearn.engine.result import Result
 from equilearn.report.summary import plain
@@ -104,6 +104,8 @@ class Scenario:
         with self.named():
             record = Record(**dict(plan.record or {}))
             game, rules, summary = setup or plan.build()
+            if plan.record is None and (events := game.describe().get("events")):
+                record = _around(events, plan.rounds)
             result = play(
                 game,
                 rules,
@@ -130,6 +132,14 @@ class Scenario:
             if not self.name:
                 raise
             raise InputError(f"{self.name}: {error}") from error
+
+
+def _around(events: list[dict[str, Any]], rounds: int) -> Record:
+    """The usual rounds and those at the edges of events, which might fall between them."""
+    check_count("rounds", rounds, most=MOST_ROUNDS)
+    turns = [t for event in events for t in (event["first"], (event["last"] or 0) + 1)]
+    edges = [t for turn in turns for t in (turn - 1, turn) if t >= 1]
+    return Record(at=[*Record().marks(rounds).tolist(), *edges])
 
 
 def parse_value(text: str) -> Any:
