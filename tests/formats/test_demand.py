@@ -75,6 +75,16 @@ def test_a_list_without_a_header_is_not_taken_for_a_matrix(tmp_path):
         read_roads(*write(tmp_path, links_csv=links, od_csv="1,2,50\n2,3,60\n3,1,70\n"))
 
 
+def test_labels_around_a_zero_are_not_taken_for_trips(tmp_path):
+    links = write(
+        tmp_path, links_csv="from,to,time,cap,directed\n1,2,1,1,0\n2,3,1,1,0\n3,4,1,1,0\n"
+    )
+    with pytest.raises(InputError, match="may have zone ids or trips"):
+        read_roads(links, write(tmp_path, od_csv="0,2,4\n2,0,1\n4,3,0\n"))
+    roads = read_roads(links, write(tmp_path, od_csv="0,20,40\n20,0,1\n40,3,0\n"))
+    assert pairs(roads)[1, 3] == 40
+
+
 def test_repeated_pairs_add_up_and_other_columns_are_named(tmp_path, links):
     demand = write(tmp_path, od_csv="orig_taz,dest_taz,period,total\n7,110,am,1\n7,110,pm,2\n")
     roads = read_roads(links, demand)

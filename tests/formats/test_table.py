@@ -96,6 +96,7 @@ def test_ids_above_2_to_the_53_match_the_right_nodes(tmp_path):
         ('id,value,note\n1,2,"open\n2,3,\n', "line 2: a quotation mark is never closed"),
         ("id,value,lanes\n1,2,3\n2,3", "line 3 ends early"),
         ("id,value\n1,\n", "line 2: the value is missing"),
+        (f"id,value\n{'x' * 201},1\n", "line 2.*limit of 200 characters"),
         ("id,value\n,1\n", "line 2: the id is empty"),
         ("id,value\n5.41434E+15,1\n", "line 2.*lost digits"),
         ("id,value\nCôte,1\n".encode("cp1252"), "line 2.*UTF-8"),

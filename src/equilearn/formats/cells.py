@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+MAX_ID = 200
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "(null)", "none", "<na>"})
 _SPACES = " \u00a0\u202f'’"
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:\.0*)?")
@@ -67,6 +68,8 @@ def identifier(cell: str, mark: str | None) -> int | str:
     cell = cell.strip()
     if cell.isdigit() and cell.isascii() and cell[0] != "0" and len(cell) < 19:  # the usual case
         return int(cell)
+    if len(cell) > MAX_ID:
+        raise ValueError(f"is longer than the limit of {MAX_ID} characters")
     if "\ufffd" in cell:
         raise ValueError("is not UTF-8 text. Save the file as UTF-8")
     numeric = ("," in cell or mark != ".") and re.fullmatch(r"-?\d[\d.,]*([eE]\+\d+)?", cell)

@@ -11,15 +11,9 @@ from equilearn.engine.errors import InputError
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
 from equilearn.formats import cells
+from equilearn.formats.rows import fill_grid, last_separator, split_rows
 from equilearn.formats.source import File, as_file, read_text
-from equilearn.formats.table import (
-    Table,
-    decimal_of,
-    fill_grid,
-    frame_cells,
-    last_separator,
-    split_rows,
-)
+from equilearn.formats.table import Table, decimal_of, frame_cells
 from equilearn.roads.network import positions
 
 _NUMERIC = re.compile(r"[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf)", re.IGNORECASE)
@@ -118,20 +112,20 @@ def _grid(name: str, text: str) -> tuple[np.ndarray, np.ndarray, str]:
 
     def is_title(entry: tuple[int, list[str]]) -> bool:
         filled = [cell for cell in entry[1] if cell.strip()]
-        return len(filled) == 1 and _is_text(filled[0])
+        narrow = len(filled) == 1 or len(entry[1]) < len(every[-1][1]) - 1
+        return narrow and _is_text(filled[0])
 
-    rows = list(dropwhile(is_title, split_rows(name, text, separator)))
-    while len(rows) > 2 and len(rows[0][1]) < len(rows[-1][1]) - 1 and _is_text(rows[0][1][0]):
-        del rows[0]  # a title that holds the separator
+    every = list(split_rows(name, text, separator))
+    rows = list(dropwhile(is_title, every))
     if not rows:
         raise InputError(f"{name} holds no numbers.")
     width = max(len(row) for _, row in rows[:2] + rows[-1:])
     if len(rows) == width > 1 and len(rows[0][1]) == width - 1 and len(rows[1][1]) == width:
         rows[0][1].insert(0, "")  # R leaves the corner out
     grid, lines = fill_grid(name, iter(rows), width, ended=text.endswith("\n"))
-    for edge, rest in (-1, slice(-1)), (0, slice(1, None)):
-        while grid.shape[1] > len(grid) and not "".join(grid[:, edge]).strip():
-            grid = grid[:, rest]
+    filled = np.flatnonzero((grid != "").any(axis=0))
+    end = max(filled[-1] + 1, len(grid))
+    grid = grid[:, min(filled[0], end - len(grid)) : end]
     if short := next((line for line, row in rows if len(row) < grid.shape[1]), None):
         raise InputError(f"{name}, line {short} has fewer than {grid.shape[1]} cells. Fill it up.")
     return grid, lines, separator

@@ -7,8 +7,9 @@ import pandas as pd
 
 from equilearn.engine.errors import InputError
 from equilearn.formats.parts import Trips
+from equilearn.formats.rows import MAX_CELLS
 from equilearn.formats.source import MAX_BYTES, File, reading
-from equilearn.formats.table import MAX_CELLS, Table, frame_cells
+from equilearn.formats.table import Table, frame_cells
 from equilearn.roads.demand import Demand
 
 MAX_MATRIX_ZONES = 20_000

@@ -4,10 +4,8 @@ table = read_table(path, {"origin": ["from", "o"], "trips": ["volume"]}, {"share
 table.ids("origin"), table.numbers("trips", least=0), table.numbers("share", default=1.0)
 """
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -20,12 +18,12 @@ from equilearn.engine.errors import InputError
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
 from equilearn.formats import cells
+from equilearn.formats.rows import fill_grid, last_separator, split_rows
 from equilearn.formats.source import File, as_file, read_text
 from equilearn.roads.network import id_array
 
 #: A column's name -> its other names, the preferred first.
 Columns = Mapping[str, Sequence[str]]
-MAX_CELLS = 50_000_000
 #: The header must be among this many rows at the top.
 TOP_ROWS = 50
 
@@ -185,63 +183,6 @@ def decimal_of(grid: np.ndarray, separator: str, decimal: str | None) -> str | N
     if decimal not in (None, ".", ","):
         raise InputError(f'decimal must be "." or ",", not {decimal!r}.')
     return decimal or cells.decimal_mark("\n".join(grid.ravel().tolist()), separator)
-
-
-def last_separator(text: str) -> str:
-    """The separator in the last row of data, where commas may also be decimal marks."""
-    rows = (row for row in reversed(text[-(2**20) :].split("\n")) if row.strip()[:1] not in "#")
-    last = re.sub(r'"[^"]*"', "", next(rows, ""))
-    return next((mark for mark in "\t;|," if mark in last), " ")
-
-
-def split_rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is neither empty nor a # comment, with its line."""
-    if text.count(separator) + text.count("\n") > MAX_CELLS:
-        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
-    csv.field_size_limit(max(csv.field_size_limit(), 2**24))  # a geometry can be long
-    lines = io.StringIO(text) if separator != " " else map(str.strip, io.StringIO(text))
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
-    try:
-        for row in reader:
-            if reader.line_num > line and row[-1].endswith("\n"):
-                raise csv.Error("a quotation mark is never closed")
-            if row and (row[0].strip()[:1] not in "#" or _has_content(row)):
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{name}, line {line}: {error}.") from None
-
-
-def fill_grid(
-    name: str, rows: Iterator[tuple[int, list[str]]], width: int, ended: bool = True
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows as an array of `width` columns, and their lines."""
-    flat: list[str] = []
-    lines: list[int] = []
-    short = []
-    for line, row in rows:
-        if len(row) != width:
-            if "".join(row[width:]).strip():
-                raise InputError(
-                    f"{name}, line {line} has {len(row)} cells, and should have {width}. "
-                    "Put quotation marks around a cell that holds the separator."
-                )
-            if len(row) < width:
-                short.append(line)
-            if len(flat) > MAX_CELLS:
-                raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
-            row = (row + [""] * width)[:width]
-        flat += row
-        lines.append(line)
-    if not lines:
-        raise InputError(f"{name} has no rows below its header.")
-    if not ended and short == lines[-1:]:
-        raise InputError(f"{name}, line {lines[-1]} ends early. Is the file cut off?")
-    return np.array(flat, object).reshape(-1, width), np.array(lines)
-
-
-def _has_content(row: list[str]) -> bool:
-    return any(cell.strip() for cell in row[1:])
 
 
 def _spelled(cell: object) -> str:

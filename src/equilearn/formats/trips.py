@@ -62,9 +62,23 @@ def numbered(trips: Trips, network: Network, name: str, in_memory: bool) -> Trip
             f"{len(network.zones):,} zones of {network.name} are not simply 1 to {size:,}. "
             "Label its rows and columns."
         )
+    if _starts_with_labels(demand, size, network):
+        raise InputError(
+            f"{name} may have zone ids or trips in its first row and column. If ids, clear the "
+            "corner cell. If trips, add ids above and to the left."
+        )
     note = f"The demand has no zone ids: its rows and columns are {first} to {size + first - 1}."
     shifted = Demand(demand.origin + first - 1, demand.destination + first - 1, demand.trips)
     return Trips(shifted, [*trips.notes, note])
+
+
+def _starts_with_labels(demand: Demand, size: int, network: Network) -> bool:
+    """Whether the first row and column could be zone ids, around a number in the corner."""
+    top = demand.trips[(demand.origin == 1) & (demand.destination > 1)].tolist()
+    left = demand.trips[(demand.origin > 1) & (demand.destination == 1)].tolist()
+    if top != left or not 1 < len(set(top)) == size - 1:
+        return False
+    return bool((positions(network.zones, [f"{zone:.17g}" for zone in top]) >= 0).all())
 
 
 def _long(table: Table) -> Trips:
