@@ -38,7 +38,7 @@ UNLIMITED = 1e18
 
 #: Rates fall as a constant over the count plus this.
 _HEAD_START = 20
-_GAIN, _SMOOTHING, _AVERAGING, _FORGETTING = 5.0, 30.0, 4.0, 3.0
+_GAIN, _SMOOTHING, _FORGETTING = 5.0, 50.0, 3.0
 #: The unit is the least of this many changes, so that wild first readings cannot set it.
 _WARM_UP = 8
 #: After this many readings in a row that are out of scale, the scale is what is wrong.
@@ -63,15 +63,21 @@ def _room(own: Any) -> float:
 
 
 @inline
+def _edge(room: float) -> float:
+    """1 on a bound, and nearly 0 in the middle half. A peak near a bound tends to be skewed."""
+    return (1 - 2 * room) ** 6
+
+
+@inline
 def probe(own: Any) -> float:
     """Turn the oscillator, choose the amplitude, and return the place to try."""
     sine, cosine = own.sine, own.cosine
     own.sine = sine * own.turn_cosine + cosine * own.turn_sine
     own.cosine = cosine * own.turn_cosine - sine * own.turn_sine
-    young, room = 1 / _age(own), _room(own)
-    # Payoffs tend to be skewed near a bound, and early on the skew cannot be measured.
-    wide = room / (1 + 1000 * young * (1 - 2 * room) ** 4)
-    floor = own.floor_share * min(0.25, 2.2 * math.sqrt(young))
+    young, room = 1 / math.sqrt(_age(own)), _room(own)
+    # Early on, the skew cannot be measured, so the probe is narrower where it is likely.
+    wide = room / (1 + 60 * young * _edge(room))
+    floor = own.floor_share * min(0.25, 3 * young)
     # A probe that is shifted off a bound reaches 2b − room from the centre.
     own.width = width = own.room_share * min(max(wide, floor), own.widest, (own.widest + room) / 2)
     return clip(own.centre, width, 1 - width) + width * own.sine
@@ -146,18 +152,18 @@ def _fit_skew(
 ) -> tuple[float, float]:
     """The bias that the amplitude puts on the slope, and the part of its square that is sure."""
     # The skew is best seen by wide probes, so it is remembered for longer.
-    rate = (1.5 + 300 / (100 + age)) / age
+    rate = (1.25 + 300 / (100 + age)) / age
     own.skew_weight += rate * (cubic**2 - own.skew_weight)
     own.skew += rate * residual * cubic / own.skew_weight
     own.skew_scatter += rate * (rate * (residual * cubic) ** 2 - 2 * own.skew_scatter)
     third_cosine = own.turn_cosine * (4 * own.turn_cosine**2 - 3)
     doubt = own.skew_scatter * (1 - third_cosine) / own.skew_weight**2
-    doubt *= 0.5 + 0.5 * min(own.echo_power / own.noise, 1.0)
+    doubt *= 0.3 + 0.7 * min(own.echo_power / own.noise, 1.0)
     # It is believed as far as it stands out of the noise, or is to be expected near a bound.
     room, seen = _room(own), own.skew**2 + _TINY
-    sure = max(seen - 3 * doubt, 0.0)
-    usual = (0.2 * curvature / max(own.width, room)) ** 2
-    belief = max(sure / seen, min(2 * (1 - 2 * room) ** 4 * usual / (usual + doubt + _TINY), 1.0))
+    sure = max(seen - 2.5 * doubt, 0.0)
+    usual = (0.4 * curvature / max(own.width, room)) ** 2
+    belief = max(sure / seen, min(6 * _edge(room) * usual / (usual + doubt + _TINY), 1.0))
     effect = 0.75 * own.width**2
     return effect * own.skew * belief, effect**2 * sure
 
@@ -166,7 +172,7 @@ def _fit_skew(
 def _climb(own: Any, slope: float, curvature: float, age: float) -> None:
     """A Newton step, damped for as long as the curvature is lost in the noise."""
     width, centre = own.width, own.centre
-    damping = 12 * math.sqrt(own.power / age) / (width * (width + 0.15))
+    damping = 13 * math.sqrt(own.power / age) / (width * (width + 0.25))
     # The slope was measured where the probe was, which near a bound is not at the centre.
     step = slope / (curvature + damping) + clip(centre, width, 1 - width) - centre
     rate = _SMOOTHING / (age + _SMOOTHING - _HEAD_START)
@@ -175,7 +181,9 @@ def _climb(own: Any, slope: float, curvature: float, age: float) -> None:
         own.point + _GAIN / age * step, max(centre - lead, 0.0), min(centre + lead, 1.0)
     )
     own.centre += rate * (own.point - centre)
-    own.average += _AVERAGING / (age + _AVERAGING - _HEAD_START) * (own.point - own.average)
+    # The average forgets the journey quickly, and later keeps more of the past.
+    haste = 2 + 2500 / (1000 + age)
+    own.average += haste / (age + haste - _HEAD_START) * (own.point - own.average)
     if own.widest < UNLIMITED:
         # The caps are promised around the estimate, so that cannot lag behind the probes.
         own.average = own.centre
@@ -186,18 +194,20 @@ def _adapt_width(own: Any, slope: float, sure_bias: float, curvature: float, age
     """Narrow the probe while its harm outweighs the noise, and widen it again otherwise."""
     width = own.width
     variance = own.noise / (age * width**2)
-    # A tracker must keep enough of a probe to notice a change.
-    least = 0.25 if own.window < UNLIMITED else 0.001
 
     # Against a bound, only the slope's sign is needed, and a wide probe misleads the others.
     ahead = own.point if slope < 0 else 1 - own.point
-    pressed = (slope / 3) ** 2 if ahead < min(2 * width, 0.5) else 0.0
-    own.floor_share = clip(own.floor_share * _nudge(variance, pressed, 2 / age), least, 1.0)
+    pressed = (slope / 2) ** 2 if ahead < min(2 * width, 0.5) else 0.0
+    # Readings that were dropped as wild may be prizes, which only a wide probe finds again.
+    doubt = variance + max(own.gate - own.power, 0.0) / (age * width**2)
+    own.floor_share = clip(own.floor_share * _nudge(doubt, pressed, 2.5 / age), 0.2, 1.0)
 
     # A probe may bias the other players, unseen, so none is wider than 300 standard errors.
     unseen = (width * curvature / 300) ** 2 * max(own.noise / own.echo_power, 1.0)
-    harm, error = 0.09 * sure_bias + unseen, variance + 0.1 * slope**2
-    own.room_share = clip(own.room_share * _nudge(error, harm, 0.5 / age), least, 1.0)
+    harm, error = 0.25 * sure_bias + unseen, variance + 0.2 * slope**2
+    # A tracker must keep enough of a probe to notice a change.
+    least = 0.25 if own.window < UNLIMITED else 0.001
+    own.room_share = clip(own.room_share * _nudge(error, harm, 0.6 / age), least, 1.0)
 
 
 @inline
