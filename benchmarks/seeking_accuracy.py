@@ -13,7 +13,6 @@ import equilearn as el
 from benchmarks import seeking_games as games
 from benchmarks.harness import print_table
 from benchmarks.seeking_peers import SPSA, Cernml, Nevergrad
-from equilearn.rules.seeking import Seeking
 
 HORIZONS = (1000, 10_000, 100_000)
 #: The project's targets, which were measured beforehand in the same way and are not run here:
@@ -40,7 +39,7 @@ def cells(values):
 
 
 def against_targets(seeds):
-    ours = {name: errors(case, Seeking(), seeds) for name, case in games.main_games().items()}
+    ours = {name: errors(case, el.Seeking(), seeds) for name, case in games.main_games().items()}
     rows = [
         [name, *map(cells, (ours[name], recipe, tuned, tuned / ours[name]))]
         for name, (recipe, tuned) in TARGETS.items()
@@ -55,7 +54,7 @@ def against_targets(seeds):
 def held_out(seeds):
     cases = games.held_out_games() | games.weak_spot()
     rows = (
-        [name, *(cells(errors(case, rule, seeds)) for rule in (Seeking(), SPSA()))]
+        [name, *(cells(errors(case, rule, seeds)) for rule in (el.Seeking(), SPSA()))]
         for name, case in cases.items()
     )
     print_table("Other games", ["Game", "Seeking()", "SPSA"], rows)
@@ -63,7 +62,10 @@ def held_out(seeds):
 
 def scale(seeds):
     rows = (
-        [links, cells(errors(games.sparse_wireless(links), Seeking(), max(seeds * 20 // links, 1)))]
+        [
+            links,
+            cells(errors(games.sparse_wireless(links), el.Seeking(), max(seeds * 20 // links, 1))),
+        ]
         for links in (20, 1000)
     )
     print_table("Links that hear 19 others each", ["Links", "Seeking()"], rows)

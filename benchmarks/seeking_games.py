@@ -7,11 +7,6 @@ import numpy as np
 from scipy.optimize import brentq
 
 import equilearn as el
-from equilearn.games.channel import Channel
-from equilearn.games.cournot import CournotGame
-from equilearn.games.fading import Rayleigh
-from equilearn.games.quadratic import QuadraticGame
-from equilearn.games.wireless import WirelessGame
 
 
 class Case(NamedTuple):
@@ -36,7 +31,7 @@ def symmetric_power(interferers, cross):
 
 
 def wireless(links, cross, **changes):
-    return Case(WirelessGame.paper(links, cross, **changes), symmetric_power(links - 1, cross))
+    return Case(el.WirelessGame.paper(links, cross, **changes), symmetric_power(links - 1, cross))
 
 
 def sparse_wireless(links, interferers=19, cross=0.03):
@@ -44,18 +39,18 @@ def sparse_wireless(links, interferers=19, cross=0.03):
     rng, gains = np.random.default_rng(0), np.eye(links)
     for link in range(links):
         gains[link, (link + 1 + rng.permutation(links - 1)[:interferers]) % links] = cross
-    channel = Channel.from_matrix(gains, unit="linear", rows="receivers")
-    game = WirelessGame(channel, (0, 20), noise=1, bandwidth=10, price=2, start=13.9604)
+    channel = el.Channel.from_matrix(gains, unit="linear", rows="receivers")
+    game = el.WirelessGame(channel, (0, 20), noise=1, bandwidth=10, price=2, start=13.9604)
     return Case(game, symmetric_power(interferers, cross))
 
 
 def cournot(costs, price):
-    game = CournotGame(costs, (0, 50), noise=10, start=35)
+    game = el.CournotGame(costs, (0, 50), noise=10, start=35)
     return Case(game, np.maximum(price - np.array(costs), 0))
 
 
 def quadratic(centre, **terms):
-    game = QuadraticGame(centre, (0, 1), start=0.7, **terms)
+    game = el.QuadraticGame(centre, (0, 1), start=0.7, **terms)
     return Case(game, np.array(centre))
 
 
@@ -67,7 +62,7 @@ def main_games():
     return {
         "W2": wireless(2, 0.01),
         "W20": wireless(20, 0.03),
-        "W20c": wireless(20, 0.03, fading=Rayleigh(correlation=0.99)),
+        "W20c": wireless(20, 0.03, fading=el.Rayleigh(correlation=0.99)),
         "Cour": cournot([10, 12, 14, 16, 18], 170 / 6),
         "Quad": quadratic(
             [0.2, 0.4, 0.6, 0.8], coupling=0.3, spillover=0.5, offset=1e6, scale=1e4, noise=0.1
@@ -106,7 +101,7 @@ def held_out_games():
         # (1 − x)(1 − 0.3 x) = 0.5
         "Lottery": from_function(_lottery, 2, (1.3 - 1.09**0.5) / 0.6),
         # Without fading, 10 / (1 + 1.01 p) = 2.
-        "No noise": Case(WirelessGame.paper(fading=None), 4 / 1.01),
+        "No noise": Case(el.WirelessGame.paper(fading=None), 4 / 1.01),
         "Heavy tails": from_function(_heavy_tails, 3, np.array([0.3, 0.5, 0.6])),
         "At 3%": quadratic([0.03, 0.03], coupling=0.3, noise=0.01),
         "Kink": from_function(_kink, 1, 0.4),

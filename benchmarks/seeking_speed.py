@@ -8,8 +8,6 @@ import numpy as np
 import equilearn as el
 from benchmarks.harness import best_of, print_table
 from benchmarks.seeking_games import sparse_wireless, wireless
-from equilearn.live.seeker import Seeker
-from equilearn.rules.seeking import Seeking
 
 
 def cernml_steps(payoffs):
@@ -33,13 +31,13 @@ def seconds(case, rounds, replicates, threads):
     options = {"replicates": replicates, "seed": 1, "threads": threads}
     record = el.Record(points=1, keep=[])
     return min(
-        el.play(case.game, Seeking(), rounds, record=record, **options).seconds for _ in range(3)
+        el.play(case.game, el.Seeking(), rounds, record=record, **options).seconds for _ in range(3)
     )
 
 
 def main(rounds=20_000):
     payoffs = np.random.default_rng(1).standard_normal(rounds).tolist()
-    seeker, case = Seeker((0, 20), seed=1), wireless(2, 0.01)
+    seeker, case = el.Seeker((0, 20), seed=1), wireless(2, 0.01)
     each = {
         "cernml-extremum-seeking, a step": best_of(3, lambda: cernml_steps(payoffs))[0],
         "Seeker, ask and tell": best_of(3, lambda: live_steps(seeker, payoffs))[0],

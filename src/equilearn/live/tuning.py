@@ -68,7 +68,7 @@ class Command:
         line = done.stdout.decode(errors="replace").rstrip().rpartition("\n")[2]
         try:
             return _payoff(line)
-        except ValueError:
+        except (ValueError, RecursionError):
             raise FailedReadingError(f"its last line, {line!r:.60}, is not a number") from None
 
 
@@ -83,7 +83,7 @@ def payoffs(lines: Iterator[bytes]) -> Iterator[float]:
         if line := raw.decode(errors="replace").strip():
             try:
                 yield _payoff(line)
-            except ValueError:
+            except (ValueError, RecursionError):
                 raise InputError(
                     f"Line {number} of standard input is {line!r:.60}. "
                     'Send {"payoff": 1.5} or a bare number, with null for a failed reading.'
