@@ -122,6 +122,6 @@ def test_a_setting_is_a_toml_value_or_plain_text():
 
 
 def test_the_record_table_chooses_rounds_and_variables(load):
-    data = load(DILEMMA + '[record]\nevery = 100\nkeep = ["gap"]').run().data
+    data = load(DILEMMA + '[record]\nevery = 100\nkeep = ["regret"]').run().data
     assert data["round"].values.tolist() == [100, 200]
-    assert "gap" in data and "action" not in data
+    assert {"regret", "gap"} <= set(data) and "action" not in data

@@ -35,7 +35,7 @@ Network = Annotated[
 ]
 Demand = Annotated[
     list[str] | None,
-    Argument(metavar="[DEMAND]...", help="Trips as TNTP, a table or OMX; a file for each class."),
+    Argument(metavar="DEMAND", help="Trips as TNTP, a table or OMX; a file for each class."),
 ]
 TollFactor = Annotated[
     float | None, Option(metavar="F", help="The time that a unit of toll costs.")

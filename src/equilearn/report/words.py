@@ -87,7 +87,7 @@ def _played(summary: Summary) -> list[str]:
 
 def _nearness(gap: float) -> str:
     if gap <= 1e-6:
-        return "traffic is at equilibrium, and no trip has a noticeably cheaper route"
+        return "traffic is at equilibrium, to within a millionth of its cost"
     where = "close to" if gap <= 1e-2 else "not at"
     return f"traffic is {where} equilibrium, and the cheapest routes cost {100 * gap:.2g}% less"
 

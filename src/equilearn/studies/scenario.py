@@ -25,6 +25,8 @@ from equilearn.studies.kinds import BasePlan, Setup, plan_for
 FORMAT_VERSION = 1
 MOST_BYTES = 20_000_000
 MOST_DEPTH = 16
+#: What a summary states, and so `record.keep` cannot leave out.
+_ALWAYS_KEPT = "relative_gap", "objective", "total_travel_time", "gap"
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,9 @@ class Scenario:
             game, rules, summary = setup or plan.build()
             if plan.record is None and (events := game.describe().get("events")):
                 record = _around(events, plan.rounds)
+            if record.keep is not None:
+                promised = [name for name in _ALWAYS_KEPT if name in game.measures()]
+                record = replace(record, keep=[*record.keep, *promised])
             result = play(
                 game,
                 rules,

@@ -6,7 +6,7 @@ from equilearn.studies.catalogue import example_descriptions, example_text
 
 
 def examples(
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="The example to print.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="The example to print.")] = None,
 ) -> None:
     """List the examples, or print one as a file to edit."""
     if name is not None:

@@ -9,7 +9,7 @@ from equilearn.studies.simplex_players import SimplexPlayer
 
 class Game(GameKeys):
     payoffs: list
-    start: list[list[float]] | None = None
+    start: list[list[float]] | None = Field(None, min_length=1)
     noise: float = 0.0
 
 
