@@ -72,7 +72,7 @@ def _solved(summary: Summary) -> list[str]:
 
 def _played(summary: Summary) -> list[str]:
     after = f"After {counted(summary['rounds'], 'round')}"
-    said = [] if summary["status"] == "done" else [f"The run's status is: {summary['status']}."]
+    said = [] if summary["status"] == "done" else [f"The run was {summary['status']}."]
     if (gap := summary.get("relative_gap")) is not None:
         said.append(f"{after} the relative gap is {number(gap, 3)}: {_nearness(gap)}.")
     elif "gap" in summary:
