@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from numba import njit
 from scipy import optimize, special, stats
 
 from equilearn import BoxGame, InputError, Record, play
@@ -67,6 +68,11 @@ def test_cournot_equilibria_inside_and_on_a_bound():
         judge = BoxJudge(CournotGame(costs, (0, 50), noise=10))
         assert judge.equilibrium().action == pytest.approx(np.maximum(top - np.array(costs), 0))
         assert judge.assumptions().a3 == holds
+
+
+def test_bounds_far_wider_than_the_play_cost_no_precision():
+    nash = BoxJudge(CournotGame([10, 12], (0, 1e9))).equilibrium()
+    assert nash.action == pytest.approx([92 / 3, 86 / 3], abs=1e-6)
 
 
 def test_a4_holds_for_a_duopoly_and_not_for_three_firms():
@@ -180,6 +186,19 @@ def test_a_lottery_is_judged():
     game = BoxGame(lambda a, rng: [float(rng.random() < 0.9 - 1.5 * (a[0] - 0.3) ** 2)], 1, (0, 1))
     nash = BoxJudge(game).equilibrium()
     assert within_error(nash, 0.3) and 0 < nash.error < 0.03
+
+
+def test_a_lottery_with_a_price_is_judged_within_its_error():
+    @njit
+    def payoff(a, rng):
+        return (rng.random(3) < a / (a + 0.2 + 0.1 * (a.sum() - a))) - 0.5 * a
+
+    truth = optimize.brentq(lambda a: (0.2 + 0.2 * a) / (1.2 * a + 0.2) ** 2 - 0.5, 0, 1)
+    for seed in range(4):
+        nash = BoxJudge(
+            BoxGame(payoff, 3, (0, 1), start=0.9), samples=8192, seed=seed
+        ).equilibrium()
+        assert within_error(nash, truth) and nash.error.max() < 0.1
 
 
 def test_vector_actions_without_bounds_are_judged():

@@ -131,6 +131,9 @@ def test_packets_arrive_as_the_binomial_law_says():
     assert agrees(goodput, chance)
     assert goodput.var() == pytest.approx(chance * (1 - chance) / 8, rel=0.05)
     assert agrees(-outage, stats.binom.cdf(5, 8, chance))
+    for payoff, mean in ("goodput", chance), ("outage", -stats.binom.cdf(5, 8, chance)):
+        judged, _ = lone(payoff=payoff, **keys).for_sampling()
+        assert rounds_at(judged, 3.0)[0].item() == pytest.approx(mean, rel=1e-12)
 
 
 def test_reading_noise_has_its_deviation():

@@ -200,14 +200,17 @@ class BoxJudge:
         return values.reshape(-1, states) if states > 1 else values
 
     def _error(self, action: Floats) -> Floats:
-        """The spread of the gradient and the bias of its differences, through the Jacobian."""
+        """The gradient's spread, its bias and what is left of it, through the Jacobian."""
         expected, error = self.expected, np.zeros(len(action))
         if isinstance(expected, Sampled):
-            free = free_rows(expected, action, expected.gradient(action))
+            gradient = expected.gradient(action)
+            free = free_rows(expected, action, gradient)
             inverse = np.linalg.pinv(expected.jacobian(action)[np.ix_(free, free)])
-            batches, bias = (inverse @ part[free] for part in expected.gradient_errors(action))
+            parts = *expected.gradient_errors(action), gradient
+            batches, bias, rest = (inverse @ part[free] for part in parts)
             count = batches.shape[1]
-            error[free] = np.sqrt((batches**2).sum(axis=1) / max(count**2 - count, 1) + bias**2)
+            variance = (batches**2).sum(axis=1) / max(count**2 - count, 1)
+            error[free] = np.sqrt(variance + bias**2 + rest**2)
         return error
 
     def _starts(self, count: int) -> list[Floats]:

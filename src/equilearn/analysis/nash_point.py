@@ -94,19 +94,16 @@ def stationary_point(game: Expectation, action: Floats) -> tuple[Floats, bool]:
     """
     damping, last, before, jacobian = 0.5, np.zeros(len(action)), math.inf, None
     exact = game.step < 1e-4
-    for _ in range(200 if exact else 40):
+    for _ in range(200 if exact else 25):
         gradient = game.gradient(action)
         if exact or jacobian is None or np.abs(last).max() > 10 * game.step:
             jacobian = game.jacobian(action)
         bend = np.maximum(np.abs(jacobian.diagonal()), 4 * np.abs(gradient) / game.scale) + 1e-300
         reach = np.clip(action + gradient / bend, game.low, game.high)
         residual = np.abs((reach - action) / game.scale).max()
-        if max(residual, before) <= game.step**2:
-            return reach, True
-        if residual <= game.step**2:
-            # Look again from there: a last tiny move onto a bound can still matter to the others.
-            action, before = reach, residual
-            continue
+        # An exact game goes on down to rounding, since its range may be far wider than its play.
+        if max(residual, before) <= game.step**2 and not (exact and 0 < residual < before / 2):
+            return action, True
         free = free_rows(game, action, gradient)
         step = _newton_step(jacobian, bend * (1 + damping), gradient, free)
         # A rate is so steep at zero power that a step which overshoots to there takes long to undo.
@@ -121,7 +118,8 @@ def stationary_point(game: Expectation, action: Floats) -> tuple[Floats, bool]:
         else:
             damping /= 4 if residual < before / 2 else 1.5
         action, last, before = moved, move, residual
-    return action, False
+    # The gradient of draws that jump is itself too rough to vanish.
+    return action, not exact and residual <= 2 * game.step
 
 
 def nash_point(game: Expectation, action: Floats) -> tuple[Floats, float] | None:

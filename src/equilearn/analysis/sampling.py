@@ -91,7 +91,11 @@ class Sampled(Expectation):
         return self.draws(action).mean(axis=1)
 
     def jacobian(self, action: Floats) -> Any:
-        return self.differences(self.gradient, action, max(4 * self.step, 1e-4))
+        # Second differences magnify the jumps of single draws, unless both are wide.
+        step, own = max(5 * self.step, 1e-4), (self.space.owner, np.arange(len(action)))
+        return self.differences(
+            lambda a: self.differences(self.payoffs, a, step)[own], action, step
+        )
 
     def gradient_errors(self, action: Floats) -> tuple[Floats, Floats]:
         """How `gradient` errs: a column for each of some equal batches, and its bias."""

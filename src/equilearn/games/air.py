@@ -102,18 +102,37 @@ def rate(air: Air, t: int) -> None:
         payoff[i] = log1p(sinr[i])
 
 
+@inline
+def _chance(sinr: float, bits: int) -> float:
+    """That a BPSK packet arrives, which it does if no bit is wrong."""
+    return (1 - 0.5 * math.erfc(math.sqrt(max(sinr, 0.0)))) ** bits
+
+
 @lean
 def deliver(air: Air, t: int) -> None:
-    """Send BPSK packets, each lost at its first wrong bit. The fade lasts through the round."""
+    """Send the round's packets, all through the same fade."""
     payoff, sinr, rng, least = air.payoff.flat, air.sinr.flat, air.rng, air.least_goodput
     for i in range(air.payoff.size):
-        chance = (1 - 0.5 * math.erfc(math.sqrt(max(sinr[i], 0.0)))) ** air.bits
-        arrived = 0
-        # A draw for each packet, whatever the powers, keeps random numbers common for the judge.
+        chance, arrived = _chance(sinr[i], air.bits), 0
         for _ in range(air.packets):
             arrived += rng.random() < chance
         goodput = arrived / air.packets
         payoff[i] = -1.0 * (goodput < least) if least > 0 else goodput
+
+
+@lean
+def deliver_on_average(air: Air, t: int) -> None:
+    """The mean of `deliver` for this fade, which is smooth in the powers."""
+    payoff, sinr, packets, least = air.payoff.flat, air.sinr.flat, air.packets, air.least_goodput
+    for i in range(air.payoff.size):
+        chance = payoff[i] = min(max(_chance(sinr[i], air.bits), 1e-300), 1 - 1e-16)
+        if least > 0:
+            odds, log_share = chance / (1 - chance), packets * math.log1p(-chance)
+            payoff[i], arrived = 0.0, 0
+            while arrived / packets < least:
+                payoff[i] -= math.exp(log_share)
+                log_share += math.log(odds * (packets - arrived) / (arrived + 1))
+                arrived += 1
 
 
 @lean

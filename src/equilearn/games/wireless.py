@@ -79,7 +79,7 @@ class WirelessGame(BoxBase):
         else:
             per_player("The least power", self.space.bounds[:, 0], links, 0, _DBM_HINT)
             self._noise = per_player("noise", self.noise, links, 1e-30, _DBM_HINT)
-        self._edges = self._state_edges()
+        self._edges, self._deliver = self._state_edges(), air.deliver
 
     def _check_options(self) -> None:
         if not isinstance(self.channel, Channel):
@@ -137,7 +137,7 @@ class WirelessGame(BoxBase):
         )
         kernels = [air.to_milliwatts] * self._in_decibels + [air.receive]
         if "payoff" in seating.needs:
-            kernels += [air.rate if self.payoff.endswith("rate") else air.deliver, air.charge]
+            kernels += [air.rate if self.payoff.endswith("rate") else self._deliver, air.charge]
             kernels += [air.share] * (self.payoff == "sum-rate")
         kernels += [air.differentiate] * ("gradient" in seating.needs)
         table.moves = [Bound(kernel, state) for kernel in kernels]
@@ -170,6 +170,7 @@ class WirelessGame(BoxBase):
 
     def for_sampling(self) -> tuple[Self, int]:
         quiet = replace(self, channel=replace(self.channel, hold=1), reading_noise=0.0)
+        quiet._deliver = air.deliver_on_average
         return quiet, len(self.channel.gains)
 
     def usage(self, action: Floats) -> tuple[Floats, Floats]:

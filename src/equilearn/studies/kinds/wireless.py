@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, model_validator
 
 from equilearn.analysis.sampling import COMPILED_SAMPLES, PYTHON_SAMPLES
@@ -152,6 +153,7 @@ def _judging(game: WirelessGame) -> tuple[float, int | None]:
         evaluations = 300 * (links if game.payoff == "sum-rate" else 1)
         return evaluations * frames * pairs * (200.0 if game.fading else 10.0), None
     rows, sent = links * game.states, 0 if game.payoff.endswith("rate") else links * game.packets
-    per_sample = (20 * rows**2 + 60 * rows * links) * (5 * pairs + 3 * sent)
-    samples = max(min(int(MOST_WORK / per_sample), COMPILED_SAMPLES), PYTHON_SAMPLES)
-    return float(per_sample * max(samples, 100 * frames)), samples
+    evaluations, per_sample = 20 * rows**2 + 60 * rows * links, 5 * pairs + 5 * sent
+    samples = int(np.clip(MOST_WORK / (evaluations * per_sample), PYTHON_SAMPLES, COMPILED_SAMPLES))
+    # Each frame of a trace is a call from Python.
+    return float(evaluations * max(samples * per_sample, 10_000 * frames)), samples
