@@ -5,10 +5,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from scipy.special import softmax
-from simplex_cases import CROWD_EQUILIBRIUM, crowd, crowd_loss, every_round, fixed_losses
+from simplex_cases import CROWD_EQUILIBRIUM, crowd, crowd_loss, every_round, example, fixed_losses
 
 import equilearn as el
 from equilearn.games.matrix import MatrixGame
+from equilearn.roads.examples import EXAMPLES
 from equilearn.rules.accelerated import Accelerated
 from equilearn.rules.averaging import ContinuumHedge, DualAveraging
 from equilearn.rules.potentials import Tsallis
@@ -43,6 +44,12 @@ def test_default_steps_do_not_depend_on_the_unit(rule, scale):
     payoffs = np.random.default_rng(1).normal(size=(2, 3, 3))
     plain, scaled = (every_round(MatrixGame(s * payoffs), rule, 50).estimate for s in (1, scale))
     np.testing.assert_allclose(scaled, plain, atol=1e-12)
+
+
+@pytest.mark.parametrize("rule", [Replicator(), DualAveraging()], ids=repr)
+def test_a_start_from_a_solution_stays_there(rule):
+    game = example("corridor", start=el.solve(EXAMPLES["corridor"](), gap=1e-12))
+    assert every_round(game, rule, 30).relative_gap.max() < 1e-3
 
 
 def test_the_replicator_takes_euler_steps():

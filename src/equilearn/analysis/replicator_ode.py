@@ -26,7 +26,7 @@ def replicator_path(game: Game, times: ArrayLike, start: ArrayLike | None = None
     It is solved for the logarithms of the shares. As printed, the equation amplifies any rounding
     in their sum, and its solutions leave the simplex.
     """
-    from scipy.integrate import solve_ivp
+    from scipy.integrate import odeint
 
     loss, first = true_loss(game), game.space.first
     sizes, moments = np.diff(first), np.atleast_1d(np.asarray(times, float))
@@ -43,7 +43,7 @@ def replicator_path(game: Game, times: ArrayLike, start: ArrayLike | None = None
         weights = np.exp(logs - by_player(np.maximum, logs))
         return weights / by_player(np.add, weights)
 
-    def velocity(time: float, logs: Floats) -> Floats:
+    def velocity(logs: Floats, time: float) -> Floats:
         present = shares(logs)
         losses = loss(present)
         if not np.isfinite(losses).all():
@@ -53,11 +53,14 @@ def replicator_path(game: Game, times: ArrayLike, start: ArrayLike | None = None
 
     if not moments.max():
         return np.tile(origin, (len(moments), 1))
-    logs, (ordered, back) = np.log(np.where(alive, origin, 1.0)), np.unique(moments, False, True)
-    solution = solve_ivp(velocity, (0, ordered[-1]), logs, "LSODA", ordered, rtol=1e-10, atol=1e-10)
-    if not solution.success:
-        raise InputError(f"The replicator equation could not be solved: {solution.message}")
-    return shares(solution.y.T)[back]
+    ordered, back = np.unique(np.r_[0, moments], return_inverse=True)
+    start_logs = np.log(np.where(alive, origin, 1.0))
+    logs, log = odeint(
+        velocity, start_logs, ordered, rtol=1e-10, atol=1e-10, mxstep=10**6, full_output=True
+    )
+    if "successful" not in log["message"]:
+        raise InputError(f"The replicator equation could not be solved: {log['message']}")
+    return shares(logs)[back[1:]]
 
 
 def replicator_distance(

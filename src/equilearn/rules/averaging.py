@@ -89,6 +89,8 @@ def _measure(me: Players, t: int) -> None:
         top, end = me.first[p], me.first[p + 1]
         for r in range(loss.shape[1]):
             least = least_of(loss, top, end, r)
+            if me.warm and spread[p, r] == 0:  # at rest the losses' differences are mere rounding
+                spread[p, r] = least * least
             for i in range(top, end):  # about the least loss, the second moment is v + g²
                 spread[p, r] += shares[i, r] * (loss[i, r] - least) * (loss[i, r] - least)
 
