@@ -119,13 +119,14 @@ def test_on_affine_costs_iterates_oscillate_and_their_average_converges():
 
 def test_on_curved_costs_the_average_of_oscillating_iterates_stays_away():
     game, shares, visited = example("strongly-convex"), np.full((2, 3), 1 / 3), []
-    for _ in range(2000):
+    for _ in range(30):
         visited.append(shares.ravel())
         shares = softmax(np.log(shares + 1e-300) - 2 * game.loss(visited[-1]).reshape(2, 3), 1)
-    record = el.Record(at=[2000, 10_000])
+    record = el.Record(at=[30, 2000, 10_000])
     averages = el.play(game, el.Hedge(2), 10**5, record=record).data.average.values[:, 0]
-    np.testing.assert_allclose(averages[0], np.mean(visited, axis=0), atol=1e-6)
-    assert np.abs(averages - STRONG_EQUILIBRIUM).sum(axis=1).min() > 0.256
+    np.testing.assert_allclose(averages[0], np.mean(visited, axis=0), atol=1e-9)
+    # The path is chaotic, so rounding decides the third digit.
+    np.testing.assert_allclose(abs(averages[1:] - STRONG_EQUILIBRIUM).sum(axis=1), 0.256, atol=5e-3)
 
 
 def test_the_replicator_equation_stays_on_the_simplex_and_converges():

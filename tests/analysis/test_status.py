@@ -129,6 +129,20 @@ def test_a_seekers_probes_are_no_oscillation(seed):
     assert {status(result), status(result, game)} <= {"converged", "still converging"}
 
 
+@pytest.mark.large
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [(1, "oscillating"), (100, "oscillating"), (0.001, "still converging")],
+)
+def test_constant_steps_on_sioux_falls(data, step, expected):
+    game = el.RoutingGame(el.read_roads(data / "tntp" / "SiouxFalls"))
+    assert verdict(game, el.Hedge(step), 200) == expected
+
+
+def test_a_solution_has_the_solvers_verdict():
+    assert status(el.solve(example("corridor").roads)) == "converged"
+
+
 def test_a_saved_run_has_the_same_status(tmp_path):
     el.play(crowd(), el.Hedge(50), 300).save(tmp_path / "run.nc")
     assert status(el.Result.load(tmp_path / "run.nc")) == "oscillating"

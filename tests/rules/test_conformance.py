@@ -1,7 +1,9 @@
 """What every rule must do."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
+from types import FunctionType
 
 import numba
 import numpy as np
@@ -113,6 +115,19 @@ def test_leaves_the_global_generator_alone(rule):
     np.testing.assert_equal(np.random.get_bit_generator().state["state"], before)
 
 
+@cache
+def interpreted(kernel):
+    """A kernel's Python source, calling the sources of its helpers in turn."""
+    source = kernel.py_func
+    names = dict(source.__globals__)
+    for name in set(source.__code__.co_names) & set(names):
+        if numba.extending.is_jitted(names[name]):
+            names[name] = interpreted(names[name])
+        elif isinstance(names[name], np.dtype):  # Numba reads a record's fields as attributes
+            names[name] = np.dtype((np.record, names[name]))
+    return FunctionType(source.__code__, names, None, source.__defaults__, source.__closure__)
+
+
 @dataclass(frozen=True)
 class Interpreted(el.Rule):
     """A rule with its stages run by Python."""
@@ -124,10 +139,10 @@ class Interpreted(el.Rule):
         return self.rule.slots(states)
 
     def ask(self):
-        return [stage._replace(kernel=stage.kernel.py_func) for stage in self.rule.ask()]
+        return [stage._replace(kernel=interpreted(stage.kernel)) for stage in self.rule.ask()]
 
     def tell(self):
-        return [stage._replace(kernel=stage.kernel.py_func) for stage in self.rule.tell()]
+        return [stage._replace(kernel=interpreted(stage.kernel)) for stage in self.rule.tell()]
 
     def start(self, me):
         self.rule.start(me)
@@ -178,6 +193,8 @@ def test_copes_with_a_single_option_and_a_start_on_a_face(rule):
 
 @every_simplex_rule
 def test_learns_on_roads_whose_routes_appear_as_it_goes(rule):
+    if isinstance(rule, Population):  # a few individuals cannot split as a population does
+        rule = replace(rule, size=1000)
     data = el.play(example("strongly-convex", routes="discover"), rule, 300, seed=0).data
     assert data.average_gap[-1, 0] < data.relative_gap[0, 0] / 3
 

@@ -17,6 +17,8 @@ Status = Literal["converged", "still converging", "oscillating", "stalled", "div
 _EARLY, _MIDDLE, _LATE, _END = (1 / 32, 1 / 4), (1 / 4, 1 / 2), (1 / 2, 1), (0.9, 1)
 #: A difference this much smaller than the numbers themselves is rounding.
 _ROUNDING = 1e-12
+#: Swings at a relative gap above this are an oscillation, even if they slowly shrink.
+_WILD = 0.1
 
 
 def status(result: Result, game: Game | None = None, tolerance: float = 1e-4) -> Status:
@@ -34,6 +36,9 @@ def status(result: Result, game: Game | None = None, tolerance: float = 1e-4) ->
     names one, and else counts as converged once it has moved and come to rest.
     """
     check_number("tolerance", tolerance, above=0)
+    if "round" not in result.data.dims:  # a solver's, which has judged itself by its own target
+        verdicts: dict[str, Status] = {"converged": "converged", "stalled": "stalled"}
+        return verdicts.get(result.status, "still converging")
     run = _read(result, game)
     if not (np.isfinite(run.play).all() and np.isfinite(run.error).all()):
         return "diverged"
@@ -159,8 +164,17 @@ def _calming(run: _Run) -> bool:
         return False  # something still swings from end to end
     if abs(run.extent(_LATE) - run.extent(_MIDDLE)) < 0.002 * run.extent(_LATE):
         return False  # a limit cycle, however large the swings that led to it
+    if run.on_roads and (run.error[run.within(_LATE)].mean() > _WILD or _level(run)):
+        return False
     lower = run.error.size > 0 and run.worst(_LATE) < 0.75 * run.worst(_EARLY)
     return lower or run.extent(_LATE) < 0.75 * run.extent(_EARLY)
+
+
+def _level(run: _Run) -> bool:
+    """Whether the mean gap has clearly stopped falling, though the first rounds were worse."""
+    late, middle = run.error[run.within(_LATE)], run.error[run.within(_MIDDLE)]
+    doubt = np.sqrt(late.var() / len(late) + middle.var() / len(middle))
+    return bool(late.mean() - 2 * doubt > 0.88 * middle.mean())
 
 
 def _petering_out(run: _Run) -> bool:
