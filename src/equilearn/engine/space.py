@@ -23,7 +23,7 @@ class Space:
     bounds: Floats  # (rows, 2)
     start: Floats  # (rows,)
     states: int = 1  # how many discrete states a player can observe before it acts
-    warm: bool = False  # whether `start` is an earlier solution
+    warm: bool = False  # whether players join at rest: from a solution, or from a sole option
     groups: Mapping[str, range] = field(default_factory=dict)  # players that a name stands for
 
     @property

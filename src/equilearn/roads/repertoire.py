@@ -13,7 +13,13 @@ from equilearn.roads.options import Lineup, exchange, line_up, price_options
 from equilearn.roads.pool import RoutePool
 from equilearn.roads.stored import restore_routes, store_routes
 
-K: dict = {"every": 10, "early": 20, "forget": 1e-7, "seed": 0.05, "lure": 10.0, "gain": 1e-11}
+#: A search follows each of the first rounds after a change, and then every so many.
+_EARLY, _EVERY = 20, 10
+#: A dearer route is forgotten below this share.
+_FORGOTTEN = 1e-5
+#: The cheapest route gets a share of so many times the share of cost that it saves, up to a limit.
+_LURE, _MOST_LURED = 10.0, 0.05
+_STANDARDS = Standards(gain=1e-11, slack=1e-11)
 
 
 class Repertoire:
@@ -45,7 +51,9 @@ class Repertoire:
         """The demand of each stream that has no route."""
         atlas, lost = self.pool.atlas, np.isinf(self.pool.found.cheapest)
         streams = len(atlas.car_equivalents)
-        return np.bincount(atlas.pairs.traffic[lost], self.pool.layout.demand[lost], streams) + 0.0
+        return np.bincount(
+            atlas.pairs.traffic[lost], self.pool.layout.demand[lost], streams
+        ).astype(float)
 
     def least_cost(self, cost: Floats) -> Floats:
         """Demand x cheapest cost by (stream, case), for costs by (stream, link, case)."""
@@ -84,22 +92,21 @@ class Discovering(Repertoire):
         return self._driven()
 
     def next_search(self, t: int) -> int:
-        """Searches follow each of the first rounds after a change, and then every tenth."""
-        if t <= self._changed + K["early"]:
+        if t <= self._changed + _EARLY:
             return max(t, 2)
-        return t + (1 - t) % K["every"]
+        return t + (1 - t) % _EVERY
 
     def revise(
         self, t: int, believed: Floats, now: Conditions, estimate: Floats, driven: Floats
     ) -> tuple[Revision | None, Floats]:
         routes, old = self.pool.routes, self.lineup
-        in_use = np.maximum(estimate[:, 0], driven[:, 0]) > K["forget"]
+        in_use = np.maximum(estimate[:, 0], driven[:, 0]) > _FORGOTTEN
         routes.flow[old.route] = in_use * np.maximum(driven[:, 0], 1e-100) * old.options.mass
         routes.row[old.route] = np.arange(len(old.route))
         if now is not self._now:
             self._changed = t
             self._set_demand(now)
-        self._search(believed, now, Standards(gain=K["gain"], slack=K["gain"]))
+        self._search(believed, now, _STANDARDS)
         routes, new = self.pool.routes, self.lineup
         source, driven = routes.row[new.route], self._driven()
         routes.row[:] = -1
@@ -143,5 +150,5 @@ class Discovering(Repertoire):
         shares, cost = self._normalised(shares), self.pool.routes.cost[self.lineup.route]
         mean, least = self._by_pair(np.add, shares * cost), self._by_pair(np.minimum, cost)
         saving = (mean - cost) / np.maximum(mean, 1e-300)
-        floor = np.minimum(K["lure"] * saving, K["seed"]) * (cost == least)
+        floor = np.minimum(_LURE * saving, _MOST_LURED) * (cost == least)
         return self._normalised(np.maximum(shares, floor))
