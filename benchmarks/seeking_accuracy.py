@@ -75,8 +75,10 @@ def spsa(seeds):
     grid = [SPSA(*pair) for pair in itertools.product((0.02, 0.06), (0.05, 0.1, 0.2))]
 
     def row(name, case):
-        best = np.min([errors(case, rule, seeds) for rule in grid], axis=0)
-        return [name, cells(errors(case, SPSA(), seeds)), cells(best)]
+        # An error over twenty players varies little between seeds.
+        few = seeds if case.game.space.players < 20 else max(seeds // 5, 1)
+        best = np.min([errors(case, rule, few) for rule in grid], axis=0)
+        return [name, cells(errors(case, SPSA(), few)), cells(best)]
 
     rows = itertools.starmap(row, games.main_games().items())
     print_table("SPSA", ["Game", "Calibrated", "Best of six settings in each cell"], rows)

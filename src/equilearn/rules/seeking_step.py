@@ -58,6 +58,12 @@ def _age(own: Any) -> float:
 
 
 @inline
+def _per(value: float, divisor: float) -> float:
+    """value / divisor. Divisions are slow, and this lets those by one number share one."""
+    return value * (1 / divisor)
+
+
+@inline
 def _room(own: Any) -> float:
     return min(own.centre, 1 - own.centre)
 
@@ -98,7 +104,7 @@ def learn(own: Any, payoff: float) -> None:
     if not _admit(own, change**2, age):
         return
     own.count += 1
-    rate = _FORGETTING / age
+    rate = _per(_FORGETTING, age)
     residual = change - own.slope * linear - own.bend * square - own.skew * cubic
     own.power += rate * (change**2 + _TINY - own.power)
     own.noise += rate * (residual**2 + _TINY - own.noise)
@@ -107,7 +113,7 @@ def learn(own: Any, payoff: float) -> None:
     slope = own.slope + surprise * linear
     own.slope += rate * (slope - own.slope)
     own.echo += rate * (surprise * turned - own.echo)
-    own.echo_power += rate * ((own.echo * width) ** 2 * age / 1.8 + _TINY - own.echo_power)
+    own.echo_power += rate * ((own.echo * width) ** 2 * _per(age, 1.8) + _TINY - own.echo_power)
     own.bend_weight += rate * (square**2 - own.bend_weight)
     own.bend += rate * residual * square / own.bend_weight
 
@@ -137,7 +143,7 @@ def _admit(own: Any, size: float, age: float) -> bool:
     """
     limit = min((25 + age) * own.gate, 1e200)
     wild = size > limit
-    own.gate += _FORGETTING / age * (min(size, limit) + _TINY - own.gate)
+    own.gate += _per(_FORGETTING, age) * (min(size, limit) + _TINY - own.gate)
     own.gate = min(own.gate, 1e6 * own.power)
     faint = own.count < 100 and 0 < size < 1e-5 * own.power
     own.streak = own.streak + 1 if wild or faint else 0
@@ -152,12 +158,12 @@ def _fit_skew(
 ) -> tuple[float, float]:
     """The bias that the amplitude puts on the slope, and the part of its square that is sure."""
     # The skew is best seen by wide probes, so it is remembered for longer.
-    rate = (1.25 + 300 / (100 + age)) / age
+    rate = _per(1.25 + 300 / (100 + age), age)
     own.skew_weight += rate * (cubic**2 - own.skew_weight)
-    own.skew += rate * residual * cubic / own.skew_weight
+    own.skew += _per(rate * residual * cubic, own.skew_weight)
     own.skew_scatter += rate * (rate * (residual * cubic) ** 2 - 2 * own.skew_scatter)
     third_cosine = own.turn_cosine * (4 * own.turn_cosine**2 - 3)
-    doubt = own.skew_scatter * (1 - third_cosine) / own.skew_weight**2
+    doubt = own.skew_scatter * (1 - third_cosine) * (1 / own.skew_weight) ** 2
     doubt *= 0.3 + 0.7 * min(own.echo_power / own.noise, 1.0)
     # It is believed as far as it stands out of the noise, or is to be expected near a bound.
     room, seen = _room(own), own.skew**2 + _TINY
@@ -172,13 +178,13 @@ def _fit_skew(
 def _climb(own: Any, slope: float, curvature: float, age: float) -> None:
     """A Newton step, damped for as long as the curvature is lost in the noise."""
     width, centre = own.width, own.centre
-    damping = 13 * math.sqrt(own.power / age) / (width * (width + 0.25))
+    damping = 13 * math.sqrt(_per(own.power, age)) / (width * (width + 0.25))
     # The slope was measured where the probe was, which near a bound is not at the centre.
     step = slope / (curvature + damping) + clip(centre, width, 1 - width) - centre
     rate = _SMOOTHING / (age + _SMOOTHING - _HEAD_START)
     lead = own.pace / rate
     own.point = clip(
-        own.point + _GAIN / age * step, max(centre - lead, 0.0), min(centre + lead, 1.0)
+        own.point + _per(_GAIN, age) * step, max(centre - lead, 0.0), min(centre + lead, 1.0)
     )
     own.centre += rate * (own.point - centre)
     # The average forgets the journey quickly, and later keeps more of the past.
@@ -193,21 +199,21 @@ def _climb(own: Any, slope: float, curvature: float, age: float) -> None:
 def _adapt_width(own: Any, slope: float, sure_bias: float, curvature: float, age: float) -> None:
     """Narrow the probe while its harm outweighs the noise, and widen it again otherwise."""
     width = own.width
-    variance = own.noise / (age * width**2)
+    variance = _per(own.noise, age * width**2)
 
     # Against a bound, only the slope's sign is needed, and a wide probe misleads the others.
     ahead = own.point if slope < 0 else 1 - own.point
     pressed = (slope / 2) ** 2 if ahead < min(2 * width, 0.5) else 0.0
     # Readings that were dropped as wild may be prizes, which only a wide probe finds again.
-    doubt = variance + max(own.gate - own.power, 0.0) / (age * width**2)
-    own.floor_share = clip(own.floor_share * _nudge(doubt, pressed, 2.5 / age), 0.2, 1.0)
+    doubt = variance + _per(max(own.gate - own.power, 0.0), age * width**2)
+    own.floor_share = clip(own.floor_share * _nudge(doubt, pressed, _per(2.5, age)), 0.2, 1.0)
 
     # A probe may bias the other players, unseen, so none is wider than 300 standard errors.
-    unseen = (width * curvature / 300) ** 2 * max(own.noise / own.echo_power, 1.0)
+    unseen = _per(width * curvature, 300) ** 2 * max(own.noise / own.echo_power, 1.0)
     harm, error = 0.25 * sure_bias + unseen, variance + 0.2 * slope**2
     # A tracker must keep enough of a probe to notice a change.
     least = 0.25 if own.window < UNLIMITED else 0.001
-    own.room_share = clip(own.room_share * _nudge(error, harm, 0.6 / age), least, 1.0)
+    own.room_share = clip(own.room_share * _nudge(error, harm, _per(0.6, age)), least, 1.0)
 
 
 @inline
