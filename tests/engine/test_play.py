@@ -121,6 +121,25 @@ def test_a_bound_kernel_sees_arrays_numbers_and_generators():
     assert state.values[1, 0] == 3 + np.random.default_rng(5).random()
 
 
+def test_a_bound_kernel_counts_no_references_to_its_state():
+    """The owners that Numba makes while the state is stored are gone by the time it runs."""
+
+    @numba.extending.intrinsic
+    def owners(typing, value):
+        def count(context, builder, signature, arguments):
+            found = context.nrt.get_meminfos(builder, value, arguments[0])
+            return builder.ptrtoint(found[0][1], context.get_value_type(numba.int64))
+
+        return numba.int64(value), count
+
+    def look(state, t):
+        state.values[0, 0], state.values[1, 0] = owners(state.rng), owners(state.values)
+
+    state = Mixed(np.ones((2, 1)), 0.0, np.random.default_rng(5))
+    el.Bound(numba.njit(look), state)(1)
+    assert not state.values.any()
+
+
 def test_a_second_run_compiles_nothing_whatever_the_mix_of_rules(game):
     flat = el.MirrorDescent(0.1, el.Euclidean())
     el.play(game, [el.Hedge(), flat], 5)

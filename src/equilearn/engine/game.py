@@ -1,5 +1,6 @@
 """What a game is: a description, and tables at which blocks of replicates play it."""
 
+import importlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -107,3 +108,6 @@ class Game:
     def footprint(self) -> float:
         """Roughly the bytes that a replicate takes while it plays."""
         return 100.0 * self.space.rows
+
+    def _repr_html_(self) -> str:
+        return importlib.import_module("equilearn.report.notebook").notebook_html(self)

@@ -55,12 +55,19 @@ def _load_field(context: Any, builder: Any, pointer: _Pointer, value: Any, name:
     target, index = pointer.target, pointer.target.fields.index(name)
     record = builder.bitcast(value, context.get_value_type(target).as_pointer())
     field = builder.load(cgutils.gep_inbounds(builder, record, 0, index))
-    if isinstance(target[index], types.Array):
-        # Without an owner nobody counts references to the array; `Bound` keeps it alive.
-        return builder.insert_value(field, field.type.elements[0](None), 0)
-    if context.enable_nrt:
-        context.nrt.incref(builder, target[index], field)
-    return field
+    return _disowned(context, builder, target[index], field)
+
+
+def _disowned(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """Without an owner nobody counts references to a value; `Bound` keeps it alive."""
+    if isinstance(kind, types.BaseTuple):
+        for i, part in enumerate(kind):
+            item = _disowned(context, builder, part, builder.extract_value(value, i))
+            value = builder.insert_value(value, item, i)
+    elif isinstance(kind, types.Array | types.NumPyRandomGeneratorType):
+        place = context.data_model_manager[kind].get_field_position("meminfo")
+        value = builder.insert_value(value, value.type.elements[place](None), place)
+    return value
 
 
 @unbox(_Pointer)
@@ -89,6 +96,8 @@ def _words(kind: Any) -> int:
     """An upper bound on the 8-byte words that a value of this type takes."""
     if isinstance(kind, types.BaseTuple):
         return sum(map(_words, kind)) + 1
+    if not isinstance(kind, types.Array | types.Number | types.Boolean | types.NumPyRandomGeneratorType):
+        raise InputError(f"A kernel's state holds arrays, numbers and generators, not {kind}.")
     return 16 + 2 * getattr(kind, "ndim", 0)
 
 

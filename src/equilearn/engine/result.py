@@ -1,5 +1,6 @@
 """What a run gives back, and its file."""
 
+import importlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,3 +55,6 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<equilearn.{type(self).__name__}: {self.status}>\n{self.data}"
+
+    def _repr_html_(self) -> str:
+        return importlib.import_module("equilearn.report.notebook").notebook_html(self)

@@ -57,7 +57,7 @@ def _first_rows(sizes: ArrayLike) -> Ints:
 
 
 def _start_rows(start: ArrayLike, rows: int) -> Floats:
-    values = np.hstack(start) if isinstance(start, list | tuple) else np.ravel(start)
+    values = np.hstack(start) if isinstance(start, list | tuple) and start else np.ravel(start)
     if values.size not in (1, rows) or not np.isfinite(values).all():
         raise InputError(f"start must hold {rows} finite numbers, not {start!r}.")
     return np.broadcast_to(values, rows).astype(float)

@@ -1,6 +1,6 @@
 """The solver's state, and the two halves of its sweep."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,11 +16,16 @@ from equilearn.roads.pool import RoutePool
 from equilearn.roads.stored import restore_routes
 from equilearn.roads.swaps import find_swaps
 
-K: dict = {"frac": 0.05, "gain": 0.001, "slack": 1.0, "knobs": (6, 0.3, 20, 1.0, 0.1, 0.0)}
+K: dict = {"undo": 0.3, "lo": 0.003, "frac": 0.05, "gain": 0.03, "slack": 0.5, "knobs": (6, 0.3, 50, 1.4, 0.03, 0.05, 0)}
 STATS = np.zeros(6)
 
 #: Savings below this share of a route's cost are rounding.
 ROUNDING = 2e-15
+#: A run has stalled when this many sweeps have not taken a tenth off its best gap.
+_PATIENCE = 30
+#: What a warm start's gap is taken to be, until it is measured.
+_WARM_GAP = 1e-4
+_FIRST_ROUTES = Standards(gain=np.inf, slack=np.inf)
 
 
 class Assignment:
@@ -39,7 +44,9 @@ class Assignment:
         self._surcharge = np.where(barred, np.inf, fixed_cost)
         #: (class, link) in car equivalents, as of the last search.
         self.flow = np.zeros_like(fixed_cost)
-        self._gap, self._paid = 1.0, 0.0
+        self._gap, self._earlier, self._left, self._paid = 1.0, 1.0, 0.0, 0.0
+        #: The relative gap at each sweep of `converge`.
+        self.gaps: list[float] = []
         self._congest = delay.bind(np.zeros((fixed_cost.shape[1], 1)))
         state = self._congest.state
         flow, time, slope = state.flow.ravel(), state.time.ravel(), state.slope.ravel()
@@ -48,12 +55,30 @@ class Assignment:
 
     def begin(self, start: Result | None, names: Sequence[str]) -> None:
         """Give every pair a route: those that it has in `start`, or else the cheapest."""
-        if start is not None:
+        if start is None:
+            self.pool.search(self._costs(), _FIRST_ROUTES)
+        else:
             restore_routes(self.pool, start.data, names)
-            self.flow = self.pool.load()
-        self.pool.search(self._costs(), Standards(gain=np.inf, slack=np.inf))
-        if start is not None:
-            self.pool.rescale()
+            self._take_up(self.pool.load())
+
+    def resume(self, other: "Assignment") -> None:
+        """Begin from a copy of the routes of another assignment on the same atlas."""
+        self.pool.copy_routes(other.pool)
+        self._take_up(other.flow)
+
+    def converge(self, max_sweeps: int, stop: Callable[[], str] = str) -> str:
+        """Sweep until the target is met, and return the status. `stop` may name one to end with."""
+        while True:
+            self.gaps.append(self.search())
+            if self.gaps[-1] <= self.target:
+                return "converged"
+            if status := stop():
+                return status
+            if len(self.gaps) >= max_sweeps:
+                return "capped"
+            if min(self.gaps[-_PATIENCE:]) > 0.9 * min(self.gaps[:-_PATIENCE], default=np.inf):
+                return "stalled"
+            self.balance()
 
     def search(self) -> float:
         """Load the routes, look for cheaper ones, and return the relative gap of that loading."""
@@ -67,12 +92,19 @@ class Assignment:
     def balance(self) -> None:
         """Level the costs of each pair's known routes, as far as pays before a new search."""
         pool = self.pool
-        swaps = find_swaps(
-            pool.layout, pool.steps, pool.routes, pool.atlas.traffic, self.fixed_cost
-        )
-        goal = max(K["frac"] * self._gap, 0.3 * self.target) * self._paid
-        balance(swaps, pool.routes.flow, self._links, goal, np.array(K["knobs"], float), STATS)
-        STATS[2:] += len(swaps.base), len(swaps.offset), pool.steps.size.sum(), 1
+        members, swaps = find_swaps(pool, self.fixed_cost)
+        # Balance as far as the routes that the next search finds are likely to undo it.
+        undone = (self._gap - self._left) / self._earlier
+        goal = max(min(max(K["undo"] * undone, K["lo"]), K["frac"]) * self._gap, 0.3 * self.target) * self._paid
+        left = balance(members, swaps, pool.routes.flow, self._links, goal, np.array(K["knobs"], float), STATS)
+        self._left, self._earlier = left / self._paid, self._gap
+        STATS[2:] += len(members.base), len(swaps.offset), pool.steps.size.sum(), 1
+
+    def _take_up(self, flow: Floats) -> None:
+        """Move the trips off barred links, and give those that then lack a route the cheapest."""
+        self.flow, self._gap = flow, _WARM_GAP
+        self.pool.search(self._costs(), _FIRST_ROUTES)
+        self.pool.rescale()
 
     def _costs(self) -> Floats:
         links = self._links

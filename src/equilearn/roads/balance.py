@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.engine.kernels import Floats, Ints, inline, lean, view
+from equilearn.engine.kernels import Floats, Ints, inline, lean, unsigned, view
 from equilearn.engine.pointers import call
 from equilearn.roads.hierarchy import Index
-from equilearn.roads.swaps import Swaps
+from equilearn.roads.swaps import Members, Swaps
 
 #: A link's time follows its tangent until its flow has moved by this share.
 _DRIFT = 0.02
@@ -23,6 +23,14 @@ class Links(NamedTuple):
     stale: Ints
     due: Ints
     refresh: tuple[int, int]
+
+
+class _Work(NamedTuple):
+    surplus: Floats  # (sides,) how much dearer each is than the other
+    room: Floats  # (sides,) the flow that can leave each
+    moved: Floats  # (swaps,) from the left to the right, in this turn
+    active: Index  # the swaps that are still worth a visit
+    part: Floats  # (members,) each one's part of its base's flow
 
 
 @inline
@@ -78,9 +86,9 @@ def _shift_flow(left: Index, right: Index, amount: float, links: Links) -> bool:
 
 
 @inline
-def _allot(swaps: Swaps, flow: Floats, surplus: Floats, part: Floats, room: Floats) -> None:
+def _allot(members: Members, flow: Floats, work: _Work) -> None:
     """Share out each base's flow among its members, and sum up the flow on each side of a swap."""
-    base, side = swaps.base, swaps.side
+    route, base, side, part, room = members.route, members.base, members.side, work.part, work.room
     for i in range(len(room)):
         room[i] = 0.0
     first = 0
@@ -92,44 +100,38 @@ def _allot(swaps: Swaps, flow: Floats, surplus: Floats, part: Floats, room: Floa
         if last > first + 1:
             total = 0.0
             for member in range(first, last):
-                part[member] = (
-                    1.0
-                    if surplus[side[member]] < 0
-                    else 0.25
-                    if flow[swaps.route[member]] > 0
-                    else 0.02
-                )
+                cheaper, used = work.surplus[side[member]] < 0, flow[route[member]] > 0
+                part[member] = 1.0 if cheaper else 0.25 if used else 0.02
                 total += part[member]
         for member in range(first, last):
             part[member] *= flow[base[first]] / total
-            room[side[member]] += flow[swaps.route[member]]
-            room[side[member] ^ 1] += part[member]
+            room[side[member]] += flow[route[member]]
+            room[unsigned(side[member] ^ 1)] += part[member]
         first = last
 
 
 @inline
-def _settle(swaps: Swaps, flow: Floats, part: Floats, room: Floats, moved: Floats) -> None:
+def _settle(members: Members, flow: Floats, work: _Work) -> None:
     """Pass what each swap has moved on to its members, in proportion to their flows."""
+    moved, given = work.moved, work.room
     for swap in range(len(moved)):
         left, right = 2 * swap, 2 * swap + 1
-        room[left] = moved[swap] / room[left] if moved[swap] > 0 else 0.0
-        room[right] = -moved[swap] / room[right] if moved[swap] < 0 else 0.0
-    for member in range(len(part)):
-        route, base, side = swaps.route[member], swaps.base[member], swaps.side[member]
-        gain = part[member] * room[side ^ 1] - flow[route] * room[side]
+        given[left] = moved[swap] / given[left] if moved[swap] > 0 else 0.0
+        given[right] = -moved[swap] / given[right] if moved[swap] < 0 else 0.0
+    for member in range(len(work.part)):
+        route, base, side = members.route[member], members.base[member], members.side[member]
+        gain = work.part[member] * given[unsigned(side ^ 1)] - flow[route] * given[side]
         flow[route] += gain
         flow[base] = max(flow[base] - gain, 0.0)
 
 
 @inline
-def _balance_swap(
-    swaps: Swaps, swap: int, links: Links, room: Floats, moved: Floats, least: float, boost: float
-) -> float:
+def _level(swaps: Swaps, swap: int, links: Links, work: _Work, least: float, boost: float) -> float:
     """Level one swap if its excess cost is above `least`. Returns that excess cost."""
     left, right = _sides(swaps, swap)
+    low, high, now = -work.room[2 * swap + 1], work.room[2 * swap], work.moved[swap]
     surplus, rate = _compare(left, right, links)
     surplus += swaps.offset[swap]
-    low, high, now = -room[2 * swap + 1], room[2 * swap], moved[swap]
     excess = surplus * ((high if surplus > 0 else low) - now)
     if not excess > least:
         return excess
@@ -148,75 +150,63 @@ def _balance_swap(
         before, target = surplus, now + surplus / rate
         if not low < target < high:
             target = (now + (low if surplus < 0 else high)) / 2
-    moved[swap] = now
+    work.moved[swap] = now
     return excess
 
 
-def balance(
-    swaps: Swaps, flow: Floats, links: Links, goal: float, knobs: Floats, stats: Floats
-) -> float:
-    count = len(swaps.offset)
-    return _balance(
-        swaps,
-        flow,
-        links,
-        goal,
-        knobs,
-        stats,
-        np.empty(2 * count),
-        np.empty(2 * count),
-        np.empty(count),
-        np.empty(len(swaps.base)),
-        np.empty(count, np.uint32),
-    )
+@lean
+def _take_stock(members: Members, swaps: Swaps, flow: Floats, links: Links, work: _Work) -> tuple[float, int]:
+    """Start a turn from exact times. Returns the excess cost, and how many swaps are active."""
+    _refresh_all(links)
+    surplus, room = work.surplus, work.room
+    for swap in range(len(swaps.offset)):
+        left, right = _sides(swaps, swap)
+        surplus[2 * swap] = _compare(left, right, links)[0] + swaps.offset[swap]
+        surplus[2 * swap + 1], work.moved[swap] = -surplus[2 * swap], 0.0
+    _allot(members, flow, work)
+    total, active = 0.0, 0
+    for swap in range(len(swaps.offset)):
+        a, b = 2 * swap, 2 * swap + 1
+        excess = max(surplus[a] * room[a], surplus[b] * room[b])
+        total += excess
+        work.active[active] = swap
+        active += (excess > 0) | ((room[a] > 0) & (room[b] > 0))
+    return total, active
 
 
 @lean
-def _balance(
-    swaps: Swaps,
-    flow: Floats,
-    links: Links,
-    goal: float,
-    knobs: Floats,
-    stats: Floats,
-    surplus: Floats,
-    room: Floats,
-    moved: Floats,
-    part: Floats,
-    active: Index,
-) -> float:
+def _turn(members: Members, swaps: Swaps, flow: Floats, links: Links, work: _Work, active: int, goal: float, enough: float, knobs: Floats, stats: Floats) -> float:
+    """Pass over the active swaps until their excess cost is below `enough`, and return it."""
+    least, total = knobs[1] * goal / active, 0.0
+    for sweep in range(int(knobs[2])):
+        total, kept = 0.0, 0
+        stats[1] += active
+        for swap in work.active[:active]:
+            excess = _level(swaps, swap, links, work, least, knobs[3] if sweep else 1.0)
+            total += excess
+            work.active[kept] = swap
+            kept += excess > least * knobs[5]
+        active = kept
+        if total <= enough:
+            break
+    _settle(members, flow, work)
+    return total
+
+
+def balance(members: Members, swaps: Swaps, flow: Floats, links: Links, goal: float, knobs: Floats, stats: Floats) -> float:
+    """Move the route flows `flow` until their excess cost is below `goal`, or the effort is spent.
+
+    Returns the excess cost that is left.
+    """
     count = len(swaps.offset)
-    excess = np.inf
+    surplus, room = np.empty((2, 2 * count))
+    work = _Work(surplus, room, np.empty(count), np.empty(count, np.uint32), np.empty(len(members.base)))
     for _ in range(int(knobs[0])):
-        _refresh_all(links)
-        for swap in range(count):
-            left, right = _sides(swaps, swap)
-            surplus[2 * swap] = _compare(left, right, links)[0] + swaps.offset[swap]
-            surplus[2 * swap + 1], moved[swap] = -surplus[2 * swap], 0.0
-        _allot(swaps, flow, surplus, part, room)
+        excess, active = _take_stock(members, swaps, flow, links, work)
         stats[0] += 1
-        excess, live = 0.0, 0
-        for swap in range(count):
-            a, b = 2 * swap, 2 * swap + 1
-            mine = max(surplus[a] * room[a], surplus[b] * room[b])
-            excess += mine
-            active[live] = swap
-            live += mine > 0 or (room[a] > 0 and room[b] > 0)
         if excess <= goal:
             break
-        least = knobs[1] * goal / live
-        for sweep in range(int(knobs[2])):
-            total, kept = 0.0, 0
-            stats[1] += live
-            for swap in active[:live]:
-                mine = _balance_swap(
-                    swaps, swap, links, room, moved, least, knobs[3] if sweep else 1.0
-                )
-                total += mine
-                active[kept] = swap
-                kept += mine > least * knobs[5]
-            live = kept
-            if total <= max(goal / 2, knobs[4] * excess):
-                break
-        _settle(swaps, flow, part, room, moved)
+        _turn(members, swaps, flow, links, work, active, goal, max(goal / 2, knobs[4] * excess), knobs, stats)
+        if excess <= knobs[6] * goal:
+            return goal
     return excess

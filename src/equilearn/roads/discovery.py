@@ -10,6 +10,9 @@ from equilearn.roads.search import LANES, Search, new_search, spread, trace
 from equilearn.roads.tree import Routes, Steps, accumulate, prune, routes_of, steps_of
 
 
+STEPS, ROUTES = 1, 2
+
+
 class Layout(NamedTuple):
     """The links and the pairs. Zones are numbered as in the hierarchy."""
 
@@ -37,7 +40,7 @@ class Findings(NamedTuple):
     paid: Floats  # (sources,) the sum of flow x cost
     excess: Floats  # (sources,) the part of that which the cheapest routes would save
     idle: np.ndarray  # (sources,) routes forgotten since the steps were last pruned
-    pending: np.ndarray  # (sources,) still to be searched; afterwards: needs more room
+    short: np.ndarray  # (sources,) what the search ran out of: 0, STEPS or ROUTES
 
 
 class _Scratch(NamedTuple):
@@ -128,8 +131,8 @@ def _extend(
     standards: Standards,
     found: Findings,
     work: _Scratch,
-) -> bool:
-    """Bring one source up to date. Returns False if it has run out of room."""
+) -> int:
+    """Bring one source up to date. Returns what it has run out of, or 0."""
     pairs = range(unsigned(layout.first_pair[source]), unsigned(layout.first_pair[source + 1]))
     at_sinks, destination = search.distance[hierarchy.zones :], layout.destination
     for pair in pairs:
@@ -156,16 +159,16 @@ def _extend(
         )
         route = routes.start[source] + routes.size[source]
         if route == routes.start[source + 1]:
-            return False
+            return ROUTES
         if steps.start[source] + steps.size[source] + count > steps.start[source + 1]:
-            return False
+            return STEPS
         end = _graft(layout, metric.cost, steps, source, count, work)
         if work.label[end] < work.best[zone]:
             routes.end[route], routes.pair[route], routes.row[route] = end, pair, -1
             routes.key[route], routes.cost[route] = work.key[end], work.label[end]
             routes.flow[route] = layout.demand[pair] if routeless else 0.0
             routes.size[source] += 1
-    return True
+    return 0
 
 
 @kernel
@@ -199,7 +202,7 @@ def discover(
             origins[lane] = layout.origin[source]
         spread(hierarchy, metric, search, origins[: len(batch)])
         for lane, source in enumerate(batch):
-            found.pending[source] = not _extend(
+            found.short[source] = _extend(
                 hierarchy,
                 metric,
                 search,

@@ -23,6 +23,7 @@ MEASURES = {
     "group_cost": ("group",),
     "believed_cost": ("group",),
     "flow": ("link",),
+    "time": ("link",),
     "group_flow": ("group", "link"),
     "distance": (),
 }
@@ -68,6 +69,9 @@ class Judge:
 
     def flow(self) -> Floats:
         return self.loads.sum(axis=0)
+
+    def time(self) -> Floats:
+        return self.seen["time"]
 
     def group_flow(self) -> Floats:
         return self.streams.by_group(self.loads)

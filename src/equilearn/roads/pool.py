@@ -8,7 +8,7 @@ import numpy as np
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers, check_memory
 from equilearn.roads.atlas import Atlas
-from equilearn.roads.discovery import Findings, Standards, discover
+from equilearn.roads.discovery import ROUTES, STEPS, Findings, Standards, discover
 from equilearn.roads.hierarchy import customize
 from equilearn.roads.tree import Routes, Steps, load, move_stretches, rescale
 
@@ -33,6 +33,11 @@ def with_room(table: Stretches, room: np.ndarray) -> Stretches:
     return type(table)(start, table.size, *columns)
 
 
+def _grown(table: Stretches, lacking: np.ndarray) -> Stretches:
+    """Make room for the sources that have run out, and for those that soon will."""
+    return with_room(table, np.maximum(np.diff(table.start) + lacking, table.size * 3 // 2))
+
+
 class RoutePool:
     def __init__(self, atlas: Atlas, workers: Workers) -> None:
         self.atlas = atlas
@@ -51,14 +56,14 @@ class RoutePool:
             np.zeros(sources),
             np.zeros(sources),
             np.zeros(sources, np.int64),
-            np.zeros(sources, bool),
+            np.zeros(sources, np.int8),
         )
 
     def search(
         self, cost: Floats, standards: Standards, classes: Collection[int] | None = None
     ) -> None:
         """Search under `cost` (class, link), and leave what was learned in `found`."""
-        atlas, pending = self.atlas, self.found.pending
+        atlas, short = self.atlas, self.found.short
         classes = range(len(cost)) if classes is None else classes
         priced = self.workers.map(lambda c: customize(atlas.hierarchy, cost[c]), classes)
         metrics = dict(zip(classes, priced, strict=True))
@@ -70,13 +75,19 @@ class RoutePool:
 
         while True:
             self.workers.map(run, jobs)
-            if not pending.any():
+            if not short.any():
                 return
-            self.steps, self.routes = (
-                self._grown(self.steps, self.layout.nodes),
-                self._grown(self.routes, 8),
-            )
-            jobs = [(c, sources[pending[sources]]) for c, sources in jobs if pending[sources].any()]
+            if (short == STEPS).any():
+                self.steps = _grown(self.steps, (short == STEPS) * (self.layout.nodes // 2 + 1))
+            if (short == ROUTES).any():
+                self.routes = _grown(self.routes, (short == ROUTES) * np.diff(self.layout.first_pair))
+            again = [(c, sources[short[sources] > 0]) for c, sources in jobs]
+            jobs = [(c, sources) for c, sources in again if len(sources)]
+
+    def copy_routes(self, other: "RoutePool") -> None:
+        """Take a copy of the routes of a pool on the same atlas."""
+        self.steps = with_room(other.steps, np.diff(other.steps.start))
+        self.routes = with_room(other.routes, np.diff(other.routes.start))
 
     def rescale(self) -> None:
         """Make each pair's route flows sum to its demand, as after some were closed."""
@@ -98,8 +109,3 @@ class RoutePool:
         for (traffic, _, _), part in zip(shards, parts, strict=True):
             total[traffic] += part
         return total
-
-    def _grown(self, table: Stretches, margin: int) -> Stretches:
-        """Make room for the sources that have run out, and for those that soon will."""
-        room = np.diff(table.start) + self.found.pending * margin
-        return with_room(table, np.maximum(room, table.size * 7 // 4))

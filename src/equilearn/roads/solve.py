@@ -20,9 +20,6 @@ from equilearn.roads.solution import Solution
 from equilearn.roads.stored import store_routes
 from equilearn.roads.totals import beckmann
 
-#: A run has stalled when this many sweeps have not taken a tenth off its best gap.
-_PATIENCE = 30
-
 
 def solve(
     roads: Roads,
@@ -52,7 +49,7 @@ def solve(
         raise InputError(f'objective must be "user" or "system", not {objective!r}.')
     delay = roads.network.delay.marginal() if objective == "system" else roads.network.delay
     deadline = time.perf_counter() + (math.inf if max_seconds is None else max_seconds)
-    digits, gaps, status = -math.log10(max(gap, 1e-16)), [], ""
+    digits = -math.log10(max(gap, 1e-16))
     with (
         Workers(threads) as workers,
         stopwatch() as watch,
@@ -62,19 +59,13 @@ def solve(
         atlas = Atlas(roads.network, roads.pairs, roads.car_equivalents)
         assignment = Assignment(atlas, delay, roads.fixed_cost, roads.barred, gap, workers)
         assignment.begin(start, [traffic.name for traffic in roads.classes])
-        while not status:
-            gaps.append(assignment.search())
-            report(-math.log10(max(gaps[-1], 1e-16)))
-            if gaps[-1] <= gap:
-                status = "converged"
-            elif pressed.is_set():
-                status = "interrupted"
-            elif len(gaps) >= max_sweeps or time.perf_counter() >= deadline:
-                status = "capped"
-            elif min(gaps[-_PATIENCE:]) > 0.9 * min(gaps[:-_PATIENCE], default=math.inf):
-                status = "stalled"
-            else:
-                assignment.balance()
+        gaps = assignment.gaps
+
+        def stop() -> str:
+            report(-math.log10(gaps[-1]))
+            return "interrupted" if pressed.is_set() else "capped" * (time.perf_counter() >= deadline)
+
+        status = assignment.converge(max_sweeps, stop)
         data, totals = _summarise(roads, assignment, gaps, objective)
     meta = {
         "status": status,

@@ -10,131 +10,143 @@ from typing import NamedTuple
 import numpy as np
 
 from equilearn.engine.kernels import Floats, Ints, inline, kernel, unsigned
-from equilearn.roads.discovery import Layout
 from equilearn.roads.hierarchy import Index
 from equilearn.roads.ordering import enlarged
+from equilearn.roads.pool import RoutePool
 from equilearn.roads.tree import Routes, Steps, routes_of, steps_of
 
 
-class Swaps(NamedTuple):
-    # Side k has links[edges[k]:edges[k + 1]]. Swap s has the left side 2s and the right 2s + 1.
-    edges: Index
-    links: Index
-    offset: Floats  # the fixed cost of the left less that of the right
-    # The members, with those of one base next to each other:
+class Members(NamedTuple):
+    """Each route but the bases. Those of one pair stand together."""
+
+    start: np.ndarray  # source s has the members start[s]:start[s + 1]
     route: Index
     base: Index
-    side: Index  # 2s if the route takes the left of swap s, and 2s + 1 if it takes the right
+    key: np.ndarray  # the route's key less the base's
+    side: Index  # swap s has the left side 2s and the right side 2s + 1: the one the route takes
 
 
-@inline
-def _differ(
-    parent: Index, link: Index, left: int, right: int, mark: np.ndarray, links: Index, used: int
-) -> tuple[int, int]:
-    """Append the links that only the way to the step `left` has, then those only `right` has."""
-    a, b = unsigned(left), unsigned(right)
-    while a != b:
-        if a > b:
-            mark[link[a]] += 1
-            a = parent[a]
-        else:
-            mark[link[b]] -= 1
-            b = parent[b]
-    middle = used
-    for end in (unsigned(left), unsigned(right)):
-        middle, step = used, end
-        while step != a:
-            links[used] = link[step]
-            used += mark[link[step]] != 0
-            mark[link[step]] = 0
-            step = parent[step]
-    return middle, used
+class Swaps(NamedTuple):
+    edges: Index  # side k has links[edges[k]:edges[k + 1]]
+    links: Index
+    offset: Floats  # (swaps,) the fixed cost of the left less that of the right
+
+
+def find_swaps(pool: RoutePool, fixed_cost: Floats) -> tuple[Members, Swaps]:
+    """`fixed_cost` is by (class, link)."""
+    layout, routes, shards = pool.layout, pool.routes, pool.atlas.shards
+    bases = np.add.reduceat(pool.found.cheapest < np.inf, layout.first_pair[:-1], dtype=np.int64)
+    start = np.concatenate([[0], np.cumsum(routes.size - bases)])
+    route, base, side = np.empty((3, start[-1]), np.uint32)
+    members = Members(start, route, base, np.empty(start[-1], np.int64), side)
+    pool.workers.map(lambda shard: _enlist(routes, layout.first_pair, members, *shard[1:]), shards)
+    founds = _unite(members, pool.atlas.traffic)
+
+    def spell(shard: tuple[int, int, int]) -> tuple[Index, Index, Floats]:
+        return _spell(pool.steps, routes, members, founds, fixed_cost[shard[0]], *shard[1:])
+
+    lengths, links, offset = map(np.concatenate, zip(*pool.workers.map(spell, shards), strict=True))
+    edges = np.zeros(len(lengths) + 1, np.uint32)
+    np.cumsum(lengths, out=edges[1:])
+    return members, Swaps(edges, links, offset)
 
 
 @kernel
-def find_swaps(layout: Layout, steps: Steps, routes: Routes, traffic: Ints, fixed: Floats) -> Swaps:
-    """`traffic` is the class of each source, and `fixed` the fixed cost by (class, link)."""
-    most = 0
-    for source in range(len(traffic)):
-        most += routes.size[source]
-    most = max(most - len(layout.demand), 0) + 1
-    route, base, side = (
-        np.empty(most, np.uint32),
-        np.empty(most, np.uint32),
-        np.empty(most, np.uint32),
-    )
-    edges, offset, keys = (
-        np.zeros(2 * most + 1, np.uint32),
-        np.empty(most),
-        np.empty(most, np.int64),
-    )
+def _enlist(routes: Routes, first_pair: Ints, members: Members, first: int, last: int) -> None:
+    pair, flow, key = routes.pair, routes.flow, routes.key
+    for source in range(first, last):
+        offset, pairs = first_pair[source], first_pair[source + 1] - first_pair[source]
+        busiest, place = np.zeros(pairs, np.uint32), np.full(pairs, -1)
+        for route in routes_of(routes, source):
+            i = unsigned(pair[route] - offset)
+            place[i] += 1
+            busier = (place[i] == 0) | (flow[route] > flow[busiest[i]])
+            busiest[i] = unsigned(route) if busier else busiest[i]
+        free = members.start[source]
+        for i in range(pairs):
+            free, place[i] = free + max(place[i], 0), free
+        for route in routes_of(routes, source):
+            i = unsigned(pair[route] - offset)
+            if busiest[i] != route:
+                member = unsigned(place[i])
+                place[i] += 1
+                members.route[member], members.base[member] = route, busiest[i]
+                members.key[member] = key[route] - key[busiest[i]]
+
+
+@kernel
+def _unite(members: Members, traffic: Ints) -> np.ndarray:
+    """Give members of one class with the same key one swap. Returns which is the first of each."""
     slots = 16
-    while slots < 2 * most:
+    while slots < 2 * len(members.key):
         slots *= 2
-    table = np.zeros(slots, np.uint32)  # open addressing: the swap with a key, plus 1
-    links, mark = (
-        np.empty(8 * most + 2 * layout.nodes, np.uint32),
-        np.zeros(len(layout.tail), np.int8),
-    )
-    busiest, later = np.empty(layout.nodes, np.int64), np.empty(layout.nodes, np.int64)
-    members = count = used = 0
+    table = np.zeros(slots, np.uint32)  # open addressing: the swap with a key, counted from 1
+    keys, founds = np.empty(len(members.key) + 1, np.int64), np.zeros(len(members.key), np.bool_)
+    count = 0
     for source in range(len(traffic)):
-        first, pairs = (
-            layout.first_pair[source],
-            layout.first_pair[source + 1] - layout.first_pair[source],
-        )
-        if routes.size[source] == pairs:
-            continue
-        for i in range(pairs):
-            busiest[i], later[i] = -1, -1
-        for r in routes_of(routes, source):
-            i = routes.pair[r] - first
-            later[i] += 1
-            if busiest[i] < 0 or routes.flow[r] > routes.flow[busiest[i]]:
-                busiest[i] = r
-        for i in range(pairs):
-            members, later[i] = members + later[i], members
-        parent, link = steps_of(steps, source)
-        for r in routes_of(routes, source):
-            i = routes.pair[r] - first
-            b = busiest[i]
-            if b == r:
-                continue
-            difference = routes.key[r] - routes.key[b]
-            key = abs(difference) ^ traffic[source]
-            slot = key & (slots - 1)
-            while table[slot] and keys[table[slot] - 1] != key:
-                slot = (slot + 1) & (slots - 1)
+        for member in range(unsigned(members.start[source]), unsigned(members.start[source + 1])):
+            key = abs(members.key[member]) ^ traffic[source]
+            slot = unsigned(key & (slots - 1))
+            while table[slot] and keys[table[slot]] != key:
+                slot = unsigned((slot + 1) & (slots - 1))
             if not table[slot]:
-                if used + 2 * layout.nodes > len(links):
-                    links = enlarged(links, used + 2 * layout.nodes)
-                left, right = routes.end[r], routes.end[b]
-                if difference < 0:
-                    left, right = right, left
-                middle, end = _differ(parent, link, left, right, mark, links, used)
-                offset[count] = 0.0
-                for k in range(used, end):
-                    offset[count] += fixed[traffic[source], links[k]] * (1 if k < middle else -1)
-                keys[count], edges[2 * count + 1], edges[2 * count + 2], used = (
-                    key,
-                    middle,
-                    end,
-                    end,
-                )
                 count += 1
-                table[slot] = count
-            member = later[i]
-            later[i] += 1
-            route[member], base[member], side[member] = (
-                r,
-                b,
-                2 * (table[slot] - 1) + (difference < 0),
-            )
-    return Swaps(
-        edges[: 2 * count + 1],
-        links,
-        offset[:count],
-        route[:members],
-        base[:members],
-        side[:members],
-    )
+                table[slot], keys[count], founds[member] = count, key, True
+            members.side[member] = 2 * (table[slot] - 1) + (members.key[member] < 0)
+    return founds
+
+
+@inline
+def _walk_back(parent: Index, link: Index, ends: tuple[int, int], ways: Index) -> tuple[int, int]:
+    """Write the links from each of two steps back to where they part. Returns how many."""
+    (a, b), on_a, on_b = ends, 0, 0
+    while a != b:
+        if a > b:
+            ways[0, on_a], a = link[a], parent[a]
+            on_a += 1
+        else:
+            ways[1, on_b], b = link[b], parent[b]
+            on_b += 1
+    return on_a, on_b
+
+
+@kernel
+def _spell(
+    steps: Steps,
+    routes: Routes,
+    members: Members,
+    founds: np.ndarray,
+    fixed_cost: Floats,
+    first: int,
+    last: int,
+) -> tuple[Index, Index, Floats]:
+    """The length of each side, the links and the offsets of the swaps that these sources found."""
+    count = used = 0
+    for member in range(members.start[first], members.start[last]):
+        count += founds[member]
+    lengths, offset = np.empty(2 * count, np.uint32), np.zeros(count)
+    links, ways = np.empty(32 * count, np.uint32), np.empty((2, len(fixed_cost)), np.uint32)
+    mark, swap = np.zeros(len(fixed_cost), np.int8), 0
+    for source in range(first, last):
+        parent, link = steps_of(steps, source)
+        for member in range(unsigned(members.start[source]), unsigned(members.start[source + 1])):
+            if not founds[member]:
+                continue
+            ends = routes.end[members.route[member]], routes.end[members.base[member]]
+            sizes = _walk_back(parent, link, ends[::-1] if members.key[member] < 0 else ends, ways)
+            if used + sizes[0] + sizes[1] > len(links):
+                links = enlarged(links, used + sizes[0] + sizes[1])
+            for side in range(2):
+                for i in range(sizes[side]):
+                    mark[ways[side, i]] += 1 - 2 * side
+            for side in range(2):
+                begin, fixed = used, 0.0
+                for i in range(sizes[side]):
+                    way = links[np.uint64(used)] = ways[side, i]
+                    used += mark[way] != 0
+                    fixed += mark[way] * fixed_cost[way]
+                    mark[way] = 0
+                lengths[2 * swap + side] = used - begin
+                offset[swap] += fixed
+            swap += 1
+    return lengths, links[:used], offset
