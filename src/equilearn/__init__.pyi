@@ -1,7 +1,14 @@
 from .analysis.box_judge import BoxJudge as BoxJudge
 from .analysis.box_judge import estimate_by_state as estimate_by_state
+from .analysis.measures import bregman_distance as bregman_distance
+from .analysis.measures import nash_gap as nash_gap
+from .analysis.measures import regret as regret
+from .analysis.rates import fit_rate as fit_rate
+from .analysis.replicator_ode import replicator_distance as replicator_distance
+from .analysis.replicator_ode import replicator_path as replicator_path
 from .analysis.seeking_bounds import SeekingBounds as SeekingBounds
 from .analysis.seeking_odes import SeekingODEs as SeekingODEs
+from .analysis.status import status as status
 from .engine.errors import InputError as InputError
 from .engine.game import Game as Game
 from .engine.play import play as play

@@ -96,7 +96,9 @@ def _words(kind: Any) -> int:
     """An upper bound on the 8-byte words that a value of this type takes."""
     if isinstance(kind, types.BaseTuple):
         return sum(map(_words, kind)) + 1
-    if not isinstance(kind, types.Array | types.Number | types.Boolean | types.NumPyRandomGeneratorType):
+    if not isinstance(
+        kind, types.Array | types.Number | types.Boolean | types.NumPyRandomGeneratorType
+    ):
         raise InputError(f"A kernel's state holds arrays, numbers and generators, not {kind}.")
     return 16 + 2 * getattr(kind, "ndim", 0)
 

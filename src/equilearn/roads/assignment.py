@@ -16,7 +16,14 @@ from equilearn.roads.pool import RoutePool
 from equilearn.roads.stored import restore_routes
 from equilearn.roads.swaps import find_swaps
 
-K: dict = {"undo": 0.3, "lo": 0.003, "frac": 0.05, "gain": 0.03, "slack": 0.5, "knobs": (6, 0.3, 50, 1.4, 0.03, 0.05, 0)}
+K: dict = {
+    "undo": 0.3,
+    "lo": 0.003,
+    "frac": 0.05,
+    "gain": 0.03,
+    "slack": 0.5,
+    "knobs": (6, 0.3, 50, 1.4, 0.03, 0.05, 0),
+}
 STATS = np.zeros(6)
 
 #: Savings below this share of a route's cost are rounding.
@@ -95,8 +102,13 @@ class Assignment:
         members, swaps = find_swaps(pool, self.fixed_cost)
         # Balance as far as the routes that the next search finds are likely to undo it.
         undone = (self._gap - self._left) / self._earlier
-        goal = max(min(max(K["undo"] * undone, K["lo"]), K["frac"]) * self._gap, 0.3 * self.target) * self._paid
-        left = balance(members, swaps, pool.routes.flow, self._links, goal, np.array(K["knobs"], float), STATS)
+        goal = (
+            max(min(max(K["undo"] * undone, K["lo"]), K["frac"]) * self._gap, 0.3 * self.target)
+            * self._paid
+        )
+        left = balance(
+            members, swaps, pool.routes.flow, self._links, goal, np.array(K["knobs"], float), STATS
+        )
         self._left, self._earlier = left / self._paid, self._gap
         STATS[2:] += len(members.base), len(swaps.offset), pool.steps.size.sum(), 1
 

@@ -155,7 +155,9 @@ def _level(swaps: Swaps, swap: int, links: Links, work: _Work, least: float, boo
 
 
 @lean
-def _take_stock(members: Members, swaps: Swaps, flow: Floats, links: Links, work: _Work) -> tuple[float, int]:
+def _take_stock(
+    members: Members, swaps: Swaps, flow: Floats, links: Links, work: _Work
+) -> tuple[float, int]:
     """Start a turn from exact times. Returns the excess cost, and how many swaps are active."""
     _refresh_all(links)
     surplus, room = work.surplus, work.room
@@ -175,7 +177,18 @@ def _take_stock(members: Members, swaps: Swaps, flow: Floats, links: Links, work
 
 
 @lean
-def _turn(members: Members, swaps: Swaps, flow: Floats, links: Links, work: _Work, active: int, goal: float, enough: float, knobs: Floats, stats: Floats) -> float:
+def _turn(
+    members: Members,
+    swaps: Swaps,
+    flow: Floats,
+    links: Links,
+    work: _Work,
+    active: int,
+    goal: float,
+    enough: float,
+    knobs: Floats,
+    stats: Floats,
+) -> float:
     """Pass over the active swaps until their excess cost is below `enough`, and return it."""
     least, total = knobs[1] * goal / active, 0.0
     for sweep in range(int(knobs[2])):
@@ -193,20 +206,41 @@ def _turn(members: Members, swaps: Swaps, flow: Floats, links: Links, work: _Wor
     return total
 
 
-def balance(members: Members, swaps: Swaps, flow: Floats, links: Links, goal: float, knobs: Floats, stats: Floats) -> float:
+def balance(
+    members: Members,
+    swaps: Swaps,
+    flow: Floats,
+    links: Links,
+    goal: float,
+    knobs: Floats,
+    stats: Floats,
+) -> float:
     """Move the route flows `flow` until their excess cost is below `goal`, or the effort is spent.
 
     Returns the excess cost that is left.
     """
     count = len(swaps.offset)
     surplus, room = np.empty((2, 2 * count))
-    work = _Work(surplus, room, np.empty(count), np.empty(count, np.uint32), np.empty(len(members.base)))
+    work = _Work(
+        surplus, room, np.empty(count), np.empty(count, np.uint32), np.empty(len(members.base))
+    )
     for _ in range(int(knobs[0])):
         excess, active = _take_stock(members, swaps, flow, links, work)
         stats[0] += 1
         if excess <= goal:
             break
-        _turn(members, swaps, flow, links, work, active, goal, max(goal / 2, knobs[4] * excess), knobs, stats)
+        _turn(
+            members,
+            swaps,
+            flow,
+            links,
+            work,
+            active,
+            goal,
+            max(goal / 2, knobs[4] * excess),
+            knobs,
+            stats,
+        )
         if excess <= knobs[6] * goal:
             return goal
     return excess

@@ -9,7 +9,6 @@ from equilearn.roads.hierarchy import Hierarchy, Index, Metric
 from equilearn.roads.search import LANES, Search, new_search, spread, trace
 from equilearn.roads.tree import Routes, Steps, accumulate, prune, routes_of, steps_of
 
-
 STEPS, ROUTES = 1, 2
 
 

@@ -80,7 +80,9 @@ class RoutePool:
             if (short == STEPS).any():
                 self.steps = _grown(self.steps, (short == STEPS) * (self.layout.nodes // 2 + 1))
             if (short == ROUTES).any():
-                self.routes = _grown(self.routes, (short == ROUTES) * np.diff(self.layout.first_pair))
+                self.routes = _grown(
+                    self.routes, (short == ROUTES) * np.diff(self.layout.first_pair)
+                )
             again = [(c, sources[short[sources] > 0]) for c, sources in jobs]
             jobs = [(c, sources) for c, sources in again if len(sources)]
 

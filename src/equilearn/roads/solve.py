@@ -63,7 +63,9 @@ def solve(
 
         def stop() -> str:
             report(-math.log10(gaps[-1]))
-            return "interrupted" if pressed.is_set() else "capped" * (time.perf_counter() >= deadline)
+            return (
+                "interrupted" if pressed.is_set() else "capped" * (time.perf_counter() >= deadline)
+            )
 
         status = assignment.converge(max_sweeps, stop)
         data, totals = _summarise(roads, assignment, gaps, objective)
