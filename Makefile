@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench check-install
 
 demo: .venv/.base
 	$(BIN)/equilearn run city --out out/city
@@ -20,6 +20,10 @@ lint: .venv/.dev
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks
+
+# Installs the last commit into clean environments: make check-install PYTHONS="python3.11 python3.13"
+check-install:
+	$(PYTHON) scripts/check_install.py $(PYTHONS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

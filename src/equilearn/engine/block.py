@@ -24,6 +24,12 @@ def _bind(stages: Sequence[Stage], me: Players) -> list[Bound]:
     return [Bound(s.kernel, me._replace(parameters=np.array(s.parameters, float))) for s in stages]
 
 
+def bind_rule(rule: Rule, me: Players) -> tuple[list[Bound], list[Bound]]:
+    """The stages that ask, and those that learn."""
+    as_it_is = loop.Transfer(me.estimate.ravel(), me.action.ravel())
+    return _bind(rule.ask(), me) or [Bound(loop.copy, as_it_is)], _bind(rule.tell(), me)
+
+
 def _carry(memory: Floats, source: np.ndarray) -> Floats:
     """Reorder axis 1 by `source`, with zeros where that is -1."""
     blank = np.zeros((len(memory), 1, memory.shape[2]))
@@ -128,9 +134,9 @@ class Block:
         """Line up a round: the rules ask, the game answers, the engine records, the rules learn."""
         table, asks, tells = self.table, [], []
         for (_, rule), me in zip(self.teams, self.players, strict=True):
-            as_it_is = loop.Transfer(me.estimate.ravel(), me.action.ravel())
-            asks += _bind(rule.ask(), me) or [Bound(loop.copy, as_it_is)]
-            tells += _bind(rule.tell(), me)
+            ask, tell = bind_rule(rule, me)
+            asks += ask
+            tells += tell
         checks = [
             Bound(loop.inspect, loop.Inspection(feedback.ravel(), self._failed))
             for feedback in table.feedback.values()

@@ -4,9 +4,11 @@ import math
 import secrets
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from operator import methodcaller
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -26,8 +28,19 @@ MOST_ROUNDS = 10**12
 _CHUNK_SECONDS = 0.1
 
 
+@dataclass(frozen=True)
+class Part:
+    """Stands for a game, of which `play` plays only these of the blocks of `block_widths`."""
+
+    game: Game
+    blocks: slice
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.game, name)
+
+
 def play(
-    game: Game,
+    game: Game | Part,
     rules: Rules,
     rounds: int = 1000,
     *,
@@ -46,15 +59,16 @@ def play(
 
     Ctrl-C ends the run early: the result holds the rounds played, and its status is "interrupted".
     """
+    game, chosen = (game.game, game.blocks) if isinstance(game, Part) else (game, slice(None))
     if not isinstance(game, Game):
         raise InputError(f"{game!r} is not a game. Wrap a function in BoxGame or SimplexGame.")
     check_count("rounds", rounds, most=MOST_ROUNDS)
     check_count("replicates", replicates)
     seed = secrets.randbits(32) if seed is None else seed
     check_count("seed", seed, least=0)
-    check_memory(
-        replicates * game.footprint(), f"A run of {replicates:,} replicates", "Play fewer at once."
-    )
+    widths = block_widths(replicates, game.widest)
+    here = sum(widths[chosen])
+    check_memory(here * game.footprint(), f"A run of {here:,} replicates", "Play fewer at once.")
     teams, record = form_teams(game, rules), record or Record()
     marks, coords = record.marks(rounds), _coords(game)
     own = _play_histories(game, teams)
@@ -67,13 +81,12 @@ def play(
     kept = record.choose(shapes, len(marks) * replicates)
 
     with Workers(threads) as workers, stopwatch() as watch:
-        widths = block_widths(replicates, game.widest)
         needs = frozenset(rule.feedback for _, rule in teams)
         # Threads serve the blocks if there are several, and else the one table.
         inner = workers if len(widths) == 1 else Workers(1)
         histories = [n for n in kept if n in own], [n for n in kept if n not in own]
         blocks = []
-        for index, width in enumerate(widths):
+        for index, width in list(enumerate(widths))[chosen]:
             for_game, for_rules = np.random.SeedSequence(seed, spawn_key=(index,)).spawn(2)
             table = game.table(Seating(width, rounds, needs, stream(for_game), inner))
             blocks.append(Block(game.space, table, teams, for_rules, *histories, len(marks)))
@@ -85,7 +98,7 @@ def play(
     meta = {
         "status": "done" if played == rounds else "interrupted",
         "rounds": played,
-        "replicates": int(replicates),
+        "replicates": int(here),
         "seed": int(seed),
         "seconds": watch.seconds,
         "version": installed_version(),
@@ -103,6 +116,7 @@ def installed_version() -> str:
 def block_widths(replicates: int, widest: int) -> list[int]:
     """How the replicates fall into blocks. Each has its own streams, so threads cannot matter."""
     count = max(math.ceil(replicates / widest), min(math.ceil(replicates / 8), 4))
+    check_memory(1e4 * count, f"A run of {replicates:,} replicates", "Play fewer at once.")
     narrow, wider = divmod(replicates, count)
     return [narrow + 1] * wider + [narrow] * (count - wider)
 

@@ -1,0 +1,119 @@
+"""A rule as an agent in any environment with Gymnasium's spaces."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from equilearn.engine.block import Block, bind_rule, stream
+from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.game import Seating, Table
+from equilearn.engine.kernels import Floats
+from equilearn.engine.machine import Workers
+from equilearn.engine.rule import Rule
+from equilearn.engine.space import Space, boxes, simplices
+from equilearn.rules.sampling import Bandit, Population
+from equilearn.rules.seeking import Seeking
+from equilearn.studies.extras import needing
+
+with needing("pettingzoo", "RuleAgent"):
+    from gymnasium import spaces
+
+
+class RuleAgent:
+    """One player that follows a rule: `act`, step the environment, and `learn` from the reward.
+
+    rule: by default `Seeking()` in a `Box` and `Bandit()` in a `Discrete`. Another rule on a simplex
+        is wrapped in `Bandit` in a `Discrete`; in a `Box` it plays shares and needs `info["loss"]`.
+    index: tells agents apart. Agents of one environment need different ones.
+    start: a point or shares; by default the middle.
+    states: how many discrete states `act` can be given, for rules that learn by state.
+    """
+
+    def __init__(
+        self,
+        action_space: spaces.Space,
+        rule: Rule | None = None,
+        *,
+        index: int = 0,
+        seed: int | None = None,
+        start: ArrayLike | None = None,
+        states: int = 1,
+    ) -> None:
+        check_count("index", index, least=0, most=2**31 - 1)
+        check_count("seed", 0 if seed is None else seed, least=0)
+        check_count("states", states)
+        self.action_space, self.states = action_space, states
+        self.rule, space = _fitted(action_space, rule, start)
+        space, seeds = (
+            replace(space, states=states),
+            np.random.SeedSequence(seed, spawn_key=(index,)),
+        )
+        needs = frozenset([self.rule.feedback])
+        table = Table(space, Seating(1, 1, needs, stream(seeds), Workers(1)))
+        table.ids[:] = index
+        (self._me,) = Block(space, table, [(0, self.rule)], seeds, (), (), 1).players
+        self._asks, self._tells = bind_rule(self.rule, self._me)
+        self.rounds, self._pending = 0, False
+
+    @property
+    def estimate(self) -> Floats:
+        """The point, or the shares, learned so far."""
+        return self._me.estimate[:, 0].copy()
+
+    def act(self, state: int = 0) -> Any:
+        """The next action, as a member of the action space."""
+        check_count("state", state, least=0, most=self.states - 1)
+        self._me.signal[:] = state
+        for stage in self._asks:
+            stage(self.rounds + 1)
+        self._pending, action, choices = True, self._me.action[:, 0], self.action_space
+        if isinstance(choices, spaces.Box):
+            point = action.reshape(choices.shape).astype(choices.dtype)
+            return np.clip(point, choices.low, choices.high)
+        assert isinstance(choices, spaces.Discrete)
+        return int(choices.start + action.argmax())
+
+    def learn(self, reward: float, info: Mapping[str, Any] | None = None) -> None:
+        """Take in what the last action earned; higher is better. A NaN or ±inf is passed over."""
+        if not self._pending:
+            raise InputError("No action awaits a reward. Call act before each learn.")
+        kind, feedback = self.rule.feedback, self._me.feedback[:, 0]
+        if kind == "payoff" or isinstance(self.rule, Bandit):
+            # A bandit reads only the loss of the option that it tried.
+            feedback[:] = reward if kind == "payoff" else -reward
+        elif np.size((info or {}).get(kind, ())) == len(feedback):
+            feedback[:] = np.ravel((info or {})[kind])
+        else:
+            raise InputError(
+                f"{type(self.rule).__name__} needs info[{kind!r}], with {len(feedback)} numbers. "
+                "With a reward alone, use Seeking() in a Box, or a Discrete space."
+            )
+        self._pending = False
+        if math.isfinite(feedback.sum()):
+            self.rounds += 1
+            for stage in self._tells:
+                stage(self.rounds)
+
+
+def _fitted(choices: Any, rule: Rule | None, start: ArrayLike | None) -> tuple[Rule, Space]:
+    """The rule to follow in an action space, and that space as the engine knows it."""
+    if not isinstance(rule, Rule | None):
+        raise InputError(f"{rule!r} is not a rule. Give one such as Hedge() or Seeking().")
+    if isinstance(choices, spaces.Discrete):
+        rule = rule or Bandit()
+        rule = rule if isinstance(rule, Population) else Bandit(rule)
+        if rule.size != 1:
+            raise InputError("A Discrete space takes one option at a time. Set size=1.")
+        return rule, simplices([int(choices.n)], start)
+    if not (isinstance(choices, spaces.Box) and np.issubdtype(choices.low.dtype, np.floating)):
+        raise InputError(f"An agent needs a Discrete space or a Box of floats, not {choices}.")
+    rule, bounds = rule or Seeking(), np.c_[choices.low.ravel(), choices.high.ravel()]
+    if rule.feedback != "loss":
+        return rule, boxes([len(bounds)], bounds, start)
+    if (bounds != (0, 1)).any() or (isinstance(rule, Bandit) and rule.size > 1):
+        raise InputError(f"{rule} cannot learn in {choices}. Use Seeking(), or shares from 0 to 1.")
+    return rule, simplices([len(bounds)], start)

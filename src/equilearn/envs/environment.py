@@ -1,0 +1,131 @@
+"""A game as a PettingZoo environment."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from equilearn.engine.block import stream
+from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.game import Game, Seating
+from equilearn.engine.kernels import Floats
+from equilearn.engine.machine import Workers
+from equilearn.engine.rule import Feedback
+from equilearn.studies.extras import needing
+
+with needing("pettingzoo", "GameEnv"):
+    from gymnasium import spaces
+    from pettingzoo import ParallelEnv
+
+
+class GameEnv(ParallelEnv):
+    """A step is a round of the game, and an episode is truncated after `rounds` of them.
+
+    In a box, an action is a point and the reward is the payoff. On a simplex, an action is a weight
+    for each option, or with `discrete` the number of one, and the reward is minus the mean loss.
+    An agent observes its discrete state, which is always 0 in most games. Its info holds the
+    `loss` of each option, or the `gradient` if that is asked for.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"name": "equilearn_v0", "render_modes": []}
+    render_mode = None
+
+    def __init__(
+        self, game: Game, rounds: int = 1000, *, discrete: bool = False, gradient: bool = False
+    ) -> None:
+        if not isinstance(game, Game):
+            raise InputError(f"{game!r} is not a game. For a scenario, give its build().game.")
+        if not game.fixed_options:
+            raise InputError('An environment needs fixed options. On roads, set routes="all".')
+        check_count("rounds", rounds)
+        self.game, self.rounds, self.discrete, space = game, rounds, discrete, game.space
+        self._on_simplex = space.kind == "simplex"
+        self._needs: set[Feedback] = {"loss"} if self._on_simplex else {"payoff"}
+        if gradient:
+            self._needs.add("gradient")
+        if lacking := self._needs - game.offers:
+            raise InputError(f"This game gives no {lacking.pop()}.")
+        if discrete and not self._on_simplex:
+            raise InputError("discrete is for games on simplices, and this one is in a box.")
+        self.possible_agents = [f"player_{p}" for p in range(space.players)]
+        self.agents: list[str] = []
+        self._rows = dict(
+            zip(self.possible_agents, map(slice, space.first[:-1], space.first[1:]), strict=True)
+        )
+        self.observation_spaces = {agent: spaces.Discrete(space.states) for agent in self._rows}
+        self.action_spaces = {agent: self._choices(rows) for agent, rows in self._rows.items()}
+        self._seeds = np.random.SeedSequence()
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict, dict]:
+        """With a seed, the game draws the numbers that it draws in `play` with that seed."""
+        if seed is not None:
+            check_count("seed", seed, least=0)
+            self._seeds = np.random.SeedSequence(seed)
+        rng = stream(self._seeds.spawn(1)[0].spawn(1)[0])
+        seating = Seating(1, self.rounds, frozenset(self._needs), rng, Workers(1))
+        self._table, self.round = self.game.table(seating), 0
+        self.agents = list(self.possible_agents)
+        return self._observations(), {agent: {} for agent in self.agents}
+
+    def step(self, actions: dict[str, Any]) -> tuple[dict, dict, dict, dict, dict]:
+        if not self.agents:
+            raise InputError("No episode is under way. Call reset.")
+        table, t = self._table, self.round + 1
+        action = np.concatenate([self._checked(agent, actions) for agent in self.agents])
+        if table.next_revision(t) == t:
+            table.revise(t, action[:, None])
+        table.action[:, 0] = action
+        for move in table.moves:
+            move(t)
+        self.round = t
+        told = {kind: values[:, 0].copy() for kind, values in table.feedback.items()}
+        if self._on_simplex:
+            earned = -np.add.reduceat(action * told["loss"], table.first[:-1])
+        else:
+            earned = told.pop("payoff")
+        rewards = dict(zip(self.agents, earned.tolist(), strict=True))
+        infos = {agent: {k: told[k][rows] for k in told} for agent, rows in self._rows.items()}
+        terminated, truncated = (dict.fromkeys(rewards, end) for end in (False, t == self.rounds))
+        if t == self.rounds:
+            self.agents = []
+        return self._observations(), rewards, terminated, truncated, infos
+
+    def render(self) -> None:
+        """There is nothing to draw."""
+
+    def _choices(self, rows: slice) -> spaces.Space:
+        low, high = self.game.space.bounds[rows].T
+        return (
+            spaces.Discrete(len(low)) if self.discrete else spaces.Box(low, high, dtype=np.float64)
+        )
+
+    def _observations(self) -> dict[str, np.int64]:
+        return dict(zip(self._rows, self._table.signal[:, 0].astype(np.int64), strict=True))
+
+    def _checked(self, agent: str, actions: dict[str, Any]) -> Floats:
+        """An agent's rows of the action. A point outside its box is moved to the edge."""
+        if agent not in actions:
+            raise InputError(f"Give an action for {agent}.")
+        given, (low, high) = actions[agent], self.game.space.bounds[self._rows[agent]].T
+        if self.discrete:
+            option = np.asarray(given).item() if np.size(given) == 1 else given
+            check_count(f"The action of {agent}", option, least=0, most=len(low) - 1)
+            return (np.arange(len(low)) == option).astype(float)
+        values = np.ravel(given)
+        if (
+            values.shape != low.shape
+            or values.dtype.kind not in "iuf"
+            or not np.isfinite(values).all()
+        ):
+            raise InputError(
+                f"The action of {agent} must be {len(low)} finite numbers, not {given!r}."
+            )
+        if not self._on_simplex:
+            return np.clip(values, low, high)
+        weights = np.maximum(values, 0.0, dtype=float)
+        return weights / weights.sum() if weights.any() else np.full(len(low), 1 / len(low))

@@ -1,0 +1,109 @@
+"""Where cells are played: on this machine's cores, on a Dask cluster, or on a given executor."""
+
+import os
+import signal
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+import psutil
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.machine import usable_cores
+from equilearn.studies.extras import needing
+from equilearn.studies.sweeps.parcels import Parcel
+from equilearn.studies.sweeps.tasks import HELD
+
+#: The seconds to wait for a scheduler to answer, and for its first worker.
+PATIENCE = 10, 600
+
+
+class Crew(NamedTuple):
+    submit: Callable[..., Any]
+    workers: int
+    #: By digest, what a task carries in place of each parcel.
+    tickets: Mapping[str, Any]
+
+
+@contextmanager
+def local_crew(workers: int, parcels: Mapping[str, Parcel]) -> Iterator[Crew]:
+    """Each process is a pool of its own, so that one which dies takes only its cell with it."""
+    import loky
+
+    def start() -> Any:
+        return loky.ProcessPoolExecutor(1, initializer=_settle, initargs=(os.getpid(), parcels))
+
+    pools = [start() for _ in range(workers)]
+    idle: SimpleQueue[int] = SimpleQueue()
+    for place in range(workers):
+        idle.put(place)
+
+    def relay(*task: Any) -> Any:
+        place = idle.get()
+        try:
+            return pools[place].submit(*task).result()
+        except BrokenExecutor:
+            pools[place] = start()
+            raise InputError("Its process died, perhaps for lack of memory.") from None
+        finally:
+            idle.put(place)
+
+    threads = ThreadPoolExecutor(workers)
+    try:
+        yield Crew(lambda *task: threads.submit(relay, *task), workers, {d: d for d in parcels})
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
+
+
+def _settle(parent: int, parcels: Mapping[str, Parcel]) -> None:
+    """Ready a local process. It leaves Ctrl-C to its parent, and does not outlive it."""
+
+    def follow() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()
+    HELD.update(parcels)
+
+
+@contextmanager
+def dask_crew(address: str, parcels: Mapping[str, Parcel]) -> Iterator[Crew]:
+    with needing("dask", "A sweep on a scheduler"):
+        from distributed import Client
+    try:
+        client = Client(address, timeout=PATIENCE[0], set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
+            "its address, such as tcp://127.0.0.1:8786."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE[1])
+        except TimeoutError as error:
+            raise InputError(f"{address} has no workers. Start `dask worker {address}`.") from error
+        yield crew_of(client.get_executor(pure=False), parcels)
+
+
+def crew_of(executor: Executor, parcels: Mapping[str, Parcel]) -> Crew:
+    """Dask sends a parcel to each worker once. Any other executor carries it with each task."""
+    if not type(executor).__module__.startswith("distributed."):
+        return Crew(executor.submit, getattr(executor, "_max_workers", usable_cores()), parcels)
+    client = executor._client  # type: ignore[attr-defined]
+    with warnings.catch_warnings():
+        # Unlike scattered data, the result of a task survives the death of its worker.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        tickets = {d: client.submit(_same, parcel, pure=False) for d, parcel in parcels.items()}
+    return Crew(executor.submit, max(sum(client.nthreads().values()), 1), tickets)
+
+
+def _same(parcel: Parcel) -> Parcel:
+    return parcel
