@@ -83,7 +83,7 @@ def test_discovery_finds_a_city_s_equilibrium_on_any_number_of_threads():
 
 
 def test_replicates_discover_on_their_own():
-    game = el.RoutingGame(city(10), relative_noise=0.2)
+    game = el.RoutingGame(city(16), relative_noise=0.2)
     one, two = (el.play(game, el.Hedge(), 40, replicates=3, seed=4, threads=n).data for n in (1, 2))
     assert_array_equal(one.final_flow, two.final_flow)
     assert not np.array_equal(one.final_flow[0], one.final_flow[1])

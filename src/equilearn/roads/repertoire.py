@@ -17,9 +17,10 @@ from equilearn.roads.stored import restore_routes, store_routes
 _EARLY, _EVERY = 20, 10
 #: A dearer route is forgotten below this share.
 _FORGOTTEN = 1e-5
-#: The cheapest route gets a share of so many times the share of cost that it saves, up to a limit.
-_LURE, _MOST_LURED = 10.0, 0.05
-_STANDARDS = Standards(gain=1e-11, slack=1e-11)
+#: The cheapest route gets the share _LURE x (the share of cost that it saves)^1.5, up to a limit.
+#: Were it linear in the saving, the many pairs that find one tie together would overshoot.
+_LURE, _MOST_LURED = 100.0, 0.05
+_STANDARDS = Standards(gain=1e-11, slack=1e-7)
 
 
 class Repertoire:
@@ -149,6 +150,6 @@ class Discovering(Repertoire):
         """Give each pair's cheapest route a small share, if it is new or has sunk very low."""
         shares, cost = self._normalised(shares), self.pool.routes.cost[self.lineup.route]
         mean, least = self._by_pair(np.add, shares * cost), self._by_pair(np.minimum, cost)
-        saving = (mean - cost) / np.maximum(mean, 1e-300)
-        floor = np.minimum(_LURE * saving, _MOST_LURED) * (cost == least)
+        saving = np.maximum(mean - cost, 0.0) / np.maximum(mean, 1e-300)
+        floor = np.minimum(_LURE * saving * np.sqrt(saving), _MOST_LURED) * (cost == least)
         return self._normalised(np.maximum(shares, floor))

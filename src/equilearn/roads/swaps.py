@@ -45,10 +45,13 @@ def find_swaps(pool: RoutePool, fixed_cost: Floats) -> tuple[Members, Swaps]:
     def spell(shard: tuple[int, int, int]) -> tuple[Index, Index, Floats]:
         return _spell(pool.steps, routes, members, founds, fixed_cost[shard[0]], *shard[1:])
 
-    lengths, links, offset = map(np.concatenate, zip(*pool.workers.map(spell, shards), strict=True))
-    edges = np.zeros(len(lengths) + 1, np.uint32)
-    np.cumsum(lengths, out=edges[1:])
-    return members, Swaps(edges, links, offset)
+    lengths, pieces, offsets = map(list, zip(*pool.workers.map(spell, shards), strict=True))
+    edges = np.cumsum(np.concatenate([np.zeros(1, np.uint32), *lengths]), dtype=np.uint32)
+    links, end = np.empty(edges[-1], np.uint32), int(edges[-1])
+    while pieces:  # one at a time, since the links of a large city's swaps take hundreds of MB
+        begin = end - len(pieces[-1])
+        links[begin:end], end = pieces.pop(), begin
+    return members, Swaps(edges, links, np.concatenate(offsets))
 
 
 @kernel
