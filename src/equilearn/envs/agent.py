@@ -26,7 +26,7 @@ with needing("pettingzoo", "RuleAgent"):
 class RuleAgent:
     """One player that follows a rule: `act`, step the environment, and `learn` from the reward.
 
-    rule: by default `Seeking()` in a `Box` and `Bandit()` in a `Discrete`. Another rule on a simplex
+    rule: by default `Seeking()` in a `Box` and `Bandit()` in a `Discrete`. Another simplex rule
         is wrapped in `Bandit` in a `Discrete`; in a `Box` it plays shares and needs `info["loss"]`.
     index: tells agents apart. Agents of one environment need different ones.
     start: a point or shares; by default the middle.

@@ -40,6 +40,8 @@ def drawn_charts(result: Result) -> Iterator[dict[str, Any]]:
         del outcomes["estimate"]
     if data.sizes.get("group") == 1:
         del outcomes["group_cost"]
+    elif (cost := outcomes["group_cost"]) is not None:
+        outcomes["group_cost"] = cost.where(cost != 0)  # as for a group that makes no trips
     known = {name: array for name, array in outcomes.items() if array is not None}
     for key, name in itertools.product(keys[:_MOST_KEYS], known):
         yield _against(known[name], name, key, pooled)
@@ -77,13 +79,18 @@ def _lines(array: xr.DataArray, key: str, pooled: list[str]) -> tuple[list[Line]
     """A line for each combination of the other dimensions, and how many of those there are."""
     others = [dim for dim in array.dims if dim != key and dim not in pooled]
     shape = [array.sizes[dim] for dim in others]
+    ends = [str(dim).rpartition(".")[2] for dim in others]
+    names = ends if len(set(ends)) == len(ends) else others
     values, lines = array.transpose(*others, key, *pooled).values, []
     for place in itertools.islice(np.ndindex(*shape), len(COLOURS)):
         samples = values[place].reshape(array.sizes[key], -1)
         samples = np.where(np.isfinite(samples), samples, np.nan)
         with warnings.catch_warnings(action="ignore"):  # a failed cell has no numbers
             mean, band = np.nanmean(samples, axis=1), np.nanpercentile(samples, BAND, axis=1)
-        labels = {dim: array[dim].values[at] for dim, at in zip(others, place, strict=True)}
-        label = cell_in_words(labels, [dim for dim in others if array.sizes[dim] > 1])
+        label = ", ".join(
+            f"{name} {array[dim].values[at]}"
+            for dim, name, at in zip(others, names, place, strict=True)
+            if array.sizes[dim] > 1
+        )
         lines.append(Line(label, mean, band if samples.shape[1] > 1 else None))
     return lines, int(np.prod(shape))

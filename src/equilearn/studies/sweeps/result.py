@@ -27,8 +27,12 @@ class Sweep(Result):
     @property
     def table(self) -> pd.DataFrame:
         """A row for each cell: its values, its status and its outcome, as means over replicates."""
-        table = pd.DataFrame(self.meta["cells"])
-        last = [name for name in ("seed", "seconds", "error") if name not in self.meta["vary"]]
+        table, vary = pd.DataFrame(self.meta["cells"]), self.meta["vary"]
+        # The gaps of failed cells must not turn whole numbers into floats.
+        table = table.astype({n: "Int64" for n in ("rounds", "replicates") if n not in vary})
+        if "seed" not in map(str.lower, vary):
+            table["seed"] = self.meta["scenario"]["keys"]["seed"]
+        last = [name for name in ("seed", "seconds", "error") if name not in vary]
         return table[
             [*(name for name in table if name not in last), *filter(table.__contains__, last)]
         ]
