@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from equilearn.roads import events
+from equilearn.roads.tolls import MarginalTolls
 from equilearn.studies.inline_roads import Id
 from equilearn.studies.keys import AnyCase, Keys, unknown
 
@@ -15,6 +16,7 @@ KINDS: dict[str, type[events.Event]] = {
         events.Closure,
         events.CapacityCut,
         events.Toll,
+        MarginalTolls,
         events.Surge,
         events.FalseReport,
         events.PhantomTraffic,
@@ -31,6 +33,7 @@ class EventKeys(Keys):
     add: float | None = None
     factor: float | None = None
     flow: float | None = None
+    updated: bool | None = None
     groups: list[str] | None = None
     origins: list[Id] | None = None
     destinations: list[Id] | None = None
