@@ -13,7 +13,7 @@ from equilearn.engine.errors import InputError
 from equilearn.engine.result import Result
 from equilearn.report.summary import summarize
 from equilearn.report.words import what_happened, what_was_read
-from equilearn.studies import outputs
+from equilearn.studies import logs, outputs
 from equilearn.studies.folder import check_folder
 from equilearn.studies.scenario import Scenario
 
@@ -56,12 +56,13 @@ class Delivery:
         if self.as_json:
             print_json(summary)
 
-    def play(self, scenario: Scenario, threads: int | None) -> None:
-        self.check(scenario.kind == "roads")
+    def play(self, scenario: Scenario, threads: int | None, log: bool = False) -> None:
+        self.check(scenario.kind in ("roads", "steering"), [logs.NAME] * log)
         with compile_notice():
             setup = scenario.build()
             self.check_map(self.geojson and "from_x" in setup.game.coords())
+            scenario = logs.recording(scenario, setup) if log else scenario
             result = scenario.run(setup, threads=threads)
-            self.deliver(result)
+            self.deliver(result, logs.writers(result, setup) if log else None)
         if result.status == "interrupted":
             raise typer.Exit(INTERRUPTED)

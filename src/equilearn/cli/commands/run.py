@@ -1,3 +1,7 @@
+from typing import Annotated
+
+from typer import Option
+
 from equilearn.cli import options
 
 
@@ -12,6 +16,9 @@ def run(
     as_json: options.Json = False,
     geojson: options.GeoJson = False,
     tntp: options.Tntp = False,
+    log: Annotated[
+        bool, Option("--log", help="Also write choices.csv: every round's play, as fit reads it.")
+    ] = False,
 ) -> None:
     """Play a scenario."""
     from equilearn.cli.delivery import Delivery
@@ -19,4 +26,4 @@ def run(
 
     loaded = Scenario.load(scenario).changed(dict(map(parse_setting, settings or ())))
     changes = {"rounds": rounds, "replicates": replicates, "seed": seed}
-    Delivery(out, as_json, geojson, tntp).play(loaded.changed(changes), threads)
+    Delivery(out, as_json, geojson, tntp).play(loaded.changed(changes), threads, log)
