@@ -12,7 +12,9 @@ ROOT = Path(__file__).parents[1]
 def cache_folder():
     """Numba's cache misses an edit to a callee in another file, so key it on all kernel files."""
     sources = [path.read_bytes() for path in sorted((ROOT / "src").rglob("*.py"))]
-    kernels = [text for text in sources if re.search(rb"@kernel|@lean|@inline|numba", text)]
+    kernels = [
+        text for text in sources if re.search(rb"@kernel|@lean|@inline|@inner|@view|numba", text)
+    ]
     checked = os.environ.get("NUMBA_BOUNDSCHECK", "0")
     return ROOT / ".cache" / f"numba-{checked}-{hashlib.sha256(b''.join(kernels)).hexdigest()[:12]}"
 

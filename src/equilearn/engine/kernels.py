@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 #: In a kernel, an unsigned position spares the check for one that counts from the end.
 unsigned = cast(Callable[[Any], int], np.uint32)
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -34,6 +34,12 @@ def lean(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A `lean` helper that is compiled into its callers, so that their loops vectorise."""
     return cast(Function, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
+
+
+def inner(function: Function) -> Function:
+    """An `inline` helper that Python must never call, so it needs no wrapper compiled."""
+    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(function, **options, **_OPTIONS))
 
 
 def view(function: Function) -> Function:

@@ -9,7 +9,7 @@ from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers
 from equilearn.engine.result import Result
 from equilearn.roads.atlas import Atlas
-from equilearn.roads.balance import Links, balance
+from equilearn.roads.balance import Links, balance, refresh_all
 from equilearn.roads.delay import Delay
 from equilearn.roads.discovery import Standards
 from equilearn.roads.pool import RoutePool
@@ -22,7 +22,7 @@ K: dict = {
     "frac": 0.05,
     "gain": 0.03,
     "slack": 0.5,
-    "knobs": (6, 0.3, 50, 1.4, 0.03, 0.05, 0),
+    "knobs": (6, 0.3, 50, 1.4, 0.03, 0.05, 0, 0.5),
 }
 STATS = np.zeros(6)
 
@@ -120,9 +120,8 @@ class Assignment:
 
     def _costs(self) -> Floats:
         links = self._links
-        links.flow[:], links.stale[:] = self.flow.sum(axis=0), np.arange(len(links.flow))
-        links.due[0] = len(links.flow)
-        self._congest(0)
+        links.flow[:] = self.flow.sum(axis=0)
+        refresh_all(links)
         if not (links.time < np.inf).all():
             link = int(np.argmin(links.time < np.inf))
             raise InputError(

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.engine.kernels import Floats, Ints, inline, lean, unsigned, view
+from equilearn.engine.kernels import Floats, Ints, inner, lean, unsigned, view
 from equilearn.engine.pointers import call
+from equilearn.roads.conjugate import joint_move
 from equilearn.roads.hierarchy import Index
 from equilearn.roads.swaps import Members, Swaps
 
@@ -33,8 +34,8 @@ class _Work(NamedTuple):
     part: Floats  # (members,) each one's part of its base's flow
 
 
-@inline
-def _refresh_all(links: Links) -> None:
+@lean
+def refresh_all(links: Links) -> None:
     for link in range(len(links.flow)):
         links.stale[link], links.anchor[link] = link, links.flow[link]
     links.due[0] = len(links.flow)
@@ -48,7 +49,7 @@ def _sides(swaps: Swaps, swap: int) -> tuple[Index, Index]:
     return swaps.links[begin:middle], swaps.links[middle:end]
 
 
-@inline
+@inner
 def _compare(left: Index, right: Index, links: Links) -> tuple[float, float]:
     """How much slower the left is, and how fast that falls as flow moves to the right."""
     time, slope = links.time, links.slope
@@ -62,7 +63,7 @@ def _compare(left: Index, right: Index, links: Links) -> tuple[float, float]:
     return on_left - on_right, rate
 
 
-@inline
+@inner
 def _add_flow(side: Index, amount: float, links: Links, stale: int) -> int:
     flow, time, slope, anchor = links.flow, links.time, links.slope, links.anchor
     for link in side:
@@ -75,7 +76,7 @@ def _add_flow(side: Index, amount: float, links: Links, stale: int) -> int:
     return stale
 
 
-@inline
+@inner
 def _shift_flow(left: Index, right: Index, amount: float, links: Links) -> bool:
     """Move flow from the left to the right. Returns whether any time has left its tangent."""
     stale = _add_flow(right, amount, links, _add_flow(left, -amount, links, 0))
@@ -85,7 +86,7 @@ def _shift_flow(left: Index, right: Index, amount: float, links: Links) -> bool:
     return stale > 0
 
 
-@inline
+@inner
 def _allot(members: Members, flow: Floats, work: _Work) -> None:
     """Share out each base's flow among its members, and sum up the flow on each side of a swap."""
     route, base, side, part, room = members.route, members.base, members.side, work.part, work.room
@@ -110,7 +111,7 @@ def _allot(members: Members, flow: Floats, work: _Work) -> None:
         first = last
 
 
-@inline
+@lean
 def _settle(members: Members, flow: Floats, work: _Work) -> None:
     """Pass what each swap has moved on to its members, in proportion to their flows."""
     moved, given = work.moved, work.room
@@ -125,7 +126,7 @@ def _settle(members: Members, flow: Floats, work: _Work) -> None:
         flow[base] = max(flow[base] - gain, 0.0)
 
 
-@inline
+@inner
 def _level(swaps: Swaps, swap: int, links: Links, work: _Work, least: float, boost: float) -> float:
     """Level one swap if its excess cost is above `least`. Returns that excess cost."""
     left, right = _sides(swaps, swap)
@@ -159,7 +160,7 @@ def _take_stock(
     members: Members, swaps: Swaps, flow: Floats, links: Links, work: _Work
 ) -> tuple[float, int]:
     """Start a turn from exact times. Returns the excess cost, and how many swaps are active."""
-    _refresh_all(links)
+    refresh_all(links)
     surplus, room = work.surplus, work.room
     for swap in range(len(swaps.offset)):
         left, right = _sides(swaps, swap)
@@ -202,8 +203,20 @@ def _turn(
         active = kept
         if total <= enough:
             break
-    _settle(members, flow, work)
     return total
+
+
+def _move_jointly(swaps: Swaps, links: Links, work: _Work, enough: float) -> None:
+    def evaluate(flow: Floats) -> tuple[Floats, Floats]:
+        links.flow[:] = flow
+        refresh_all(links)
+        return links.time.copy(), links.slope.copy()
+
+    low, high = -work.room[1::2] - work.moved, work.room[::2] - work.moved
+    free = np.flatnonzero((low < 0) & (high > 0))
+    bounds = low[free], high[free]
+    move, links.flow[:] = joint_move(swaps, free, *bounds, links.flow.copy(), evaluate, enough)
+    work.moved[free] = np.clip(work.moved[free] + move, -work.room[1::2][free], work.room[::2][free])
 
 
 def balance(
@@ -229,18 +242,12 @@ def balance(
         stats[0] += 1
         if excess <= goal:
             break
-        _turn(
-            members,
-            swaps,
-            flow,
-            links,
-            work,
-            active,
-            goal,
-            max(goal / 2, knobs[4] * excess),
-            knobs,
-            stats,
-        )
+        enough = max(goal / 2, knobs[4] * excess)
+        left = _turn(members, swaps, flow, links, work, active, goal, enough, knobs, stats)
+        if left > max(knobs[7] * excess, goal):
+            stats[0] += 100
+            _move_jointly(swaps, links, work, enough)
+        _settle(members, flow, work)
         if excess <= knobs[6] * goal:
             return goal
     return excess

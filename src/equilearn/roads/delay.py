@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from equilearn.engine.errors import InputError
-from equilearn.engine.kernels import Floats, Ints, inline, is_compiled, lean
+from equilearn.engine.kernels import Floats, Ints, inner, is_compiled, lean
 from equilearn.engine.pointers import Bound
 
 
@@ -31,14 +31,14 @@ _BPR, _POLYNOMIAL, _CONICAL, _CONICAL_MARGINAL = range(4)
 _QUARTIC = 5
 
 
-@inline
+@inner
 def _bpr(load: float, b: float, power: float) -> tuple[float, float]:
     # The floor keeps the slope finite at no load, for powers below 1.
     lower = load * load * load if power == 4 else max(load, 1e-30) ** (power - 1)
     return 1 + b * lower * load, b * power * lower
 
 
-@inline
+@inner
 def _horner(load: float, table: Floats, link: int, terms: int) -> tuple[float, float]:
     value = slope = 0.0
     for k in range(terms - 1, -1, -1):
@@ -47,7 +47,7 @@ def _horner(load: float, table: Floats, link: int, terms: int) -> tuple[float, f
     return value, slope
 
 
-@inline
+@inner
 def _conical(load: float, alpha: float, marginal: bool) -> tuple[float, float]:
     beta, spare = (2 * alpha - 1) / (2 * alpha - 2), alpha * (1 - load)
     root = np.sqrt(spare * spare + beta * beta)
@@ -57,7 +57,7 @@ def _conical(load: float, alpha: float, marginal: bool) -> tuple[float, float]:
     return value, slope
 
 
-@inline
+@inner
 def _evaluate_link(table: Floats, link: int, flow: Floats, time: Floats, slope: Floats) -> None:
     kind, free, per = table[link, KIND], table[link, FREE_TIME], table[link, PER_CAPACITY]
     first, second, terms = table[link, SHAPE], table[link, SHAPE + 1], table.shape[1] - SHAPE

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.engine.kernels import Floats, Ints, inline, kernel, lean, unsigned
+from equilearn.engine.kernels import Floats, Ints, inner, kernel, unsigned
 from equilearn.roads.hierarchy import Hierarchy, Index, Metric
 from equilearn.roads.search import LANES, Search, new_search, spread, trace
 from equilearn.roads.tree import Routes, Steps, accumulate, prune, routes_of, steps_of
@@ -52,7 +52,7 @@ class _Scratch(NamedTuple):
     links: Index
 
 
-@inline
+@inner
 def _review(
     layout: Layout, routes: Routes, source: int, slack: float, found: Findings, work: _Scratch
 ) -> None:
@@ -76,7 +76,7 @@ def _review(
     routes.size[source], found.paid[source], found.excess[source] = size, paid, excess
 
 
-@inline
+@inner
 def _survey(layout: Layout, steps: Steps, source: int, work: _Scratch) -> None:
     """Find the cheapest step at each node, from which a new route can branch off."""
     parent, link = steps_of(steps, source)
@@ -94,7 +94,7 @@ def _survey(layout: Layout, steps: Steps, source: int, work: _Scratch) -> None:
         at[node] = step if better else at[node]
 
 
-@inline
+@inner
 def _graft(
     layout: Layout, cost: Floats, steps: Steps, source: int, count: int, work: _Scratch
 ) -> int:
@@ -117,7 +117,7 @@ def _graft(
     return step
 
 
-@lean
+@inner
 def _extend(
     hierarchy: Hierarchy,
     metric: Metric,

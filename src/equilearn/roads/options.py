@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.engine.kernels import Floats, Ints, inline, kernel, lean
+from equilearn.engine.kernels import Floats, Ints, inner, kernel, lean
 from equilearn.engine.space import offsets
 from equilearn.roads.hierarchy import Index
 from equilearn.roads.pool import RoutePool
@@ -53,7 +53,7 @@ def exchange(options: Options, by_option: Floats, by_link: Floats) -> Exchange:
     return Exchange(options, by_option, by_link, scratch)
 
 
-@inline
+@inner
 def _load(state: Exchange, width: int) -> None:
     options, shares, carried = state.options, state.by_option, state.scratch
     start, end, mass, settled = options.start, options.end, options.mass, options.settled
@@ -70,7 +70,7 @@ def _load(state: Exchange, width: int) -> None:
         unload(parent, link, carried, state.by_link[options.stream[source]].flat, width)
 
 
-@inline
+@inner
 def _price(state: Exchange, width: int) -> None:
     options, loss, label = state.options, state.by_option, state.scratch
     start, end = options.start, options.end
@@ -151,10 +151,13 @@ def _draft(
     return flow
 
 
-def line_up(pool: RoutePool, fewest: int) -> Lineup:
-    """The options of the pairs that have at least `fewest` routes."""
+def line_up(pool: RoutePool, fewest: int, spent: Lineup | None = None) -> Lineup:
+    """The options of the pairs that have at least `fewest` routes, in the memory of `spent`."""
     steps, routes, layout, atlas = pool.steps, pool.routes, pool.layout, pool.atlas
-    kept = Steps(steps.start, *map(np.empty_like, steps[1:]))
+    if spent is not None and spent.options.steps.start is steps.start:
+        kept = spent.options.steps
+    else:
+        kept = Steps(steps.start, *map(np.empty_like, steps[1:]))
     choices, links = np.zeros(len(layout.demand), np.int32), len(layout.tail)
     draft = _Draft(
         kept,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from equilearn.engine.kernels import Ints, inline, kernel
+from equilearn.engine.kernels import Ints, inner, kernel
 
 
 @kernel
@@ -14,7 +14,7 @@ def enlarged(array: np.ndarray, size: int) -> np.ndarray:
     return larger
 
 
-@inline
+@inner
 def _enqueue(node: int, degree: int, newest: Ints, before: Ints, after: Ints) -> None:
     """Put a node at the back of the ring of nodes of its degree."""
     front = newest[degree]
@@ -26,7 +26,7 @@ def _enqueue(node: int, degree: int, newest: Ints, before: Ints, after: Ints) ->
         before[front] = node
 
 
-@inline
+@inner
 def _dequeue(node: int, degree: int, newest: Ints, before: Ints, after: Ints) -> None:
     after[before[node]], before[after[node]] = after[node], before[node]
     if newest[degree] == node:

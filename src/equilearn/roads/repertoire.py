@@ -133,7 +133,7 @@ class Discovering(Repertoire):
         self._now = now
         self.pool.search(np.where(now.barred, np.inf, believed), standards)
         self.pool.rescale()
-        self.lineup = line_up(self.pool, fewest=2)
+        self.lineup = line_up(self.pool, 2, getattr(self, "lineup", None))
 
     def _driven(self) -> Floats:
         return self._normalised(self.pool.routes.flow[self.lineup.route])[:, None]

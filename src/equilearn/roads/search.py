@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.engine.kernels import Floats, Ints, inline, kernel, lean, unsigned
+from equilearn.engine.kernels import Floats, Ints, inner, kernel, unsigned
 from equilearn.roads.hierarchy import Hierarchy, Index, Metric
 
 #: Origins that descend the hierarchy side by side, in vector registers.
@@ -33,7 +33,7 @@ def new_search(hierarchy: Hierarchy) -> Search:
     )
 
 
-@inline
+@inner
 def _climb(hierarchy: Hierarchy, weight: Floats, search: Search, source: int, lane: int) -> None:
     """Search upwards. All that lies above a node lies on the chain of its lowest neighbours."""
     first, upper, label, listed = hierarchy.first, hierarchy.upper, search.label, search.listed
@@ -60,7 +60,7 @@ def _climb(hierarchy: Hierarchy, weight: Floats, search: Search, source: int, la
                 label[above], came[above] = there, edge
 
 
-@lean
+@inner
 def spread(hierarchy: Hierarchy, metric: Metric, search: Search, sources: Ints) -> None:
     """Fill `search.distance` at every sink, with a lane for each of up to LANES zones."""
     first, upper, weight, distance = (
@@ -83,7 +83,7 @@ def spread(hierarchy: Hierarchy, metric: Metric, search: Search, sources: Ints) 
                 distance[vertex, lane] = there if there < here else here
 
 
-@inline
+@inner
 def trace(
     hierarchy: Hierarchy,
     metric: Metric,

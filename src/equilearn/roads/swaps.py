@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.engine.kernels import Floats, Ints, inline, kernel, unsigned
+from equilearn.engine.kernels import Floats, Ints, inner, kernel, unsigned
 from equilearn.roads.hierarchy import Index
 from equilearn.roads.ordering import enlarged
 from equilearn.roads.pool import RoutePool
@@ -99,7 +99,7 @@ def _unite(members: Members, traffic: Ints) -> np.ndarray:
     return founds
 
 
-@inline
+@inner
 def _walk_back(parent: Index, link: Index, ends: tuple[int, int], ways: Index) -> tuple[int, int]:
     """Write the links from each of two steps back to where they part. Returns how many."""
     (a, b), on_a, on_b = ends, 0, 0

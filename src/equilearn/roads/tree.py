@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.engine.kernels import Floats, Ints, inline, kernel, lean, view
+from equilearn.engine.kernels import Floats, Ints, inner, kernel, view
 from equilearn.roads.hierarchy import Index
 
 
@@ -37,14 +37,14 @@ def steps_of(steps: Steps, source: int) -> tuple[Index, Index]:
     return steps.parent[start:end], steps.link[start:end]
 
 
-@inline
+@inner
 def routes_of(routes: Routes, source: int) -> range:
     return range(
         np.uint64(routes.start[source]), np.uint64(routes.start[source] + routes.size[source])
     )
 
 
-@inline
+@inner
 def accumulate(parent: Index, link: Index, value: Floats, total: Floats, width: int) -> None:
     """Sum a value per link along the way to every step. Both are flat, with `width` replicates."""
     for r in range(width):
@@ -55,7 +55,7 @@ def accumulate(parent: Index, link: Index, value: Floats, total: Floats, width: 
             total[step * width + r] = total[np.uint64(before + r)] + value[np.uint64(over + r)]
 
 
-@inline
+@inner
 def unload(parent: Index, link: Index, carried: Floats, flow: Floats, width: int) -> None:
     """Add to `flow` what is `carried` to each step, on all links before it, and clear `carried`."""
     for step in range(len(parent) - 1, 0, -1):
@@ -68,7 +68,7 @@ def unload(parent: Index, link: Index, carried: Floats, flow: Floats, width: int
             flow[np.uint64(over + r)] += amount
 
 
-@inline
+@inner
 def keep_marked(
     parent: Index, link: Index, place: Index, new_parent: Index, new_link: Index
 ) -> int:
@@ -83,7 +83,7 @@ def keep_marked(
     return count
 
 
-@lean
+@inner
 def prune(steps: Steps, routes: Routes, source: int, place: Index) -> None:
     """Give up the steps that no route of this source uses any more."""
     parent, link = steps_of(steps, source)
