@@ -76,6 +76,15 @@ def test_the_objective_is_that_of_a_plain_optimiser(seed):
     )
 
 
+def test_swaps_that_share_a_steep_link_do_not_stall_the_solver():
+    """Two pairs share the steep link 3. Only their trading places on it lowers the cost."""
+    delay = el.Polynomial([[0], [0], [0, 1e6], [0], [0], [1e6, 1e-3], [1e6, 2e-3]])
+    network = el.Network([1, 2, 3, 4, 4, 1, 2], [3, 3, 4, 5, 6, 5, 6], delay)
+    solution = el.solve(el.Roads(network, el.Demand([1, 2], [5, 6], [2.5, 1.5])), 1e-14)
+    assert solution.status == "converged"
+    assert_allclose(solution.data.flow[5:], [2, 1], atol=1e-4)
+
+
 @settings(max_examples=150)
 @given(st.integers(0, 10**6))
 def test_flow_is_conserved_on_routes_without_loops_at_the_stated_gap(seed):

@@ -80,5 +80,6 @@ def _descend(
         met = reach <= step
         move, surplus = np.where(met, bound, move + step * direction), surplus - step * bend
         if met.any():
-            free, before = free & ~met, np.inf
+            # Those that would meet a bound next sit this out too, or it would restart for ever.
+            free, before = free & (reach > 8 * step), np.inf
     return np.clip(move, low, high)
