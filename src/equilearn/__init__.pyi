@@ -9,6 +9,7 @@ from .analysis.replicator_ode import replicator_path as replicator_path
 from .analysis.seeking_bounds import SeekingBounds as SeekingBounds
 from .analysis.seeking_odes import SeekingODEs as SeekingODEs
 from .analysis.status import status as status
+from .analysis.steering import Controller as Controller
 from .engine.errors import InputError as InputError
 from .engine.game import Game as Game
 from .engine.play import play as play
@@ -17,6 +18,9 @@ from .engine.record import Record as Record
 from .engine.result import Result as Result
 from .engine.rule import Rule as Rule
 from .engine.rule import Stage as Stage
+from .envs.agent import RuleAgent as RuleAgent
+from .envs.environment import GameEnv as GameEnv
+from .formats.choices import choice_log as choice_log
 from .formats.radio import read_gains as read_gains
 from .formats.radio import read_positions as read_positions
 from .formats.radio import read_trace as read_trace
@@ -70,6 +74,7 @@ from .roads.tables import link_table as link_table
 from .roads.tables import route_table as route_table
 from .roads.tables import select_link_table as select_link_table
 from .roads.tables import skim_table as skim_table
+from .roads.tolls import MarginalTolls as MarginalTolls
 from .rules.accelerated import Accelerated as Accelerated
 from .rules.algorithm1 import Algorithm1 as Algorithm1
 from .rules.averaging import ContinuumHedge as ContinuumHedge
@@ -88,5 +93,8 @@ from .rules.seeking import Seeking as Seeking
 from .rules.smoothed import SmoothedEntropy as SmoothedEntropy
 from .rules.steps import Adaptive as Adaptive
 from .rules.steps import Schedule as Schedule
+from .studies.fitting import fit as fit
 from .studies.outputs import write_outputs as write_outputs
 from .studies.scenario import Scenario as Scenario
+from .studies.sweeps.result import Sweep as Sweep
+from .studies.sweeps.run import sweep as sweep

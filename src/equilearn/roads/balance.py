@@ -216,7 +216,9 @@ def _move_jointly(swaps: Swaps, links: Links, work: _Work, enough: float) -> Non
     free = np.flatnonzero((low < 0) & (high > 0))
     bounds = low[free], high[free]
     move, links.flow[:] = joint_move(swaps, free, *bounds, links.flow.copy(), evaluate, enough)
-    work.moved[free] = np.clip(work.moved[free] + move, -work.room[1::2][free], work.room[::2][free])
+    work.moved[free] = np.clip(
+        work.moved[free] + move, -work.room[1::2][free], work.room[::2][free]
+    )
 
 
 def balance(
