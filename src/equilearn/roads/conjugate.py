@@ -67,14 +67,14 @@ def _descend(
         if before == np.inf:
             free &= np.where(surplus > 0, move < high, move > low)
         pull = surplus * scale * free
-        norm = pull @ surplus
+        norm = float(pull @ surplus)
         if not norm > 0 or surplus * free @ (np.where(surplus > 0, high, low) - move) < enough:
             break
         direction, before = pull + norm / before * direction, norm
         bend, bound = response(direction), np.where(direction > 0, high, low)
         with np.errstate(all="ignore"):
             reach = np.where(direction != 0, (bound - move) / direction, np.inf)
-            step = min(surplus @ direction / max(direction @ bend, 0.0), reach.min())
+            step = np.minimum(surplus @ direction / np.maximum(direction @ bend, 0), reach.min())
         if not 0 <= step < np.inf:
             break
         met = reach <= step
