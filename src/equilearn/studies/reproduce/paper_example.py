@@ -76,7 +76,9 @@ def figures(seed: int) -> Findings:
     )
     gentle = run(game, algorithm(0.05, 0.01), np.linspace(1, 400_000, 201), 32, seed)
     late = gentle.data.estimate[100:]
-    yield from draw(gentle.data.estimate, "With z = 0.01: the estimate â", "Its expected payoff")
+    yield from draw(
+        gentle.data.estimate, "With z = 0.01: the estimate â", "With z = 0.01: the payoff at â"
+    )
     yield Claim(
         "Algorithm 1 finds the equilibrium",
         "With a small growth z, â settles near the true p*, off by the bias of Theorem 3.",

@@ -1,12 +1,14 @@
 """The applications and the further work that close the slides."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
 import equilearn as el
 from equilearn.report.claims import Claim
-from equilearn.studies.reproduce.findings import Findings, at_most, run
+from equilearn.studies.reproduce.findings import Findings, at_most, near, run
+from equilearn.studies.reproduce.networks import NOISE
 
 
 def machine_learning(seed: int) -> Findings:
@@ -19,6 +21,26 @@ def machine_learning(seed: int) -> Findings:
         "Agents that each see a minibatch gradient of their own weights fit the whole model.",
         "4 agents with 5 weights each, batches of 32; Hedge with η = t^−0.4 for 20,000 rounds.",
         [at_most("Relative distance to least squares", error, 0.02)],
+    )
+
+
+def control(seed: int) -> Findings:
+    roads = el.EXAMPLES["braess"]()
+
+    def cost(method: Literal["none", "greedy", "adjoint"]) -> float:
+        controller = el.Controller(roads, 0.6, 60, method=method, progress=False)
+        return float(controller.play(el.Record(every=1)).data.total_travel_time.mean())
+
+    none, greedy, adjoint = cost("none"), cost("greedy"), cost("adjoint")
+    yield Claim(
+        "Application: optimal control",
+        "A controller lowers the total cost, and more so if it plans for how the others learn.",
+        "It routes 60% of the trips on braess for 60 rounds; the mean total cost of a round.",
+        [
+            near("Without control", none, 552, 0.1),
+            at_most("Change by planning each round alone", greedy - none, -1),
+            at_most("Further change by planning all together", adjoint - greedy, -0.01),
+        ],
     )
 
 
@@ -55,4 +77,21 @@ def continuum(seed: int) -> Findings:
     )
 
 
-EXPERIMENTS = machine_learning, projections, continuum
+def fitting(seed: int) -> Findings:
+    game = el.RoutingGame(el.EXAMPLES["strongly-convex"](), noise=NOISE)
+    steps = el.Schedule(0.8, 0.5), el.Schedule(0.4, 0.3)
+    played = run(game, [el.Hedge(step) for step in steps], np.arange(1, 51), seed=seed)
+    found = el.fit(el.choice_log(played), progress=False).players
+    yield Claim(
+        "Further work: fitting the model",
+        "The steps θ t^−α of each population can be told from its play.",
+        "50 rounds of Hedge on strongly-convex; the log holds the shares and the noisy losses.",
+        [
+            near(f"Population {k + 1}, {symbol}", found[name][k], getattr(step, name), 1e-4)
+            for k, step in enumerate(steps)
+            for name, symbol in (("theta", "θ"), ("alpha", "α"))
+        ],
+    )
+
+
+EXPERIMENTS = machine_learning, control, projections, continuum, fitting
