@@ -69,6 +69,8 @@ def charts(result: Result) -> list[Chart]:
         names.remove("action")
     if "total_travel_time" in names and "objective" in names:
         names.remove("objective")
+    if "undisturbed" in result.meta and "total_travel_time" in names:
+        names.remove("total_travel_time")
     if not names or not data.sizes[along]:
         return []
     picked = spread(data.sizes[along], MOST_POINTS)
@@ -80,7 +82,7 @@ def charts(result: Result) -> list[Chart]:
         for event in game.get("events", ())
         if event["first"] <= x[-1]
     ]
-    made = []
+    made = [_disturbance(result, events)] if "undisturbed" in result.meta else []
     for name in names:
         title, history, is_play = _TITLES[name], data[name], name in ("action", "estimate")
         if is_play and "option" in history.dims:
@@ -99,6 +101,24 @@ def charts(result: Result) -> list[Chart]:
         log_y = log_y or (not is_play and _spans_decades(lines))
         made.append(Chart(name, title, along, x, lines, events, bool(log_x), log_y))
     return made
+
+
+def _disturbance(result: Result, events: list[Event]) -> Chart:
+    """The total travel time of every round, beside the undisturbed run's."""
+    sources = {"with events": "daily_travel_time", "undisturbed": "undisturbed_travel_time"}
+    totals = {
+        label: result.data[name].sum("group").transpose("day", "replicate")
+        for label, name in sources.items()
+    }
+    # Where there are too many rounds to draw, each stretch shows the one that differs most.
+    excess = abs((totals["with events"] - totals["undisturbed"]).values.mean(axis=1))
+    stretches = np.array_split(np.arange(len(excess)), min(len(excess), MOST_POINTS - 2))
+    picked = np.union1d([s[excess[s].argmax()] for s in stretches], [0, len(excess) - 1])
+    lines = [_lines(total, "day", picked)[0]._replace(label=k) for k, total in totals.items()]
+    name = "total_travel_time"
+    return Chart(
+        name, _TITLES[name], "round", picked + 1.0, lines, events, False, _spans_decades(lines)
+    )
 
 
 def _spans_decades(lines: list[Line]) -> bool:

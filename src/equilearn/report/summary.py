@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from equilearn.analysis.resilience import resilience
+from equilearn.analysis.verdict import verdict
 from equilearn.engine.result import Result
 
 FORMAT_VERSION = 1
 _RUN = "status", "seconds", "rounds", "replicates", "seed", "version"
 _SOLVED = "optimum", "target_gap", "sweeps", "total_cost", "revenue"
+#: A column with more labels than this is no classification of roads.
+_MOST_LINK_TYPES = 50
 _MEASURES = (
     "relative_gap",
     "objective",
@@ -54,7 +58,22 @@ def summarize(result: Result) -> dict[str, Any]:
         summary["most_stranded"] = (
             data["daily_stranded"].sum("group").mean("replicate").values.max()
         )
+    if "round" in data.dims:
+        summary["verdict"] = meta["verdict"] if "verdict" in meta else verdict(result)
+    if "final_group_cost" in data:
+        summary |= _by_group(result)
+    if "undisturbed" in meta:
+        summary["resilience"] = resilience(result)
     summary |= {key: game.pop(key) for key in ("demand", "equilibrium") if key in game}
     own = dict(meta.get("summary", {}))
     summary["notes"] = [*game.pop("notes", []), *own.pop("notes", [])]
     return plain({"format": FORMAT_VERSION, **summary, **own, "game": game})
+
+
+def _by_group(result: Result) -> dict[str, Any]:
+    from equilearn.roads.group_tables import cut_through_table, group_table, link_types
+
+    tables = {"groups": group_table(result)}
+    if 1 < link_types(result) <= _MOST_LINK_TYPES:
+        tables["cut_through"] = cut_through_table(result)
+    return {name: table.to_dict("records") for name, table in tables.items()}

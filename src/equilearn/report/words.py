@@ -16,6 +16,16 @@ _WHY_SHORT = {
 }
 
 
+_VERDICTS = {
+    "converged": "Learning has converged.",
+    "still converging": "Learning is still converging.",
+    "oscillating": "Learning is oscillating, by overshoot or by noise, and has not converged.",
+    "stalled": "Learning has stalled short of equilibrium.",
+    "diverged": "Learning has diverged.",
+}
+_FALSE_DATA = "false-report", "phantom-traffic"
+
+
 def number(value: float | None, digits: int = 4) -> str:
     """To `digits` significant digits, but with all digits before the point."""
     if value is None or not np.isfinite(value):
@@ -48,7 +58,13 @@ def what_happened(summary: Summary) -> list[str]:
         listed = "; ".join(map(event_in_words, events[:_MOST_LISTED]))
         said.append(f"Events: {listed}{'; and more' * (len(events) > _MOST_LISTED)}.")
     if summary.get("most_stranded"):
-        said.append(f"Up to {number(summary['most_stranded'])} trips a round were stranded.")
+        most = number(summary["most_stranded"])
+        said.append(f"Up to {most} trips a round were stranded, and count in no travel time.")
+    if "resilience" in summary:
+        said += _resilience(summary["resilience"])
+    if len(groups := summary.get("groups", ())) > 1:
+        costs = (f"{number(row['cost'])} for {row['group']}" for row in groups[:_MOST_LISTED])
+        said.append(f"In the last round a trip costs {', '.join(costs)}.")
     if summary.get("revenue"):
         said.append(f"Tolls raise {number(summary['revenue'], 7)}.")
     if "price_of_anarchy" in summary:
@@ -73,6 +89,11 @@ def _solved(summary: Summary) -> list[str]:
 def _played(summary: Summary) -> list[str]:
     after = f"After {counted(summary['rounds'], 'round')}"
     said = [] if summary["status"] == "done" else [f"The run was {summary['status']}."]
+    if verdict := summary.get("verdict"):
+        said.append(_VERDICTS[verdict])
+        if verdict == "stalled" and _misled(summary):
+            said[-1] = "Learning has stalled short of the true equilibrium, under false data."
+    opening_words = len(said)
     if (gap := summary.get("relative_gap")) is not None:
         said.append(f"{after} the relative gap is {number(gap, 3)}: {_nearness(gap)}.")
     elif "gap" in summary:
@@ -82,7 +103,41 @@ def _played(summary: Summary) -> list[str]:
         said.append(f"{opening} players' estimates are {_listed(summary['estimate'])}.")
     if summary.get("equilibrium") is not None:
         said.append(f"The equilibrium is {_listed(summary['equilibrium'])}.")
-    return said or [f"{after} the run ended."]
+    return said if len(said) > opening_words else [*said, f"{after} the run ended."]
+
+
+def _misled(summary: Summary) -> bool:
+    """Whether false data is about in the last round."""
+    end = summary["rounds"]
+    return any(
+        event["kind"] in _FALSE_DATA and event["first"] <= end <= (event["last"] or end)
+        for event in summary["game"].get("events", ())
+    )
+
+
+def _resilience(found: Summary) -> list[str]:
+    summed, peak, end = found["summed_excess"], found["peak_excess"], found["events_end"]
+    if found["peak_round"] is None:
+        return ["The run ended before the first event."]
+    total = f"{number(abs(summed))} {'more' if summed >= 0 else 'less'} in all"
+    if found["peak_excess_share"] > 1e-6:
+        percent = number(100 * found["peak_excess_share"], 3)
+        total += (
+            f", and at worst {number(peak)} more ({percent}%), in round {found['peak_round']:,}"
+        )
+    said = [f"Against the undisturbed run, travel time was {total}."]
+    if end is None:
+        said.append("The events last to the end of the run, so no recovery is seen.")
+    elif (rounds := found["rounds_to_recover"]) is None:
+        said.append(f"The events ended in round {end:,}, and traffic has not recovered.")
+    else:
+        when = f"{counted(rounds, 'round')} after" if rounds else "as soon as"
+        said.append(f"Traffic recovered {when} the events ended.")
+    worst = max(found["groups"], key=lambda row: row["excess_per_trip"])
+    if len(found["groups"]) > 1 and worst["excess_per_trip"] > 0:
+        each = number(worst["excess_per_trip"])
+        said.append(f"The group {worst['group']} lost most: {each} for each daily trip, in all.")
+    return said
 
 
 def _nearness(gap: float) -> str:

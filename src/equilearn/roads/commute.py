@@ -84,6 +84,11 @@ class Commute(Table):
             "final_believed_cost": (classes, self.believed),
             **self.repertoire.store(self.driven),
         }
+        last = Judge(self, np.ones(1), {name: now[None] for name, now in self.watched.items()})
+        for name in "group_time", "group_cost", "believed_cost", "group_flow":
+            values = getattr(last, name)()[..., 0, :]
+            dims = ("group", "link")[: values.ndim - 1]
+            variables[f"final_group_{name.removeprefix('group_')}"] = ((*dims, "replicate"), values)
         if self.game.daily:
             entries = self.diary[:rounds].transpose(1, 2, 0, 3) * per_vehicle
             for name, values in zip(("travel_time", "cost", "stranded"), entries, strict=True):

@@ -10,7 +10,7 @@ from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.game import NEVER
 from equilearn.engine.pointers import Bound
 from equilearn.roads.delay import Delay
-from equilearn.roads.groups import Streams
+from equilearn.roads.groups import Streams, at_key
 from equilearn.roads.network import Network, positions
 from equilearn.roads.roads import check_costs
 
@@ -26,13 +26,19 @@ class Conditions:
         self.capacity_factor = np.ones(len(network.links))
         self.trips = streams.pairs.trips.copy()
         self.false_cost, self.phantom_flow = np.zeros((2, *self.barred.shape))
-        for event in events:
+        for place, event in enumerate(events):
             if event.first <= t <= event.last:
+                self._key = f"events.{place}"
                 event.apply(self)
+        if (self.fixed_cost < streams.fixed_cost).any():
+            with at_key(f"events: with the tolls of round {t}"):
+                check_costs(network, self.fixed_cost.min(axis=0))
         delay: Any = network.delay
         if (self.capacity_factor != 1).any():
             delay = replace(delay, capacity=delay.capacity * self.capacity_factor)
         self.delay: Delay = delay
+        #: The time plus any toll that follows the flow, which an event's `moves` may set.
+        self.priced: Delay = delay
 
     def reached(self, groups: Collection[str] | None, links: Collection[Hashable]) -> np.ndarray:
         """A mask of these links, for the streams of these groups or of all."""
@@ -40,9 +46,27 @@ class Conditions:
         wanted = names if groups is None else [groups] if isinstance(groups, str) else groups
         for name in wanted:
             if name not in names:
-                raise InputError(f"There is no group {name!r}. The groups are {', '.join(names)}.")
+                raise InputError(
+                    f"{self._key}.groups: there is no group {name!r}. "
+                    f"Choose from: {', '.join(names)}."
+                )
         chosen = np.isin(names, list(wanted))[self.streams.group]
-        return np.outer(chosen, self.network.select(links))
+        return np.outer(chosen, self.select(links))
+
+    def select(self, links: Collection[Hashable]) -> np.ndarray:
+        """A mask of the links with these ids."""
+        with at_key(f"{self._key}.links"):
+            return self.network.select(links)
+
+    def among(self, zones: Collection[Hashable], end: str) -> np.ndarray:
+        """A mask of the pairs whose `end`, "origin" or "destination", is one of these zones."""
+        wanted = [zones] if isinstance(zones, str | int) else list(zones)
+        places = positions(self.network.zones, wanted)
+        if (places < 0).any():
+            raise InputError(
+                f"{self._key}.{end}s: {self.network.name} has no zone {wanted[np.argmin(places)]}."
+            )
+        return np.isin(getattr(self.streams.pairs, end), places)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +75,13 @@ class Event:
 
     rounds: Sequence[int | None] = (1, None)
     kind: ClassVar[str]
+    #: Each field that is a number, with the limits that `check_number` takes.
+    limits: ClassVar[dict[str, dict[str, float]]] = {}
 
     def __post_init__(self) -> None:
-        if len(self.rounds) not in (1, 2):
+        for name, limits in self.limits.items():
+            check_number(name, getattr(self, name), **limits)
+        if not isinstance(self.rounds, tuple | list | np.ndarray) or len(self.rounds) not in (1, 2):
             raise InputError(f"rounds must be (first, last), not {self.rounds!r}.")
         check_count("The first of rounds", self.first, most=NEVER - 1)
         check_count("The last of rounds", self.last, least=self.first, most=NEVER - 1)
@@ -75,7 +103,11 @@ class Event:
 
     def describe(self) -> dict[str, Any]:
         last = None if self.last == NEVER - 1 else int(self.last)
-        label = self.kind.replace("-", " ")
+        label, links = self.kind.replace("-", " "), getattr(self, "links", ())
+        ids = [links] if isinstance(links, str | int) else list(links)
+        if ids:
+            named = f"link{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}"
+            label += f" on {named if len(ids) <= 3 else f'{len(ids):,} links'}"
         return {"kind": self.kind, "label": label, "first": int(self.first), "last": last}
 
 
@@ -97,10 +129,10 @@ class CapacityCut(Event):
     links: Collection[Hashable]
     factor: float
     kind = "capacity-cut"
+    limits: ClassVar = {"factor": {"above": 0}}
 
     def apply(self, now: Conditions) -> None:
-        check_number("factor", self.factor, above=0)
-        now.capacity_factor[now.network.select(self.links)] *= self.factor
+        now.capacity_factor[now.select(self.links)] *= self.factor
 
 
 @dataclass(frozen=True)
@@ -114,12 +146,11 @@ class Toll(Event):
     add: float
     groups: Collection[str] | None = None
     kind = "toll"
+    limits: ClassVar = {"add": {}}
 
     def apply(self, now: Conditions) -> None:
-        check_number("add", self.add)
         weight = now.streams.of_groups("toll_factor", 1.0)[:, None]
         now.fixed_cost += self.add * weight * now.reached(self.groups, self.links)
-        check_costs(now.network, now.fixed_cost.min(axis=0))
 
 
 @dataclass(frozen=True)
@@ -130,16 +161,13 @@ class Surge(Event):
     origins: Collection[Hashable] | None = None
     destinations: Collection[Hashable] | None = None
     kind = "surge"
+    limits: ClassVar = {"factor": {"least": 0}}
 
     def apply(self, now: Conditions) -> None:
-        check_number("factor", self.factor, least=0)
-        pairs, hit = now.streams.pairs, np.ones(len(now.trips), bool)
-        for zones, end in (self.origins, pairs.origin), (self.destinations, pairs.destination):
+        hit = np.ones(len(now.trips), bool)
+        for zones, end in (self.origins, "origin"), (self.destinations, "destination"):
             if zones is not None:
-                places = positions(now.network.zones, list(zones))
-                if (places < 0).any():
-                    raise InputError(f"There is no zone {list(zones)[np.argmin(places)]}.")
-                hit &= np.isin(end, places)
+                hit &= now.among(zones, end)
         now.trips[hit] *= self.factor
 
 
@@ -151,9 +179,9 @@ class FalseReport(Event):
     add: float
     groups: Collection[str] | None = None
     kind = "false-report"
+    limits: ClassVar = {"add": {}}
 
     def apply(self, now: Conditions) -> None:
-        check_number("add", self.add)
         now.false_cost += self.add * now.reached(self.groups, self.links)
 
 
@@ -165,7 +193,7 @@ class PhantomTraffic(Event):
     flow: float
     groups: Collection[str] | None = None
     kind = "phantom-traffic"
+    limits: ClassVar = {"flow": {}}
 
     def apply(self, now: Conditions) -> None:
-        check_number("flow", self.flow)
         now.phantom_flow += self.flow * now.reached(self.groups, self.links)

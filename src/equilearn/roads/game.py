@@ -1,8 +1,9 @@
 """The routing game: each origin-destination pair is a player that splits its trips over routes."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,6 +67,8 @@ class RoutingGame(Game):
             raise InputError(f"RoutingGame takes Roads, not {roads!r}. Use read_roads for files.")
         check_number("noise", noise, least=0)
         check_number("relative_noise", relative_noise, least=0)
+        if not (isinstance(events, Sequence) and all(isinstance(e, Event) for e in events)):
+            raise InputError(f"events must be a list of events such as Closure, not {events!r}.")
         self.roads, self.events, self.start = roads, tuple(events), start
         self.daily = bool(events) if daily is None else daily
         self.streams = streams = Streams(roads, groups or [Group()])
@@ -73,11 +76,11 @@ class RoutingGame(Game):
         self.noise = np.c_[
             streams.of_groups("noise", noise), streams.of_groups("relative_noise", relative_noise)
         ]
-        for event in self.events:
-            Conditions(roads.network, streams, self.events, event.first)
         turns = {t for event in self.events for t in (event.first, event.last + 1)}
         #: The rounds in which conditions differ from the round before.
         self.changes = sorted(turns - {1, NEVER})
+        for t in turns:  # so that a faulty event is refused before any play
+            Conditions(roads.network, streams, self.events, t)
         self.reference_flow = np.zeros(0)
         if reference is not None:
             check_links(roads.network, reference.data)
@@ -102,6 +105,15 @@ class RoutingGame(Game):
             space, groups=named, warm=isinstance(start, Result) or not self.fixed_options
         )
 
+    def undisturbed(self) -> Self:
+        """This game without its events. With one seed, the two agree until the first of them.
+
+        A game that is built without events need not, since it may list its routes.
+        """
+        calm = copy.copy(self)
+        calm.events, calm.changes = (), []
+        return calm
+
     def table(self, seating: Seating) -> Table:
         return Commute(self, seating)
 
@@ -121,7 +133,13 @@ class RoutingGame(Game):
 
     def coords(self) -> Mapping[str, Any]:
         names = [group.name for group in self.streams.groups]
-        return {"group": names, "class": self.streams.names, **self.roads.network.coords()}
+        trips = self.streams.by_group(self.streams.pairs.trips)
+        return {
+            "group": names,
+            "group_trips": ("group", trips),
+            "class": self.streams.names,
+            **self.roads.network.coords(),
+        }
 
     def describe(self) -> dict[str, Any]:
         events = [event.describe() for event in self.events]

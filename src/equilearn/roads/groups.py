@@ -1,6 +1,7 @@
 """Groups of players that split the demand, such as routing apps and habitual drivers."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,15 @@ from equilearn.roads.reach import connected
 from equilearn.roads.roads import Pairs, Roads, check_costs
 
 MOST_LAG = 10_000
+
+
+@contextmanager
+def at_key(key: str) -> Iterator[None]:
+    """Put the key that is at fault before the message of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -42,15 +52,24 @@ class Group:
                 check_number(f"{name} of {self.name}", getattr(self, name), least=least)
 
 
+def check_groups(groups: Sequence[Group]) -> None:
+    if not (isinstance(groups, Sequence) and all(isinstance(g, Group) for g in groups)):
+        raise InputError(f"groups must be a list of Group, not {groups!r}.")
+    total, names = sum(group.share for group in groups), [group.name for group in groups]
+    if abs(total - 1) > 1e-9:
+        shares = ", ".join(f"{group.name} {group.share:.10g}" for group in groups)
+        raise InputError(
+            f"The groups' values of share sum to {total:.10g} ({shares}). Make them sum to 1."
+        )
+    if len(set(names)) < len(names):
+        raise InputError(f"Each group needs a name of its own, and these are {names}.")
+
+
 class Streams:
     """Each group's part of each class of traffic. Arrays have the streams on their first axis."""
 
     def __init__(self, roads: Roads, groups: Sequence[Group]) -> None:
-        total, names = sum(group.share for group in groups), [group.name for group in groups]
-        if abs(total - 1) > 1e-9:
-            raise InputError(f"The groups' values of share sum to {total:.10g}, and must sum to 1.")
-        if len(set(names)) < len(names):
-            raise InputError(f"Each group needs a name of its own, and these are {names}.")
+        check_groups(groups)
         network, classes = roads.network, roads.classes
         self.groups = tuple(groups)
         self.group, self.traffic = np.divmod(np.arange(len(groups) * len(classes)), len(classes))
@@ -71,7 +90,10 @@ class Streams:
             self.toll_factor - own, network.toll
         )
         check_costs(network, self.fixed_cost.min(axis=0))
-        closed_to = np.array([network.select(group.barred) for group in groups])
+        closed_to = np.zeros((len(groups), len(network.links)), bool)
+        for mask, group in zip(closed_to, groups, strict=True):
+            with at_key(f"barred of {group.name}"):
+                mask[:] = network.select(group.barred)
         self.barred = roads.barred[self.traffic] | closed_to[self.group]
         self.car_equivalents = roads.car_equivalents[self.traffic]
         base = roads.pairs

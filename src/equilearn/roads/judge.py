@@ -44,17 +44,17 @@ class Judge:
         return self._gap(self.loads, self.cost)
 
     def objective(self) -> Floats:
-        return beckmann(self.table.now.delay, self.loads, self.fixed_cost)
+        return beckmann(self.table.now.priced, self.loads, self.fixed_cost)
 
     def total_travel_time(self) -> Floats:
         return ((self.loads * self.seen["time"]).sum(axis=1) * self.per_vehicle).sum(axis=0)
 
     def average_gap(self) -> Floats:
-        time = self.table.now.delay.evaluate(self._mean_loads.sum(axis=0))[0]
+        time = self.table.now.priced.evaluate(self._mean_loads.sum(axis=0))[0]
         return self._gap(self._mean_loads, time + self.fixed_cost)
 
     def average_objective(self) -> Floats:
-        return beckmann(self.table.now.delay, self._mean_loads, self.fixed_cost)
+        return beckmann(self.table.now.priced, self._mean_loads, self.fixed_cost)
 
     def regret(self) -> Floats:
         """The mean cost of a trip so far, less that on each pair's best route in hindsight."""
@@ -63,6 +63,9 @@ class Judge:
 
     def group_cost(self) -> Floats:
         return self._per_trip((self.loads * self.cost).sum(axis=1))
+
+    def group_time(self) -> Floats:
+        return self._per_trip((self.loads * self.seen["time"]).sum(axis=1))
 
     def believed_cost(self) -> Floats:
         return self._per_trip((self.loads * self.seen["believed"]).sum(axis=1))

@@ -6,12 +6,15 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from pydantic import ValidationError
 
+from equilearn.analysis.resilience import play_disturbed
+from equilearn.analysis.verdict import verdict
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.files import PathLike
 from equilearn.engine.play import MOST_ROUNDS, play
@@ -100,18 +103,22 @@ class Scenario:
     ) -> Result:
         """Play it, on its `setup` if that is built already.
 
-        The result's `meta` gains the `scenario` that repeats it, and the kind's own `summary`.
+        The result's `meta` gains the `scenario` that repeats it, the kind's own `summary`, and
+        the `verdict`.
         """
         plan = self.plan()
         with self.named():
             record = Record(**dict(plan.record or {}))
             game, rules, summary = setup or plan.build()
-            if plan.record is None and (events := game.describe().get("events")):
+            events, player = game.describe().get("events"), play
+            if events and (tolerance := getattr(plan, "recovery", None)):
+                player = partial(play_disturbed, tolerance=tolerance)
+            if plan.record is None and events:
                 record = _around(events, plan.rounds)
             if record.keep is not None:
                 promised = [name for name in _ALWAYS_KEPT if name in game.measures()]
                 record = replace(record, keep=[*record.keep, *promised])
-            result = play(
+            result = player(
                 game,
                 rules,
                 plan.rounds,
@@ -121,7 +128,10 @@ class Scenario:
                 threads=threads,
                 progress=progress,
             )
-            result.meta["summary"] = plain(summary(result))
+            result.meta["summary"] = own = plain(summary(result))
+            # A box's gaps are worked out afresh, which is left out where its judge was.
+            judged = game.space.kind == "box" and own.get("equilibrium") is not None
+            result.meta["verdict"] = verdict(result, game if judged else None)
         result.meta["scenario"] = self.changed({"seed": result.meta["seed"]}).describe()
         return result
 

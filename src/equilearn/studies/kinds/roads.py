@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from equilearn.analysis.resilience import TOLERANCE
 from equilearn.engine.errors import InputError
 from equilearn.roads.game import RoutingGame
-from equilearn.roads.groups import Group
+from equilearn.roads.groups import Group, at_key, check_groups
 from equilearn.roads.roads import Roads
 from equilearn.roads.solution import Solution
 from equilearn.roads.solve import solve
@@ -46,6 +47,13 @@ class Plan(BasePlan):
     game: Game
     players: list[Player] = Field([])
     events: list[EventKeys] = Field([])
+    resilience: bool = True
+    recovery_tolerance: float = Field(TOLERANCE, gt=0, le=1)
+
+    @property
+    def recovery(self) -> float | None:
+        """The tolerance with which to compare the run with an undisturbed one, if at all."""
+        return self.recovery_tolerance if self.resilience else None
 
     def build(self) -> Setup:
         keys, players = self.game, self.players or [Player()]
@@ -80,7 +88,10 @@ def _groups(players: list[Player]) -> list[Group]:
             "name": "all" if len(players) == 1 else f"group {place}",
             "share": rest,
         }
-        groups.append(Group(**defaults | player.model_dump(include=own, exclude_none=True)))
+        with at_key(f"players.{place}"):
+            groups.append(Group(**defaults | player.model_dump(include=own, exclude_none=True)))
+    with at_key("players"):
+        check_groups(groups)
     return groups
 
 

@@ -1,0 +1,76 @@
+"""How each group fared in a run on roads, as means over the replicates."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.kernels import Floats
+from equilearn.engine.result import Result
+
+
+def _of_learning(result: Result) -> xr.Dataset:
+    if "final_group_cost" not in result.data:
+        raise InputError("This table needs a result of play on a RoutingGame.")
+    return result.data
+
+
+def group_table(result: Result) -> pd.DataFrame:
+    """A row per group: its trips, and the time, true cost and believed cost of one in the end.
+
+    `regret` is there if the run recorded it.
+    """
+    data = _of_learning(result)
+    columns = {"group": data["group"].values, "trips": data["group_trips"].values}
+    for name in "time", "cost", "believed_cost":
+        columns[name] = data[f"final_group_{name}"].values.mean(axis=0)
+    if "regret" in data:
+        columns["regret"] = data["regret"].values[-1].mean(axis=0)
+    return pd.DataFrame(columns)
+
+
+def link_types(result: Result) -> int:
+    """How many types of link the network has."""
+    return len(pd.unique(result.data["link_type"].values)) if "link_type" in result.data else 0
+
+
+def cut_through_table(result: Result) -> pd.DataFrame:
+    """A row per link type and group: the distance and time driven there in the last round.
+
+    `share` is of the group's distance, or of its time if the links have no lengths. A run with
+    events adds the largest share at a recorded round since the first of them, and one of
+    `play_disturbed` the undisturbed run's last. Vehicles count in car equivalents.
+    """
+    data = _of_learning(result)
+    if not link_types(result):
+        raise InputError("The network's links have no types. Give it a link_type for each.")
+    kind, names = pd.factorize(data["link_type"].values, sort=True)
+    length = data["length"].values
+
+    def by_type(flow: Floats, weight: Floats) -> Floats:
+        """From (replicate, group, link) and (replicate, link) or (link,) to (type, group)."""
+        driven = (flow * weight[..., None, :]).mean(axis=0)
+        return np.column_stack([np.bincount(kind, row, len(names)) for row in driven])
+
+    def share(flow: Floats, time: Floats) -> Floats:
+        driven = by_type(flow, length if length.any() else time)
+        return driven / np.maximum(driven.sum(axis=0), 1e-300)
+
+    flow, time = data["final_group_flow"].values, data["final_time"].values
+    columns = {
+        "distance": by_type(flow, length),
+        "time": by_type(flow, time),
+        "share": share(flow, time),
+    }
+    if "undisturbed_group_flow" in data:
+        calm = data["undisturbed_group_flow"].values, data["undisturbed_time"].values
+        columns["undisturbed_share"] = share(*calm)
+    history = "flow" if flow.shape[1] == 1 else "group_flow"
+    if (events := result.meta["game"]["events"]) and history in data and "time" in data:
+        since = data["round"].values >= min(event["first"] for event in events)
+        rounds = zip(data[history].values[since], data["time"].values[since], strict=True)
+        shares = [share(flows.reshape(flow.shape), times) for flows, times in rounds]
+        columns["peak_share"] = np.max([columns["share"], *shares], axis=0)
+    groups = data["group"].values
+    labels = {"link_type": names.repeat(len(groups)), "group": np.tile(groups, len(names))}
+    return pd.DataFrame(labels | {name: values.ravel() for name, values in columns.items()})

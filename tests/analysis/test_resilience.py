@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pytest
+from command_line import equilearn, summary_of
+from numpy.testing import assert_allclose
+from pytest import approx
+
+import equilearn as el
+from equilearn.analysis.resilience import play_disturbed, resilience
+from equilearn.report.charts import charts
+from equilearn.report.page import report_html
+from equilearn.roads.group_tables import cut_through_table, group_table
+
+CORRIDOR = el.EXAMPLES["corridor"]()
+SETTLED, USUAL = el.solve(CORRIDOR, 1e-14), 212257.134
+DETOUR = 7000 * 30 * (1 + 0.15 * (7 / 3) ** 4)
+
+
+def disturbed(*events, rounds=120, replicates=1, **game):
+    game = el.RoutingGame(CORRIDOR, events=events, start=SETTLED, **game)
+    return play_disturbed(game, el.Hedge(), rounds, seed=1, replicates=replicates)
+
+
+def test_the_measures_of_a_closure_follow_their_definitions(tmp_path):
+    result = disturbed(el.Closure([1], rounds=(10, 20)))
+    found, excess = resilience(result), result.data.daily_travel_time.values[0, :, 0] - USUAL
+    assert (found["peak_excess"], found["peak_round"]) == (approx(DETOUR - USUAL), 10)
+    assert found["summed_excess"] == approx(11 * (DETOUR - USUAL) + excess[20:].sum())
+    back = 20 + found["rounds_to_recover"]
+    assert abs(excess[back - 1]) > USUAL / 1000 > abs(excess[back:]).max()
+    result.save(tmp_path / "result.nc")
+    assert resilience(el.Result.load(tmp_path / "result.nc")) == found
+
+
+@pytest.mark.parametrize(
+    ("last", "words"), [(None, "no recovery is seen"), (118, "traffic has not recovered")]
+)
+def test_a_recovery_that_is_not_seen_is_not_claimed(last, words):
+    result = disturbed(el.Closure([1], rounds=(10, last)))
+    assert resilience(result)["rounds_to_recover"] is None
+    assert words in report_html(result)
+
+
+def test_an_event_after_the_last_round_costs_nothing():
+    result = disturbed(el.Closure([1], rounds=(500, 600)))
+    assert (resilience(result)["summed_excess"], resilience(result)["peak_round"]) == (0, None)
+    assert "ended before the first event" in report_html(result)
+
+
+def test_noisy_traffic_recovers_too():
+    game = el.RoutingGame(CORRIDOR, events=[el.Closure([1], rounds=(20, 30))], noise=2.0)
+    result = play_disturbed(game, el.Population(el.Hedge(), 200), 300, seed=1, replicates=3)
+    assert 0 < resilience(result)["rounds_to_recover"] < 100
+
+
+def test_stranded_trips_are_counted_and_never_called_a_saving():
+    result = disturbed(el.Closure([1, 2], rounds=(10, 20)))
+    assert resilience(result)["stranded"] == 11 * 7000
+    page = report_html(result)
+    assert page.index("7,000 trips a round were stranded") < page.index("Against the undisturbed")
+
+
+def test_the_misled_bear_the_cost_and_take_to_the_arterial():
+    groups = [el.Group("<misled>", 0.3), el.Group("sound", 0.7)]
+    result = disturbed(el.FalseReport([1], 20, groups=["<misled>"]), groups=groups, rounds=300)
+    freeway, arterial = 20 * (1 + 0.15 * (49 / 40) ** 4), 30 * (1 + 0.15 * 0.7**4)
+    found, table = resilience(result), group_table(result)
+    misled, sound = (group["excess_travel_time"] for group in found["groups"])
+    assert misled > 0 > sound and misled + sound == approx(found["summed_excess"])
+    assert_allclose(table[["trips", "cost"]], [[2100, arterial], [4900, freeway]], rtol=1e-6)
+    assert table["regret"][0] > 3 > table["regret"][1]
+    through = cut_through_table(result).set_index(["link_type", "group"]).loc["arterial"]
+    assert_allclose(through["time"], [2100 * arterial, 0], atol=0.1)
+    assert_allclose(through["undisturbed_share"], 1 - 5447.853 / 7000, rtol=1e-5)
+    page = report_html(result)
+    assert "Who bears the cost" in page and "Cut-through" in page and "<misled>" not in page
+
+
+def test_cut_through_is_a_share_of_distance_and_keeps_its_peak():
+    roads = CORRIDOR.changed(network=CORRIDOR.network.changed(length=[30, 10]))
+    game = el.RoutingGame(roads, events=[el.Closure([1], rounds=(10, 20))])
+    arterial = cut_through_table(el.play(game, el.Hedge(), 100)).iloc[0]
+    distance = 10 * (7000 - 5447.853)
+    assert arterial["distance"] == approx(distance)
+    assert arterial["share"] == approx(distance / (distance + 30 * 5447.853))
+    assert arterial["peak_share"] == 1
+
+
+def test_the_chart_of_a_long_run_shows_an_event_of_one_round():
+    chart = charts(disturbed(el.Closure([1], rounds=(777, 777)), rounds=2000))[0]
+    assert len(chart.x) <= 400 and np.max(chart.lines[0].mean) == approx(DETOUR)
+
+
+def test_a_scenario_with_events_states_its_resilience(tmp_path):
+    ran = equilearn("run", "braess-closure", "--out", tmp_path)
+    found = json.loads((tmp_path / "summary.json").read_text())["resilience"]
+    assert found["summed_excess"] < 100 * (498 - 552) + 1
+    words = f"Traffic recovered {found['rounds_to_recover']} rounds after the events ended."
+    assert words in ran.out and words in (tmp_path / "report.html").read_text()
+    loose = summary_of("run", "braess-closure", "--set", "recovery_tolerance=0.05")["resilience"]
+    assert loose["rounds_to_recover"] < found["rounds_to_recover"]
+    assert "resilience" not in summary_of("run", "braess-closure", "--set", "resilience=false")
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("name", ["apps", "closure"])
+def test_the_citys_examples_suffer_and_recover(name):
+    found = summary_of("run", name)["resilience"]
+    assert found["peak_excess_share"] > 0.01 and found["rounds_to_recover"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "verdict"),
+    [
+        ("learn corridor", "converged"),
+        ("learn corridor --set players.step=1000", "oscillating"),
+        ("learn corridor --set players.step=1e-5", "still converging"),
+        ("run false-report", "stalled"),
+        ("run braess-closure --rounds 160", "still converging"),
+        ("run wireless --rounds 5000 --set game.fading=none --replicates 1", "converged"),
+    ],
+)
+def test_the_verdict_leads_the_summary_the_terminal_and_the_report(arguments, verdict, tmp_path):
+    ran = equilearn(*arguments.split(), "--out", tmp_path)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert (summary["status"], summary["verdict"]) == ("done", verdict)
+    lead = (tmp_path / "report.html").read_text().split('class="lead">')[1].split("<")[0]
+    assert verdict in lead and lead in ran.out
