@@ -8,6 +8,7 @@ from pytest import approx
 
 import equilearn as el
 from equilearn.analysis.resilience import play_disturbed, resilience
+from equilearn.engine.play import Part
 from equilearn.report.charts import charts
 from equilearn.report.page import report_html
 from equilearn.roads.group_tables import cut_through_table, group_table
@@ -52,6 +53,15 @@ def test_noisy_traffic_recovers_too():
     game = el.RoutingGame(CORRIDOR, events=[el.Closure([1], rounds=(20, 30))], noise=2.0)
     result = play_disturbed(game, el.Population(el.Hedge(), 200), 300, seed=1, replicates=3)
     assert 0 < resilience(result)["rounds_to_recover"] < 100
+
+
+def test_a_part_of_the_replicates_is_compared_with_its_own_twins():
+    game = el.RoutingGame(CORRIDOR, events=[el.Closure([1], rounds=(5, 9))], noise=2.0)
+    whole, part = (
+        play_disturbed(g, el.Hedge(), 20, seed=1, replicates=3).data.undisturbed_travel_time
+        for g in (game, Part(game, slice(1, 3)))
+    )
+    assert whole[1:].equals(part)
 
 
 def test_stranded_trips_are_counted_and_never_called_a_saving():

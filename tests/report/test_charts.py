@@ -96,11 +96,11 @@ def braess():
 
 def test_braess_is_told_in_words_first(braess):
     first = what_happened(summarize(braess))[0]
-    assert "traffic is at equilibrium" in first
+    assert first == "Learning has converged."
     page = report_html(braess)
     assert page.index(first) < page.index("<canvas")
     short = Scenario.load("braess").changed({"rounds": 1, "game.routes": "discover"}).run()
-    assert "not at equilibrium" in what_happened(summarize(short))[0]
+    assert "not at equilibrium" in what_happened(summarize(short))[1]
 
 
 def test_the_most_congested_links_lose_the_most_time(braess):

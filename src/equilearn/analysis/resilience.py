@@ -1,5 +1,6 @@
 """What events cost, against the run that would have been without them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
-from equilearn.engine.play import play
+from equilearn.engine.play import Part, play
 from equilearn.engine.record import Record
 from equilearn.engine.result import Result
 from equilearn.engine.teams import Rules
@@ -18,7 +19,12 @@ _KEPT = "daily_travel_time", "daily_cost", "final_group_flow", "final_time"
 
 
 def play_disturbed(
-    game: Game, rules: Rules, rounds: int = 1000, *, tolerance: float = TOLERANCE, **options: Any
+    game: Game | Part,
+    rules: Rules,
+    rounds: int = 1000,
+    *,
+    tolerance: float = TOLERANCE,
+    **options: Any,
 ) -> Result:
     """`play` a routing game with events, and then again with the same seed and without them.
 
@@ -29,7 +35,8 @@ def play_disturbed(
     from equilearn.roads.game import RoutingGame
 
     check_number("tolerance", tolerance, above=0, most=1)
-    if not (isinstance(game, RoutingGame) and game.events and game.daily):
+    whole = game.game if isinstance(game, Part) else game
+    if not (isinstance(whole, RoutingGame) and whole.events and whole.daily):
         raise InputError("play_disturbed needs a RoutingGame with events, and its daily totals.")
     result = play(game, rules, rounds, **options)
     if result.status != "done":
@@ -38,7 +45,10 @@ def play_disturbed(
         "seed": result.meta["seed"],
         "record": Record(at=[], keep=[]),
     }
-    calm = play(game.undisturbed(), rules, rounds, **again)
+    twin = whole.undisturbed()
+    calm = play(
+        replace(game, game=twin) if isinstance(game, Part) else twin, rules, rounds, **again
+    )
     if calm.status != "done":
         return Result(result.data, result.meta | {"status": calm.status})
     kept = {f"undisturbed_{name.partition('_')[2]}": calm.data[name].variable for name in _KEPT}
@@ -90,5 +100,4 @@ def resilience(result: Result) -> dict[str, Any]:
                 zip(data["group"].values, data["group_trips"].values, strict=True)
             )
         ],
-        "seconds": facts["seconds"],
     }
