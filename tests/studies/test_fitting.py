@@ -60,8 +60,9 @@ def test_other_schedules_come_back_whatever_the_unit_and_the_first_round(truth):
 
 
 def test_each_round_has_a_step_of_its_own_which_may_be_negative():
-    steps = np.random.default_rng(5).uniform(-0.5, 1, 20)
-    assert fit(by_hand(steps)).steps["step"].values == pytest.approx(steps[:-1], abs=1e-9)
+    for seed in range(5):
+        steps = np.random.default_rng(seed).uniform(-0.5, 1, 8)
+        assert fit(by_hand(steps)).steps["step"].values == pytest.approx(steps[:-1], abs=1e-9)
 
 
 def test_payoffs_given_as_losses_are_pointed_out():
@@ -107,9 +108,10 @@ def test_intervals_cover_the_truth_when_drivers_step_from_their_sample():
 
 
 @pytest.mark.large
-def test_the_steps_of_single_rounds_are_covered_too():
+@pytest.mark.parametrize("drivers", [500, None], ids=["counts", "shares"])
+def test_the_steps_of_single_rounds_are_covered_too(drivers):
     result = played(rounds=20, drivers=500, replicates=15)
-    steps = pd.concat(fit(choice_log(result, r, 500)).steps for r in range(15)).dropna()
+    steps = pd.concat(fit(choice_log(result, r, drivers)).steps for r in range(15)).dropna()
     theta, alpha = np.array(TRUTH)[steps["player"]].T
     hits = (theta / steps["round"] ** alpha).between(steps["low"], steps["high"])
     assert len(hits) > 550 and 0.92 < hits.mean() < 0.99

@@ -12,8 +12,8 @@ from equilearn.engine.space import offsets
 from equilearn.rules.geometry import Euclidean
 from equilearn.rules.mirror import MirrorDescent
 
-#: A descent ends when, to first order, no plan saves this share of the cost.
-_FLAT = 1e-8
+#: A descent ends when no plan saves this share of the cost to first order, or it has stalled.
+_FLAT = 1e-7
 #: A step must undercut the dearest of so many earlier ones.
 _MEMORY = 10
 _MOST_HALVINGS = 30
@@ -69,7 +69,8 @@ class _Descent:
         best, costs, length = plan, [cost], 0.0
         for iteration in range(iterations):
             excess = gradient - np.minimum.reduceat(gradient, self.tops, 1).repeat(self.sizes, 1)
-            if not self._inner(excess, plan) > _FLAT * cost:
+            saved = min(costs[:-_MEMORY], default=np.inf) - min(costs)
+            if not min(self._inner(excess, plan), saved) > _FLAT * cost:
                 break
             length = length or 1 / excess.max()
             move = self.project(plan, length * excess) - plan

@@ -183,16 +183,17 @@ def best_model(rule: Rule, sample: Sample) -> tuple[Model, Floats]:
     return min(fits, key=lambda fit: fit[0].misfit(fit[0].shares(fit[1])))
 
 
-def single_steps(before: Floats, loss: Floats, after: Floats) -> tuple[Floats, Floats]:
-    """Each round's η of least KL(after ‖ Hedge(before, loss, η)), and one individual's information.
+def single_steps(before: Floats, loss: Floats, after: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each round's η of least KL(after ‖ Hedge(before, loss, η)), or NaN if no finite one is.
 
-    Options that had no share before are left out. Where no finite η is least, it is NaN.
+    With it come one individual's Fisher information on η, and the shares that η leads to. Options
+    that had no share before are left out.
     """
     after = np.where(before > 0, after, 0.0)
     # About the loss of the likeliest option, the smallest shares keep their digits.
     loss = loss - np.take_along_axis(loss, after.argmax(axis=1)[:, None], 1)
     loss = np.where(before > 0, loss, 0.0)
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         spread, logs = np.ptp(loss, axis=1), np.log(before)
         loss = loss / spread[:, None]
         goal = (after * loss).sum(axis=1) / after.sum(axis=1)
@@ -203,4 +204,4 @@ def single_steps(before: Floats, loss: Floats, after: Floats) -> tuple[Floats, F
             step, stride = step + stride * np.sign(mean - goal), stride / 2
         finite = (loss.min(axis=1) < goal) & (goal < loss.max(axis=1))
         variance = (shares * (loss - mean[:, None]) ** 2).sum(axis=1) * spread**2
-        return np.where(finite, step / spread, np.nan), variance
+        return np.where(finite, step / spread, np.nan), variance, shares

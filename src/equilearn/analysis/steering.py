@@ -80,7 +80,7 @@ class Controller:
         method: Literal["adjoint", "greedy", "none"] = "adjoint",
         step: float | Schedule | None = None,
         start: Literal["equilibrium", "even"] = "equilibrium",
-        iterations: int = 200,
+        iterations: int = 100,
         progress: bool | None = None,
     ) -> None:
         check_number("share", share, least=0, most=1)
@@ -124,8 +124,8 @@ class Controller:
         notes = [
             f"A controller routes {100 * self.share:.4g}% of the trips. The mean total cost of a "
             f"round is {listed}; the system optimum costs {self.least_cost:,.7g}.",
-            f"The other trips follow Hedge, with θ = {self.step.theta:.4g} and "
-            f"α = {self.step.alpha:g}, which the controller knows.",
+            f"The other trips follow Hedge, with theta = {self.step.theta:.4g} and "
+            f"alpha = {self.step.alpha:g}, which the controller knows.",
         ]
         if not self.game.has_all_routes:
             notes.append(

@@ -134,14 +134,15 @@ def _estimates(model: Model, point: Floats) -> pd.DataFrame:
 
 def _steps(history: History, sample: Sample, hedge: tuple[Model, Floats] | None) -> pd.DataFrame:
     model, point = hedge or best_model(_unit_step("hedge"), sample)
-    before, variance = sample.shares[:-1], 1 / sample.sizes[1:]
-    if model.hidden and sample.counted:  # a step from a sample would be biased
-        before = model.shares(point)[:-1]
-    elif model.hidden:
-        variance = variance + 1 / sample.sizes[:-1]
-    step, information = single_steps(before, sample.loss[:-1], sample.shares[1:])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        margin = model.noise(point) * np.sqrt(variance / information)
+    loss, after = sample.loss[:-1], sample.shares[1:]
+    step, information, reached = single_steps(sample.shares[:-1], loss, after)
+    # Steps that explain every round exactly show that the log is no sample. With two options
+    # they always do.
+    exact = after.shape[1] > 2 and np.allclose(reached, after, rtol=0, atol=1e-9)
+    if model.hidden and not exact:  # a step from a sample would be biased
+        step, information, _ = single_steps(model.shares(point)[:-1], loss, after)
+    with np.errstate(all="ignore"):
+        margin = model.noise(point) / np.sqrt(information * sample.sizes[1:])
     bounds = {"low": step - margin, "high": step + margin}
     return pd.DataFrame({"round": history.rounds[:-1], "step": step, **bounds})
 
