@@ -76,8 +76,9 @@ def _history(table: Table, amount: str, player: Hashable, rows: pd.DataFrame) ->
         seen = table.lines[rows.index[np.argmax(column == absent)]]
         raise fault(
             short[0],
-            f"lacks the option {options[absent]}, which {table.row_word} {seen} has. Give the "
-            f"loss of every option in every round, with a {amount} of 0 if nobody took it",
+            f"lacks the option {options[absent]}, which {table.row_word} {seen} has. Spell "
+            "each player and option one way, and give the loss of every option in every round, "
+            f"with a {amount} of 0 if nobody took it",
         )
     amounts, loss = np.empty((2, len(rounds), len(options)))
     amounts[row, column], loss[row, column] = rows["amount"], rows["loss"]
