@@ -64,11 +64,11 @@ def test_a_part_of_the_replicates_is_compared_with_its_own_twins():
     assert whole[1:].equals(part)
 
 
-def test_stranded_trips_are_counted_and_never_called_a_saving():
+def test_stranded_trips_are_counted_and_named_beside_the_time_that_they_lack():
     result = disturbed(el.Closure([1, 2], rounds=(10, 20)))
     assert resilience(result)["stranded"] == 11 * 7000
     page = report_html(result)
-    assert page.index("7,000 trips a round were stranded") < page.index("Against the undisturbed")
+    assert page.index("7,000 trips a round were stranded") < page.index("stranded trips missing")
 
 
 def test_the_misled_bear_the_cost_and_take_to_the_arterial():

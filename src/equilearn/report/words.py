@@ -125,7 +125,8 @@ def _resilience(found: Summary) -> list[str]:
         total += (
             f", and at worst {number(peak)} more ({percent}%), in round {found['peak_round']:,}"
         )
-    said = [f"Against the undisturbed run, travel time was {total}."]
+    whose = "travel time, with the stranded trips missing," if found["stranded"] else "travel time"
+    said = [f"Against the undisturbed run, {whose} was {total}."]
     if end is None:
         said.append("The events last to the end of the run, so no recovery is seen.")
     elif (rounds := found["rounds_to_recover"]) is None:
