@@ -34,6 +34,13 @@ def test_the_first_tolls_are_those_of_the_flow_or_of_the_optimum(updated):
     assert (data["final_cost"] - data["final_time"])[0].values == pytest.approx(expected, abs=1e-8)
 
 
+def test_the_average_play_is_judged_with_its_tolls(updated):
+    data = tolled(el.EXAMPLES["corridor"](), MarginalTolls(updated), 2000).isel(round=-1)
+    assert data["average_gap"].item() < 1e-2
+    if updated:  # the potential is then the total travel time
+        assert data["objective"].item() == pytest.approx(191920.086)
+
+
 @pytest.mark.large
 def test_tolls_bring_learners_on_sioux_falls_to_the_system_optimum(updated, data):
     played = tolled(el.read_roads(data / "tntp/SiouxFalls"), MarginalTolls(updated), 300)
