@@ -12,8 +12,8 @@ SCENARIO = "wireless"
 
 def rounds_for(seconds):
     """The rounds that one core plays in that time. This also fills the compile cache."""
-    trial = el.Scenario.load(SCENARIO).changed({"rounds": 100_000})
-    return round(100_000 * seconds / min(trial.run(threads=1).seconds for _ in range(3)))
+    trial = el.Scenario.load(SCENARIO).changed({"rounds": 20_000})
+    return round(20_000 * seconds / min(trial.run(threads=1).seconds for _ in range(3)))
 
 
 def command(cells, rounds, workers):
