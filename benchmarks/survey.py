@@ -61,7 +61,9 @@ def on_roads(size, out):
     trips.to_csv(Path(out, "trips.csv"), index=False)
     solution.save(Path(out, "solution.nc"))
     return {
-        "read_roads, tables": partial(el.read_roads, Path(out, "links.csv"), Path(out, "trips.csv")),
+        "read_roads, tables": partial(
+            el.read_roads, Path(out, "links.csv"), Path(out, "trips.csv")
+        ),
         "solve": partial(el.solve, roads),
         "solve, warm": partial(el.solve, roads, start=solution),
         "price_of_anarchy": partial(el.price_of_anarchy, roads, 1e-8),
@@ -113,7 +115,9 @@ def growth():
 
     cases = {
         "Rounds, 10⁵": [partial(el.play, small, el.Hedge(), n) for n in (10**5, 10**6)],
-        "Replicates, 1,000": [partial(el.play, small, el.Hedge(), replicates=n) for n in (1000, 10**4)],
+        "Replicates, 1,000": [
+            partial(el.play, small, el.Hedge(), replicates=n) for n in (1000, 10**4)
+        ],
         "Wireless players, 200": [seek(200), seek(2000)],
         "Pairs to solve, 9,900": [partial(el.solve, city(n, seed=7)) for n in (31, 55)],
     }

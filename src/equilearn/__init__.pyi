@@ -6,6 +6,8 @@ from .analysis.measures import regret as regret
 from .analysis.rates import fit_rate as fit_rate
 from .analysis.replicator_ode import replicator_distance as replicator_distance
 from .analysis.replicator_ode import replicator_path as replicator_path
+from .analysis.resilience import play_disturbed as play_disturbed
+from .analysis.resilience import resilience as resilience
 from .analysis.seeking_bounds import SeekingBounds as SeekingBounds
 from .analysis.seeking_odes import SeekingODEs as SeekingODEs
 from .analysis.status import status as status
@@ -63,8 +65,12 @@ from .roads.events import Surge as Surge
 from .roads.events import Toll as Toll
 from .roads.examples import EXAMPLES as EXAMPLES
 from .roads.game import RoutingGame as RoutingGame
+from .roads.group_tables import cut_through_table as cut_through_table
+from .roads.group_tables import group_table as group_table
 from .roads.groups import Group as Group
 from .roads.network import Network as Network
+from .roads.ranking import Ranking as Ranking
+from .roads.ranking import rank_links as rank_links
 from .roads.roads import Roads as Roads
 from .roads.skims import skim_matrix as skim_matrix
 from .roads.solution import Solution as Solution

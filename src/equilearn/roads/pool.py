@@ -30,7 +30,7 @@ def with_room(table: Stretches, room: np.ndarray) -> Stretches:
     columns: Any = [np.empty(start[-1], column.dtype) for column in old]
     for given, taken in zip(old, columns, strict=True):
         move_stretches(given, table.start, table.size, taken, start)
-    return type(table)(start, table.size, *columns)
+    return type(table)(start, table.size.copy(), *columns)
 
 
 def _grown(table: Stretches, lacking: np.ndarray) -> Stretches:

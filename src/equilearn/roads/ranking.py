@@ -1,6 +1,5 @@
 """Which links hurt most when they are lost or misreported: an equilibrium for each case."""
 
-import copy
 import itertools
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -109,10 +108,8 @@ class _Study:
         self, roads: Roads, harm: Harm, add: float | None, gap: float, sweeps: int, workers: Workers
     ) -> None:
         self.roads, self.harm, self.sweeps, self.delay = roads, harm, sweeps, roads.network.delay
-        self.atlas, self._alone = (
-            Atlas(roads.network, roads.pairs, roads.car_equivalents),
-            Workers(1),
-        )
+        self.atlas = Atlas(roads.network, roads.pairs, roads.car_equivalents)
+        self._alone = Workers(1)
         self.base = Assignment(self.atlas, self.delay, roads.fixed_cost, roads.barred, gap, workers)
         self.base.begin(None, [])
         status = self.base.converge(sweeps)
@@ -162,21 +159,13 @@ class _Study:
         else:
             cost[:, case] = np.maximum(cost[:, case] + self.add[case], -self.empty_time[case])
         harmed = Assignment(self.atlas, self.delay, cost, barred, self.base.target, self._alone)
-        harmed.resume(self._lent())
+        harmed.resume(self.base)
         status = harmed.converge(self.sweeps)
         lost, total = np.isinf(harmed.pool.found.cheapest), self._travel_time(harmed.flow)
         before = self.unharmed.total_travel_time - self.pair_time[lost].sum()
         excess = 0.0 if lost.all() else total - before
         stranded = float(self.roads.pairs.trips[lost].sum())
         return _Outcome(stranded, excess, total, harmed.gaps[-1], status, len(harmed.gaps))
-
-    def _lent(self) -> Assignment:
-        """The base with counts of its own, which a pool that copies its routes would share."""
-        base, pool = copy.copy(self.base), copy.copy(self.base.pool)
-        pool.steps = pool.steps._replace(size=pool.steps.size.copy())
-        pool.routes = pool.routes._replace(size=pool.routes.size.copy())
-        base.pool = pool
-        return base
 
     def _travel_time(self, loads: Floats) -> float:
         time = self.delay.evaluate(loads.sum(axis=0))[0]

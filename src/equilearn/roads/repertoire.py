@@ -13,8 +13,8 @@ from equilearn.roads.options import Lineup, exchange, line_up, price_options
 from equilearn.roads.pool import RoutePool
 from equilearn.roads.stored import restore_routes, store_routes
 
-#: A search follows each of the first rounds after a change, and then every so many.
-_EARLY, _EVERY = 20, 10
+#: A search follows each of the first rounds, every so many after, and these rounds of a change.
+_EARLY, _EVERY, _AFTER_CHANGE = 20, 10, (1, 2, 4)
 #: A dearer route is forgotten below this share.
 _FORGOTTEN = 1e-5
 #: The cheapest route gets the share _LURE x (the share of cost that it saves)^1.5, up to a limit.
@@ -93,9 +93,10 @@ class Discovering(Repertoire):
         return self._driven()
 
     def next_search(self, t: int) -> int:
-        if t <= self._changed + _EARLY:
+        if t <= _EARLY + 1:
             return max(t, 2)
-        return t + (1 - t) % _EVERY
+        soon = (self._changed + wait for wait in _AFTER_CHANGE if self._changed + wait >= t)
+        return min([t + (1 - t) % _EVERY, *soon])
 
     def revise(
         self, t: int, believed: Floats, now: Conditions, estimate: Floats, driven: Floats
