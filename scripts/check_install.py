@@ -16,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PIP = "-m", "pip", "--quiet", "--disable-pip-version-check"
+PINNED = "install", "-c", ROOT / "constraints.txt"
 #: Settings of the caller that could hide a fault of the installed package.
 HIDDEN = "PYTHONPATH", "NUMBA_", "XDG_CACHE", "EQUILEARN_", "MPL"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
@@ -40,10 +41,9 @@ def check(claim, holds):
         sys.exit(1)
 
 
-def install(python, source, folder, *more):
+def install(python, source, folder):
     run(python, "-m", "venv", folder, cwd=folder.parent)
-    pins = "-c", ROOT / "constraints.txt"
-    run(folder / "bin/python", *PIP, "install", *pins, source, *more, cwd=folder)
+    run(folder / "bin/python", *PIP, *PINNED, source, cwd=folder)
     return folder / "bin"
 
 
@@ -77,9 +77,10 @@ def check_wheel(python, wheel, scratch):
     check("a missing PettingZoo says what to install", "equilearn[pettingzoo]" in said)
 
 
-def check_git(python, url, scratch):
-    programs = install(python, f"equilearn[dask,pettingzoo] @ {url}", scratch / "git", "mypy")
+def check_git(python, url, wheel, scratch):
+    programs = install(python, url, scratch / "git")
     check("from git, the city nears equilibrium", run_city(programs, scratch) < 1e-3)
+    run(programs / "python", *PIP, *PINNED, f"{wheel}[dask,pettingzoo]", "mypy", cwd=scratch)
     run(programs / "python", "-c", "import distributed; from equilearn import *", cwd=scratch)
     (scratch / "user.py").write_text(TYPED)
     said = run(programs / "mypy", "user.py", cwd=scratch, status=1)
@@ -95,8 +96,9 @@ def main(pythons):
             print(run(python, "--version", cwd=scratch).strip(), flush=True)
             run(python, "-m", "venv", "builder", cwd=scratch)
             run(scratch / "builder/bin/python", *PIP, "wheel", "--no-deps", url, cwd=scratch)
-            check_wheel(python, next(scratch.glob("*.whl")), scratch)
-            check_git(python, url, scratch)
+            (wheel,) = scratch.glob("*.whl")
+            check_wheel(python, wheel, scratch)
+            check_git(python, url, wheel, scratch)
 
 
 if __name__ == "__main__":
