@@ -6,6 +6,8 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from equilearn.engine.kernels import Floats, Ints
+from equilearn.engine.pointers import Bound
+from equilearn.engine.space import Space
 
 Feedback = Literal["loss", "payoff", "gradient"]
 
@@ -58,3 +60,32 @@ class Rule:
 
     def adopt(self, me: Players) -> None:
         """Bring the memory in line with `estimate`, after the game has changed the options."""
+
+
+def bind(stages: Sequence[Stage], me: Players) -> list[Bound]:
+    """The stages, ready to run on these players."""
+    return [Bound(s.kernel, me._replace(parameters=np.array(s.parameters, float))) for s in stages]
+
+
+def apart(
+    space: Space,
+    feedback: Feedback,
+    slots: tuple[int, int],
+    rng: np.random.Generator,
+    width: int = 1,
+) -> Players:
+    """Players outside any game, whose feedback the caller fills in."""
+    start = space.start[:, None].repeat(width, axis=1)
+    return Players(
+        first=space.first,
+        ids=np.arange(space.players, dtype=np.int32),
+        bounds=space.bounds,
+        action=start.copy(),
+        estimate=start,
+        feedback=np.zeros((space.players if feedback == "payoff" else space.rows, width)),
+        signal=np.zeros((space.players, width)),
+        row_memory=np.zeros((slots[0], space.rows, width)),
+        player_memory=np.zeros((slots[1], space.players, width)),
+        parameters=np.zeros(0),
+        rng=rng,
+    )
