@@ -1,25 +1,12 @@
-import hashlib
 import os
-import re
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-ROOT = Path(__file__).parents[1]
-
-
-def cache_folder():
-    """Numba's cache misses an edit to a callee in another file, so key it on all kernel files."""
-    sources = [path.read_bytes() for path in sorted((ROOT / "src").rglob("*.py"))]
-    kernels = [
-        text for text in sources if re.search(rb"@kernel|@lean|@inline|@inner|@view|numba", text)
-    ]
-    checked = os.environ.get("NUMBA_BOUNDSCHECK", "0")
-    return ROOT / ".cache" / f"numba-{checked}-{hashlib.sha256(b''.join(kernels)).hexdigest()[:12]}"
-
-
-os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder()))
+# Numba's cache does not tell code with bounds checks from code without.
+if os.environ.get("NUMBA_BOUNDSCHECK") == "1":
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".cache" / "checked")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from road_checks import true_gap
 from scipy.optimize import minimize
 from scipy.special import softmax
 
@@ -97,6 +98,8 @@ def test_known_routes_carry_each_of_their_solutions(sioux_falls):
     game = KnownRoutesGame(sioux_falls, solutions)
     routes = {tuple(links) for solution in solutions for links in solution.routes()["links"]}
     assert game.space.rows == len(routes)
+    even = el.play(game, el.Hedge(), 1).data
+    assert even.relative_gap[0, 0] == pytest.approx(true_gap(sioux_falls, even.flow.values[0, 0]))
     for solution in solutions:
         flow = game.flows(game.shares_in(solution))[0]
         assert flow == pytest.approx(solution.data["flow"].values)

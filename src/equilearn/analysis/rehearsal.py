@@ -3,37 +3,18 @@
 import numpy as np
 
 from equilearn.engine.kernels import Floats, Ints
-from equilearn.engine.pointers import Bound
-from equilearn.engine.rule import Players, Rule
+from equilearn.engine.rule import Rule, apart, bind
+from equilearn.engine.space import simplices
 
 
 class Rehearsal:
     """The `stages` move `shares` by `loss`, which they spoil. Both are (rows, width)."""
 
     def __init__(self, rule: Rule, first: Ints, width: int = 1) -> None:
-        rows, players = int(first[-1]), len(first) - 1
-        per_row, per_player = rule.slots(1)
-        self.shares, self.loss = np.zeros((2, rows, width))
-        self._rule, self._me = (
-            rule,
-            Players(
-                first=first.astype(np.int32),
-                ids=np.arange(players, dtype=np.int32),
-                bounds=np.tile([0.0, 1.0], (rows, 1)),
-                action=self.shares,
-                estimate=self.shares,
-                feedback=self.loss,
-                signal=np.zeros((players, width)),
-                row_memory=np.zeros((per_row, rows, width)),
-                player_memory=np.zeros((per_player, players, width)),
-                parameters=np.zeros(0),
-                rng=np.random.default_rng(0),
-            ),
-        )
-        self.stages = [
-            Bound(stage.kernel, self._me._replace(parameters=np.array(stage.parameters, float)))
-            for stage in rule.tell()
-        ]
+        space, self._rule = simplices(np.diff(first)), rule
+        self._me = apart(space, "loss", rule.slots(1), np.random.default_rng(0), width)
+        self.shares, self.loss = self._me.estimate, self._me.feedback
+        self.stages = bind(rule.tell(), self._me._replace(action=self.shares))
 
     def restart(self, shares: Floats) -> None:
         self.shares[:] = shares.reshape(self.shares.shape)

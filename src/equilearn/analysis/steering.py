@@ -121,19 +121,21 @@ class Controller:
         """The mean cost of a round by each method, as numbers and in words."""
         means = {name: float(costs.mean()) for name, costs in self.costs.items()}
         listed = ", ".join(f"{cost:,.7g} {_WORDS[name]}" for name, cost in means.items())
-        notes = [
+        outcome = (
             f"A controller routes {100 * self.share:.4g}% of the trips. The mean total cost of a "
-            f"round is {listed}; the system optimum costs {self.least_cost:,.7g}.",
+            f"round is {listed}; the system optimum costs {self.least_cost:,.7g}."
+        )
+        notes = [
             f"The other trips follow Hedge, with theta = {self.step.theta:.4g} and "
             f"alpha = {self.step.alpha:g}, which the controller knows.",
         ]
         if not self.game.has_all_routes:
             notes.append(
                 f"All trips keep to the {self.plan.shape[1]:,} routes of the equilibrium and the "
-                "optimum, and gaps are measured over those."
+                "optimum."
             )
         facts = {"method": self.method, "share": self.share, "optimum": self.least_cost}
-        return {"steering": facts | {"mean_cost": means}, "notes": notes}
+        return {"steering": facts | {"mean_cost": means, "outcome": outcome}, "notes": notes}
 
     def _plans(self, iterations: int, progress: bool | None) -> dict[str, Floats]:
         course = self.course

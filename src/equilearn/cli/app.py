@@ -1,6 +1,7 @@
 """The program: finds the commands, and turns bad input into one message and status 2."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -51,6 +52,8 @@ def _app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, by default the process's own, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that a console cannot show
     try:
         _app()(arguments, prog_name="equilearn")
     except SystemExit as end:

@@ -10,7 +10,7 @@ from equilearn.engine.errors import InputError
 from equilearn.engine.game import NEVER, Revision, Table, Variables
 from equilearn.engine.kernels import Floats
 from equilearn.engine.pointers import Bound
-from equilearn.engine.rule import Players, Rule, Stage
+from equilearn.engine.rule import Players, Rule, bind
 from equilearn.engine.space import Space
 
 #: Players in a row that follow one rule, given by the first of them.
@@ -20,14 +20,10 @@ Team = tuple[int, Rule]
 _BUFFERED = 500_000
 
 
-def _bind(stages: Sequence[Stage], me: Players) -> list[Bound]:
-    return [Bound(s.kernel, me._replace(parameters=np.array(s.parameters, float))) for s in stages]
-
-
 def bind_rule(rule: Rule, me: Players) -> tuple[list[Bound], list[Bound]]:
     """The stages that ask, and those that learn."""
     as_it_is = loop.Transfer(me.estimate.ravel(), me.action.ravel())
-    return _bind(rule.ask(), me) or [Bound(loop.copy, as_it_is)], _bind(rule.tell(), me)
+    return bind(rule.ask(), me) or [Bound(loop.copy, as_it_is)], bind(rule.tell(), me)
 
 
 def _carry(memory: Floats, source: np.ndarray) -> Floats:

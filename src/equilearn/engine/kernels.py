@@ -11,6 +11,8 @@ import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
 
+from equilearn.cache import cached
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,12 +25,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function with Numba, free of the GIL and cached on disk."""
-    return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+    return cast(Function, cached(numba.njit(function, **_OPTIONS)))
 
 
 def lean(function: Function) -> Function:
     """A `kernel` that neither allocates nor returns arrays, and so counts no references."""
-    return cast(Function, numba.njit(function, cache=True, _nrt=False, **_OPTIONS))
+    return cast(Function, cached(numba.njit(function, _nrt=False, **_OPTIONS)))
 
 
 def inline(function: Function) -> Function:

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
-from equilearn.engine.pointers import Bound
-from equilearn.engine.rule import Players
+from equilearn.engine.rule import apart, bind
 from equilearn.engine.space import Space, boxes
 from equilearn.live.state import damaged, read_state, write_state
 from equilearn.rules.seeking import Numbers, Seeking, learners
@@ -64,12 +63,11 @@ class Seeker:
         #: How many readings were told, and how many of those had failed.
         self.rounds = self.failed = 0
         self._pending, self._state = False, 0
-        self._me = me = _alone(rule, space, self._states, int(index), int(seed))
+        rng = np.random.default_rng([int(seed), int(index)])
+        self._me = me = apart(space, rule.feedback, rule.slots(self._states), rng)
+        me.ids[0] = index
         rule.start(me)
-        self._ask, self._tell = (
-            Bound(stage.kernel, me._replace(parameters=np.array(stage.parameters, float)))
-            for stage in (*rule.ask(), *rule.tell())
-        )
+        self._ask, self._tell = bind([*rule.ask(), *rule.tell()], me)
         # A memoryview reads and writes one float several times faster than an array does.
         self._action: Any = me.action.ravel().data
         self._payoff: Any = me.feedback.ravel().data
@@ -173,21 +171,3 @@ def _box(bounds: Any, start: Any) -> Space:
     if (limits[..., 0] > limits[..., 1]).any():
         raise InputError(f"bounds must have the low before the high, not {bounds!r}.")
     return boxes([limits.size // 2], limits.tolist(), None if point is None else point.tolist())
-
-
-def _alone(rule: Seeking, space: Space, states: int, index: int, seed: int) -> Players:
-    """The arrays of one player in one replicate."""
-    per_row, per_player = rule.slots(states)
-    return Players(
-        first=space.first,
-        ids=np.array([index], np.int32),
-        bounds=space.bounds,
-        action=space.start[:, None].copy(),
-        estimate=space.start[:, None].copy(),
-        feedback=np.zeros((1, 1)),
-        signal=np.zeros((1, 1)),
-        row_memory=np.zeros((per_row, space.rows, 1)),
-        player_memory=np.zeros((per_player, 1, 1)),
-        parameters=np.zeros(0),
-        rng=np.random.default_rng([seed, index]),
-    )

@@ -49,6 +49,8 @@ def event_in_words(event: Mapping[str, Any]) -> str:
 def what_happened(summary: Summary) -> list[str]:
     """The outcome in sentences, the main one first."""
     said = _solved(summary) if "target_gap" in summary else _played(summary)
+    if "steering" in summary:
+        said.insert(summary["status"] != "done", summary["steering"]["outcome"])
     if "total_travel_time" in summary:
         total = f"Total travel time is {number(summary['total_travel_time'], 7)}"
         if "objective" in summary:

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from equilearn.engine.game import Seating
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers
 from equilearn.engine.result import Result
 from equilearn.roads.game import RoutingGame
 from equilearn.roads.options import Lineup
 from equilearn.roads.pool import RoutePool, with_room
+from equilearn.roads.repertoire import Repertoire
 from equilearn.roads.roads import Roads
 from equilearn.roads.stored import StoredRoutes, restore_routes
 
@@ -31,6 +33,11 @@ class KnownRoutesGame(RoutingGame):
     def shares_in(self, solution: Result) -> Floats:
         """The share of each route in a solution."""
         return self._shares_in(solution)
+
+    def repertoire(self, seating: Seating) -> Repertoire:
+        repertoire = super().repertoire(seating)
+        repertoire.complete = self.has_all_routes
+        return repertoire
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"routes": "all" if self.has_all_routes else "known"}

@@ -24,9 +24,11 @@ _STANDARDS = Standards(gain=1e-11, slack=1e-7)
 
 
 class Repertoire:
-    """Every route, for the whole run. `shares` is where play starts."""
+    """The same routes for the whole run. `shares` is where play starts."""
 
     lineup: Lineup
+    #: Whether there are no other routes, so that the judge need not search.
+    complete = True
 
     def __init__(self, pool: RoutePool, lineup: Lineup, shares: Floats) -> None:
         self.pool, self.lineup, self.shares = copy.copy(pool), lineup, shares
@@ -58,6 +60,8 @@ class Repertoire:
 
     def least_cost(self, cost: Floats) -> Floats:
         """Demand x cheapest cost by (stream, case), for costs by (stream, link, case)."""
+        if not self.complete:
+            return self._least_by_search(cost)
         options, first = self.lineup.options, self.lineup.first
         loss = np.empty((len(options.end), cost.shape[2]))
         price_options(exchange(options, loss, np.ascontiguousarray(cost)), 0)
@@ -73,7 +77,23 @@ class Repertoire:
         pool.routes = pool.routes._replace(flow=flow)
         return store_routes(pool)
 
+    def _least_by_search(self, cost: Floats) -> Floats:
+        atlas, demand = self.pool.atlas, self.pool.layout.demand
+
+        def least(job: tuple[int, ...]) -> float:
+            stream, case = job
+            cheapest = atlas.cheapest(
+                stream, np.where(self._now.barred[stream], np.inf, cost[stream, :, case])
+            )
+            return float(
+                (demand[atlas.pairs_of(stream)] * np.where(cheapest < np.inf, cheapest, 0)).sum()
+            )
+
+        shape = len(cost), cost.shape[2]
+        return np.reshape(self.pool.workers.map(least, np.ndindex(shape)), shape)
+
     def _set_demand(self, now: Conditions) -> None:
+        self._now: Conditions = now
         atlas = self.pool.atlas
         demand = now.trips * atlas.car_equivalents[atlas.pairs.traffic]
         self.pool.layout = atlas.layout._replace(demand=demand)
@@ -81,6 +101,8 @@ class Repertoire:
 
 class Discovering(Repertoire):
     """Each pair hears from time to time of its cheapest route, by the costs that it believes."""
+
+    complete = False
 
     def __init__(self, pool: RoutePool, start: xr.Dataset | None, names: list[str]) -> None:
         self.pool, self._changed = pool, 1
@@ -115,23 +137,7 @@ class Discovering(Repertoire):
         shares = np.where(source >= 0, np.append(estimate, 0.0)[source], driven[:, 0])
         return Revision(source, self._lure(shares)[:, None]), driven
 
-    def least_cost(self, cost: Floats) -> Floats:
-        atlas, demand = self.pool.atlas, self.pool.layout.demand
-
-        def least(job: tuple[int, ...]) -> float:
-            stream, case = job
-            cheapest = atlas.cheapest(
-                stream, np.where(self._now.barred[stream], np.inf, cost[stream, :, case])
-            )
-            return float(
-                (demand[atlas.pairs_of(stream)] * np.where(cheapest < np.inf, cheapest, 0)).sum()
-            )
-
-        shape = len(cost), cost.shape[2]
-        return np.reshape(self.pool.workers.map(least, np.ndindex(shape)), shape)
-
     def _search(self, believed: Floats, now: Conditions, standards: Standards) -> None:
-        self._now = now
         self.pool.search(np.where(now.barred, np.inf, believed), standards)
         self.pool.rescale()
         self.lineup = line_up(self.pool, 2, getattr(self, "lineup", None))

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 
 from equilearn.engine.errors import InputError
 from equilearn.engine.kernels import Floats, inline, lean
-from equilearn.engine.pointers import Bound
-from equilearn.engine.rule import Players, Stage
+from equilearn.engine.rule import Players, Stage, apart, bind
 from equilearn.engine.space import simplices
 from equilearn.rules.steps import STEP_ROW_SLOTS
 
@@ -35,23 +34,11 @@ class Geometry:
         scaled = np.array(loss, float).reshape(-1, 1)
         if len(scaled) != space.rows or not np.isfinite(scaled).all():
             raise InputError(f"loss must hold {space.rows} finite numbers, one for each share.")
-        stage, estimate = self.stage(), space.start.reshape(-1, 1)
-        me = Players(
-            first=space.first,
-            ids=np.zeros(1, np.int32),
-            bounds=space.bounds,
-            action=estimate,
-            estimate=estimate,
-            feedback=scaled,
-            signal=np.zeros((1, 1)),
-            row_memory=np.zeros((SCORE + 1, space.rows, 1)),
-            player_memory=np.zeros((0, 1, 1)),
-            parameters=np.array(stage.parameters, float),
-            rng=np.random.default_rng(0),
-        )
+        me = apart(space, "loss", (SCORE + 1, 0), np.random.default_rng(0))
+        me.feedback[:] = scaled
         self.adopt(me)
-        Bound(stage.kernel, me)(1)
-        return estimate.ravel()
+        bind([self.stage()], me)[0](1)
+        return me.estimate.ravel()
 
 
 @inline

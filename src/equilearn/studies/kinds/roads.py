@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from equilearn.analysis.resilience import TOLERANCE
-from equilearn.engine.errors import InputError
 from equilearn.roads.game import RoutingGame
 from equilearn.roads.groups import Group, at_key, check_groups
 from equilearn.roads.roads import Roads
@@ -79,9 +78,7 @@ class Plan(BasePlan):
 def _groups(players: list[Player]) -> list[Group]:
     """Those without a share split the rest evenly."""
     shares = [player.share for player in players if player.share is not None]
-    rest = (1 - sum(shares)) / max(len(players) - len(shares), 1)
-    if len(shares) < len(players) and rest <= 0:
-        raise InputError("players: the given shares leave nothing for those without one.")
+    rest = max(1 - sum(shares), 0) / max(len(players) - len(shares), 1)
     own, groups = {field.name for field in fields(Group)}, []
     for place, player in enumerate(players):
         defaults: dict[str, Any] = {
