@@ -8,7 +8,7 @@ import numpy as np
 from equilearn.engine import loop
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import NEVER, Revision, Table, Variables
-from equilearn.engine.kernels import Floats
+from equilearn.engine.kernels import Floats, kernel
 from equilearn.engine.pointers import Bound
 from equilearn.engine.rule import Players, Rule, bind
 from equilearn.engine.space import Space
@@ -26,10 +26,16 @@ def bind_rule(rule: Rule, me: Players) -> tuple[list[Bound], list[Bound]]:
     return bind(rule.ask(), me) or [Bound(loop.copy, as_it_is)], bind(rule.tell(), me)
 
 
+@kernel
 def _carry(memory: Floats, source: np.ndarray) -> Floats:
     """Reorder axis 1 by `source`, with zeros where that is -1."""
-    blank = np.zeros((len(memory), 1, memory.shape[2]))
-    return np.concatenate([memory, blank], axis=1).take(source, axis=1)
+    carried = np.zeros((len(memory), len(source), memory.shape[2]))
+    for slot in range(len(memory)):
+        for r in range(memory.shape[2]):
+            for i in range(len(source)):
+                if source[i] >= 0:
+                    carried[slot, i, r] = memory[slot, source[i], r]
+    return carried
 
 
 class Block:
@@ -59,7 +65,7 @@ class Block:
             rule.start(me)
             self.players.append(me)
         self.action_sum = np.zeros_like(table.action)
-        self._failed = np.zeros(1, np.int64)
+        self._failed, self._waiting = np.zeros(1, np.int64), 0
         self._assemble()
 
     @property
@@ -75,16 +81,18 @@ class Block:
                 self._revise(first)
             end = min(last, self.table.next_revision(first + 1) - 1)
             due = marks[np.searchsorted(marks, first) : np.searchsorted(marks, end, "right")]
-            if len(due) > self._room:
-                due = due[: self._room]
+            waiting = self._waiting
+            if len(due) > self._room - waiting:
+                due = due[: self._room - waiting]
                 end = int(due[-1])
-            self._due[: len(due) + 1], self._done[:] = [*due, 0], 0
+            self._waiting += len(due)
+            self._due[waiting : self._waiting] = due
             try:
                 self._loop(first, end)
             except loop.NotFiniteError:
                 raise InputError(self._explain()) from None
-            if len(due):
-                self._record(due)
+            if self._waiting == self._room:
+                self.judge()
             first = end + 1
 
     def final_play(self, rounds: int) -> Variables:
@@ -157,6 +165,7 @@ class Block:
         return [Bound(loop.record, tape) for tape in tapes]
 
     def _revise(self, t: int) -> None:
+        self.judge()
         before = self._slices()
         revision = self.table.revise(t, self.estimate)
         if revision is not None:
@@ -177,7 +186,12 @@ class Block:
             self.players[team] = self._view(rule, ids, rows, row_memory, player_memory, old.rng)
             rule.adopt(self.players[team])
 
-    def _record(self, rounds: np.ndarray) -> None:
+    def judge(self) -> None:
+        """Turn the copies that are waiting into a piece of the record."""
+        if not self._waiting:
+            return
+        rounds = self._due[: self._waiting].copy()
+        self._due[:] = self._done[:] = self._waiting = 0
         seen = {name: copies[: len(rounds)] for name, copies in self._seen.items()}
         piece = {name: seen[name] for name in self.play}
         if "average" in piece:

@@ -117,8 +117,11 @@ def block_widths(replicates: int, widest: int) -> list[int]:
     """How the replicates fall into blocks. Each has its own streams, so threads cannot matter."""
     count = max(math.ceil(replicates / widest), min(math.ceil(replicates / 8), 4))
     check_memory(1e4 * count, f"A run of {replicates:,} replicates", "Play fewer at once.")
-    narrow, wider = divmod(replicates, count)
-    return [narrow + 1] * wider + [narrow] * (count - wider)
+    # Loops over a multiple of 16 replicates run wholly in vector registers.
+    unit = 16 if replicates >= 32 * count and widest % 16 == 0 else 1
+    narrow, wider = divmod(math.ceil(replicates / unit), count)
+    widths = [unit * (narrow + 1)] * wider + [unit * narrow] * (count - wider)
+    return [*widths[:-1], replicates - sum(widths[:-1])]
 
 
 def _coords(game: Game) -> dict:
@@ -153,6 +156,7 @@ def _run(
             pace = _CHUNK_SECONDS / max(time.perf_counter() - began, 1e-6)
             played, chunk = last, math.ceil(chunk * min(pace, 16))
             report(played)
+        workers.map(Block.judge, blocks)
     return marks
 
 

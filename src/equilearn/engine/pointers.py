@@ -6,7 +6,8 @@ call: more than most kernels take on a small game.
 """
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
@@ -103,6 +104,38 @@ def _words(kind: Any) -> int:
     return 16 + 2 * getattr(kind, "ndim", 0)
 
 
+def _compile(function: Any, state: Any) -> tuple[int, Any, Any, int]:
+    """The words that the state takes, what stores it, and the kernel's entry and address."""
+    kind = numba.typeof(state)
+    words, signature = _words(kind), (_Pointer(kind), types.int64)
+    store: Any = _store_ours if type(state).__module__.startswith("equilearn.") else _store_theirs
+    try:
+        entry = function.compile(signature)
+    except numba.core.errors.NumbaError as error:
+        raise InputError(f"Numba cannot compile {function.__name__}: {error}") from error
+    code = function.overloads[signature]
+    if code.signature.return_type != types.none:
+        raise InputError(f"{function.__name__} must fill its arrays, and return nothing.")
+    address = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+    return words, store.compile((kind, types.int64[::1])), entry, address
+
+
+def _shape(value: Any) -> Any:
+    """What decides a value's Numba type, which itself takes long to work out."""
+    if isinstance(value, np.ndarray):
+        return (
+            value.dtype,
+            value.ndim,
+            value.flags.c_contiguous,
+            value.flags.f_contiguous,
+            value.flags.behaved,
+        )
+    return (type(value), *map(_shape, value)) if isinstance(value, tuple) else type(value)
+
+
+_KNOWN: WeakKeyDictionary[Any, dict[Any, tuple[int, Any, Any, int]]] = WeakKeyDictionary()
+
+
 class Bound:
     """A kernel, compiled or plain, with its named tuple of arrays, numbers and generators.
 
@@ -112,26 +145,18 @@ class Bound:
 
     def __init__(self, function: Callable[[Any, int], None], state: Any) -> None:
         self.state, self.compiled = state, is_compiled(function)
-        self._function = dispatcher = cast(Any, function)
+        self._function = function
         self._entry, self._argument = function, state
         if not self.compiled:
             return
-        kind = numba.typeof(state)
-        self._memory = np.zeros(_words(kind), np.int64)
-        ours = type(state).__module__.startswith("equilearn.")
-        store: Any = _store_ours if ours else _store_theirs
-        store.compile((kind, types.int64[::1]))(state, self._memory)
-        signature = (_Pointer(kind), types.int64)
-        try:
-            self._entry = dispatcher.compile(signature)
-        except numba.core.errors.NumbaError as error:
-            raise InputError(f"Numba cannot compile {function.__name__}: {error}") from error
-        code = dispatcher.overloads[signature]
-        if code.signature.return_type != types.none:
-            raise InputError(f"{function.__name__} must fill its arrays, and return nothing.")
+        known, shape = _KNOWN.setdefault(function, {}), _shape(state)
+        if shape not in known:
+            known[shape] = _compile(function, state)
+        words, store, self._entry, address = known[shape]
+        self._memory = np.zeros(words, np.int64)
+        store(state, self._memory)
         self._argument = self._memory.ctypes.data
-        entry = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
-        self.addresses = (entry, self._argument)
+        self.addresses = (address, self._argument)
 
     def __call__(self, t: int) -> None:
         self._entry(self._argument, t)

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from equilearn.engine.kernels import Floats, Ints
+from equilearn.engine.machine import Workers
 from equilearn.roads.discovery import Layout
 from equilearn.roads.hierarchy import build_hierarchy, customize
 from equilearn.roads.network import Network
@@ -57,9 +58,15 @@ class Atlas:
     def pairs_of(self, traffic: int) -> slice:
         return slice(*self.layout.first_pair[self.first_source[traffic : traffic + 2]])
 
-    def cheapest(self, traffic: int, cost: Floats) -> Floats:
+    def cheapest(self, traffic: int, cost: Floats, workers: Workers) -> Floats:
         """The cheapest cost for each pair of a class, over all routes; inf if there is none."""
-        layout, (begin, end) = self.layout, self.first_source[traffic : traffic + 2]
-        metric = customize(self.hierarchy, np.ascontiguousarray(cost))
-        first = layout.first_pair[begin : end + 1]
-        return skim(self.hierarchy, metric, layout.origin[begin:end], first, layout.destination)
+        layout, metric = self.layout, customize(self.hierarchy, np.ascontiguousarray(cost))
+
+        def run(shard: tuple[int, int, int]) -> Floats:
+            origin, first = (
+                layout.origin[shard[1] : shard[2]],
+                layout.first_pair[shard[1] : shard[2] + 1],
+            )
+            return skim(self.hierarchy, metric, origin, first, layout.destination)
+
+        return np.concatenate(workers.map(run, [s for s in self.shards if s[0] == traffic]))

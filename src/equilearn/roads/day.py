@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from equilearn.engine.kernels import Floats, lean
+from equilearn.engine.normal import fill_normal
 
 
 class Habit(NamedTuple):
@@ -100,11 +101,11 @@ class Noise(NamedTuple):
 @lean
 def blur(noise: Noise, t: int) -> None:
     believed, told, rng = noise.believed, noise.told, noise.rng
-    absolute, relative = noise.absolute**2, noise.relative**2
+    absolute, relative = noise.absolute, noise.relative
+    fill_normal(rng, told)
     for i in range(len(told)):
-        told[i] = rng.standard_normal()
-    for i in range(len(told)):
-        told[i] = believed[i] + np.sqrt(absolute + relative * believed[i] ** 2) * told[i]
+        spread = np.sqrt(absolute**2 + (relative * believed[i]) ** 2) if relative else absolute
+        told[i] = believed[i] + spread * told[i]
 
 
 class Diary(NamedTuple):

@@ -142,6 +142,7 @@ def _draft(
                 slot[pair] += 1
             else:
                 carried[end] += routes.flow[route]
+                routes.row[route] = -1
         unload(parent, link, carried, flow, 1)
         at = steps.start[source]
         kept = keep_marked(parent, link, place, draft.steps.parent[at:], draft.steps.link[at:])

@@ -6,20 +6,24 @@ import numpy as np
 import xarray as xr
 
 from equilearn.engine.game import NEVER, Revision, Variables
-from equilearn.engine.kernels import Floats
+from equilearn.engine.kernels import Floats, Ints, lean, unsigned
 from equilearn.roads.discovery import Standards
 from equilearn.roads.events import Conditions
 from equilearn.roads.options import Lineup, exchange, line_up, price_options
 from equilearn.roads.pool import RoutePool
 from equilearn.roads.stored import restore_routes, store_routes
+from equilearn.roads.tree import Routes
 
 #: A search follows each of the first rounds, every so many after, and these rounds of a change.
 _EARLY, _EVERY, _AFTER_CHANGE = 20, 10, (1, 2, 4)
+#: From this round on, regular searches are half as frequent.
+_SETTLED = 200
 #: A dearer route is forgotten below this share.
 _FORGOTTEN = 1e-5
 #: The cheapest route gets the share _LURE x (the share of cost that it saves)^1.5, up to a limit.
 #: Were it linear in the saving, the many pairs that find one tie together would overshoot.
 _LURE, _MOST_LURED = 100.0, 0.05
+_TINY = 1e-200
 _STANDARDS = Standards(gain=1e-11, slack=1e-7)
 
 
@@ -80,17 +84,13 @@ class Repertoire:
     def _least_by_search(self, cost: Floats) -> Floats:
         atlas, demand = self.pool.atlas, self.pool.layout.demand
 
-        def least(job: tuple[int, ...]) -> float:
-            stream, case = job
-            cheapest = atlas.cheapest(
-                stream, np.where(self._now.barred[stream], np.inf, cost[stream, :, case])
-            )
-            return float(
-                (demand[atlas.pairs_of(stream)] * np.where(cheapest < np.inf, cheapest, 0)).sum()
-            )
-
-        shape = len(cost), cost.shape[2]
-        return np.reshape(self.pool.workers.map(least, np.ndindex(shape)), shape)
+        least = np.empty((len(cost), cost.shape[2]))
+        for stream, case in np.ndindex(least.shape):
+            usable = np.where(self._now.barred[stream], np.inf, cost[stream, :, case])
+            cheapest = atlas.cheapest(stream, usable, self.pool.workers)
+            cheapest[cheapest == np.inf] = 0.0
+            least[stream, case] = (demand[atlas.pairs_of(stream)] * cheapest).sum()
+        return least
 
     def _set_demand(self, now: Conditions) -> None:
         self._now: Conditions = now
@@ -112,51 +112,80 @@ class Discovering(Repertoire):
     def begin(self, believed: Floats, now: Conditions) -> Floats:
         self._set_demand(now)
         self._search(believed, now, Standards(gain=np.inf, slack=np.inf))
-        return self._driven()
+        return self._renewed(np.zeros((0, 1)))[1]
 
     def next_search(self, t: int) -> int:
         if t <= _EARLY + 1:
             return max(t, 2)
         soon = (self._changed + wait for wait in _AFTER_CHANGE if self._changed + wait >= t)
-        return min([t + (1 - t) % _EVERY, *soon])
+        every = _EVERY if t <= _SETTLED + 1 else 2 * _EVERY
+        return min([t + (1 - t) % every, *soon])
 
     def revise(
         self, t: int, believed: Floats, now: Conditions, estimate: Floats, driven: Floats
     ) -> tuple[Revision | None, Floats]:
-        routes, old = self.pool.routes, self.lineup
-        in_use = np.maximum(estimate[:, 0], driven[:, 0]) > _FORGOTTEN
-        routes.flow[old.route] = in_use * np.maximum(driven[:, 0], 1e-100) * old.options.mass
-        routes.row[old.route] = np.arange(len(old.route))
+        _put_back(self.pool.routes, self.lineup.route, self.lineup.options.mass, estimate, driven)
         if now is not self._now:
             self._changed = t
             self._set_demand(now)
         self._search(believed, now, _STANDARDS)
-        routes, new = self.pool.routes, self.lineup
-        source, driven = routes.row[new.route], self._driven()
-        routes.row[:] = -1
-        shares = np.where(source >= 0, np.append(estimate, 0.0)[source], driven[:, 0])
-        return Revision(source, self._lure(shares)[:, None]), driven
+        return self._renewed(estimate)
 
     def _search(self, believed: Floats, now: Conditions, standards: Standards) -> None:
         self.pool.search(np.where(now.barred, np.inf, believed), standards)
         self.pool.rescale()
         self.lineup = line_up(self.pool, 2, getattr(self, "lineup", None))
 
-    def _driven(self) -> Floats:
-        return self._normalised(self.pool.routes.flow[self.lineup.route])[:, None]
+    def _renewed(self, estimate: Floats) -> tuple[Revision, Floats]:
+        lineup = self.lineup
+        source, (shares, driven) = (
+            np.empty_like(lineup.route, np.int32),
+            np.empty((2, len(lineup.route), 1)),
+        )
+        _renew(self.pool.routes, lineup.route, lineup.first, estimate, source, shares, driven)
+        return Revision(source, shares), driven
 
-    def _by_pair(self, reduce: np.ufunc, values: Floats) -> Floats:
-        first = self.lineup.first
-        return reduce.reduceat(values, first[:-1]).repeat(np.diff(first))
 
-    def _normalised(self, weights: Floats) -> Floats:
-        weights = np.maximum(weights, 1e-200)
-        return weights / self._by_pair(np.add, weights)
+@lean
+def _put_back(
+    routes: Routes, route: np.ndarray, mass: Floats, estimate: Floats, driven: Floats
+) -> None:
+    """Give the options' routes their flows, and none to those that may be forgotten."""
+    for row in range(len(route)):
+        in_use = max(estimate[row, 0], driven[row, 0]) > _FORGOTTEN
+        routes.flow[route[row]] = in_use * max(driven[row, 0], _TINY) * mass[row]
+        routes.row[route[row]] = row
 
-    def _lure(self, shares: Floats) -> Floats:
-        """Give each pair's cheapest route a small share, if it is new or has sunk very low."""
-        shares, cost = self._normalised(shares), self.pool.routes.cost[self.lineup.route]
-        mean, least = self._by_pair(np.add, shares * cost), self._by_pair(np.minimum, cost)
-        saving = np.maximum(mean - cost, 0.0) / np.maximum(mean, 1e-300)
-        floor = np.minimum(_LURE * saving * np.sqrt(saving), _MOST_LURED) * (cost == least)
-        return self._normalised(np.maximum(shares, floor))
+
+@lean
+def _renew(
+    routes: Routes,
+    route: np.ndarray,
+    first: Ints,
+    estimate: Floats,
+    source: Ints,
+    shares: Floats,
+    driven: Floats,
+) -> None:
+    """Fill in the new options. The cheapest gets a small share if it is new or has sunk low."""
+    for player in range(len(first) - 1):
+        rows = range(unsigned(first[player]), unsigned(first[player + 1]))
+        flow = total = paid = 0.0
+        for i in rows:
+            driven[i, 0] = max(routes.flow[route[i]], _TINY)
+            flow += driven[i, 0]
+        best = unsigned(first[player])
+        for i in rows:
+            driven[i, 0] /= flow
+            row = source[i] = routes.row[route[i]]
+            shares[i, 0] = max(estimate[row, 0] if row >= 0 else driven[i, 0], _TINY)
+            total += shares[i, 0]
+            paid += shares[i, 0] * routes.cost[route[i]]
+            best = unsigned(i) if routes.cost[route[i]] < routes.cost[route[best]] else best
+        saving = max(1 - routes.cost[route[best]] * total / paid, 0.0) if paid > 0 else 0.0
+        lured = max(
+            total * min(_LURE * saving * np.sqrt(saving), _MOST_LURED) - shares[best, 0], 0.0
+        )
+        shares[best, 0] += lured
+        for i in rows:
+            shares[i, 0] /= total + lured

@@ -1,8 +1,11 @@
 """Cheapest routes through a hierarchy, from several origins at once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from equilearn.engine.kernels import Floats, Ints, inner, kernel, unsigned
 from equilearn.roads.hierarchy import Hierarchy, Index, Metric
@@ -24,8 +27,10 @@ class Search(NamedTuple):
 @kernel
 def new_search(hierarchy: Hierarchy) -> Search:
     size = len(hierarchy.first) - 1
+    memory = np.empty(size * LANES + 8)
+    skip = (-np.int64(memory.ctypes.data) % 64) // 8  # so that rows start on cache lines
     return Search(
-        np.empty((size, LANES)),
+        memory[skip : skip + size * LANES].reshape(size, LANES),
         np.empty((LANES, size), np.uint32),
         np.full(size, np.inf),
         np.zeros(size, np.bool_),
@@ -33,12 +38,37 @@ def new_search(hierarchy: Hierarchy) -> Search:
     )
 
 
+@intrinsic
+def _relax(typing: Any, distance: Any, vertex: Any, above: Any, weight: Any) -> Any:
+    """distance[vertex] = minimum(distance[vertex], distance[above] + weight), on all lanes at once.
+
+    As a loop this takes several times as long, since the compiler cannot tell the two rows apart.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        row = ir.VectorType(ir.DoubleType(), LANES)
+        data = context.make_array(distance)(context, builder, given[0]).data
+        rows = builder.bitcast(data, row.as_pointer())
+        target, source = (builder.gep(rows, [index]) for index in given[1:3])
+        step = row(ir.Undefined)
+        for lane in range(LANES):
+            step = builder.insert_element(step, given[3], ir.IntType(32)(lane))
+        here, there = (
+            builder.load(target, align=8),
+            builder.fadd(builder.load(source, align=8), step),
+        )
+        least = builder.select(builder.fcmp_ordered("<", there, here), there, here)
+        builder.store(least, target, align=8)
+
+    return types.none(distance, types.int64, types.int64, types.float64), generate
+
+
 @inner
 def _climb(hierarchy: Hierarchy, weight: Floats, search: Search, source: int, lane: int) -> None:
     """Search upwards. All that lies above a node lies on the chain of its lowest neighbours."""
     first, upper, label, listed = hierarchy.first, hierarchy.upper, search.label, search.listed
-    stack, came, both = search.stack, search.came[lane], weight
-    free = len(stack)
+    stack, came = search.stack, search.came[lane]
+    free, spare = len(stack), unsigned(source)  # writing there spares a branch
     for edge in range(first[source], first[source + 1]):
         vertex, length = upper[edge], 0
         label[vertex], came[vertex] = weight[2 * edge], edge
@@ -55,9 +85,9 @@ def _climb(hierarchy: Hierarchy, weight: Floats, search: Search, source: int, la
         here = search.distance[vertex, lane] = label[vertex]
         label[vertex], listed[vertex] = np.inf, False
         for edge in range(first[vertex], first[vertex + 1]):
-            there, above = here + both[np.uint64(2 * edge)], upper[edge]
-            if there < label[above]:
-                label[above], came[above] = there, edge
+            there, above = here + weight[np.uint64(2 * edge)], upper[edge]
+            better = there < label[above]
+            came[above if better else spare], label[above] = edge, min(there, label[above])
 
 
 @inner
@@ -74,13 +104,10 @@ def spread(hierarchy: Hierarchy, metric: Metric, search: Search, sources: Ints) 
             distance[vertex, lane] = np.inf
     for lane in range(len(sources)):
         _climb(hierarchy, weight, search, sources[lane], lane)
-    lanes = distance.shape[1]
     for vertex in hierarchy.descent:
         for edge in range(first[vertex], first[vertex + 1]):
             down, above = weight[np.uint64(2 * edge + 1)], upper[edge]
-            for lane in range(lanes):
-                there, here = distance[above, lane] + down, distance[vertex, lane]
-                distance[vertex, lane] = there if there < here else here
+            _relax(distance, vertex, above, down)
 
 
 @inner

@@ -92,7 +92,9 @@ def _summarise(
     cost, cheapest = times + roads.fixed_cost, assignment.pool.found.cheapest
     if objective == "system":  # the search went by marginal costs
         open_cost = np.where(roads.barred, np.inf, cost)
-        cheapest = np.concatenate([atlas.cheapest(*priced) for priced in enumerate(open_cost)])
+        cheapest = np.concatenate(
+            [atlas.cheapest(*priced, assignment.pool.workers) for priced in enumerate(open_cost)]
+        )
     variables = {
         "flow": ("link", flow),
         "time": ("link", times),

@@ -63,9 +63,10 @@ def unload(parent: Index, link: Index, carried: Floats, flow: Floats, width: int
         over = np.int64(link[np.uint64(step)]) * width
         for r in range(width):
             amount = carried[np.uint64(step * width + r)]
-            carried[np.uint64(step * width + r)] = 0.0
             carried[np.uint64(before + r)] += amount
             flow[np.uint64(over + r)] += amount
+    for i in range(len(parent) * width):
+        carried[i] = 0.0
 
 
 @inner

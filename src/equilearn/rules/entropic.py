@@ -36,9 +36,10 @@ def _exp(x: float) -> float:
     rounded = bounded * (1 / math.log(2)) + _ROUNDER
     halvings = rounded - _ROUNDER
     rest = bounded - halvings * _LN2_HIGH - halvings * _LN2_LOW
-    series = 0.0
-    for k in range(len(_TAYLOR)):
-        series = series * rest + _TAYLOR[k]
+    square, odd, even = rest * rest, _TAYLOR[0], _TAYLOR[1]
+    for k in range(2, len(_TAYLOR), 2):  # two chains, which run side by side
+        odd, even = odd * square + _TAYLOR[k], even * square + _TAYLOR[k + 1]
+    series = even + rest * odd
     power_of_two = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
     return series * power_of_two if x > -600.0 else 0.0
 
@@ -65,8 +66,8 @@ def _softmin(me: Players, width: int) -> None:
     for p in range(len(me.ids)):
         top, end = unsigned(me.first[p]), unsigned(me.first[p + 1])
         for r in range(width):
-            loss[top, r] = 0.0
-        for i in range(top, end):
+            loss[top, r] = shares[top, r]
+        for i in range(unsigned(top + 1), end):
             for r in range(width):
                 loss[top, r] += shares[i, r]
         for i in range(top, end):
