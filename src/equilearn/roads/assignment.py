@@ -16,18 +16,12 @@ from equilearn.roads.pool import RoutePool
 from equilearn.roads.stored import restore_routes
 from equilearn.roads.swaps import find_swaps
 
-K: dict = {
-    "undo": 0.3,
-    "lo": 0.003,
-    "frac": 0.05,
-    "gain": 0.03,
-    "slack": 0.5,
-    "knobs": (6, 0.3, 50, 1.4, 0.03, 0.05, 0, 0.5),
-}
-STATS = np.zeros(6)
-
+#: A new route must save this part of the last gap, as a share of its cost.
+_GAIN = 0.1
+#: The least and the most of its gap that balancing is to leave.
+_DEEPEST, _SHALLOWEST = 0.003, 0.03
 #: Savings below this share of a route's cost are rounding.
-ROUNDING = 2e-15
+_ROUNDING = 2e-15
 #: A run has stalled when this many sweeps have not taken a tenth off its best gap.
 _PATIENCE = 30
 #: What a warm start's gap is taken to be, until it is measured.
@@ -90,8 +84,8 @@ class Assignment:
     def search(self) -> float:
         """Load the routes, look for cheaper ones, and return the relative gap of that loading."""
         self.flow = self.pool.load()
-        gain = max(K["gain"] * self._gap, self.target / 10, ROUNDING)
-        self.pool.search(self._costs(), Standards(gain, K["slack"] * self._gap))
+        gain = max(_GAIN * self._gap, self.target / 10, _ROUNDING)
+        self.pool.search(self._costs(), Standards(gain, slack=self._gap))
         self._paid, excess = self.pool.found.paid.sum(), self.pool.found.excess.sum()
         self._gap = max(float(excess / self._paid), 0.0) if self._paid > 0 else 0.0
         return self._gap
@@ -102,15 +96,10 @@ class Assignment:
         members, swaps = find_swaps(pool, self.fixed_cost)
         # Balance as far as the routes that the next search finds are likely to undo it.
         undone = (self._gap - self._left) / self._earlier
-        goal = (
-            max(min(max(K["undo"] * undone, K["lo"]), K["frac"]) * self._gap, 0.3 * self.target)
-            * self._paid
-        )
-        left = balance(
-            members, swaps, pool.routes.flow, self._links, goal, np.array(K["knobs"], float), STATS
-        )
+        part = min(max(0.2 * undone, _DEEPEST), _SHALLOWEST)
+        goal = max(part * self._gap, 0.3 * self.target) * self._paid
+        left = balance(members, swaps, pool.routes.flow, self._links, goal)
         self._left, self._earlier = left / self._paid, self._gap
-        STATS[2:] += len(members.base), len(swaps.offset), pool.steps.size.sum(), 1
 
     def _take_up(self, flow: Floats) -> None:
         """Move the trips off barred links, and give those that then lack a route the cheapest."""

@@ -12,6 +12,10 @@ from equilearn.roads.swaps import Members, Swaps
 
 #: A link's time follows its tangent until its flow has moved by this share.
 _DRIFT = 0.02
+#: A turn works on the swaps' sums, and then passes what they moved on to the routes.
+_TURNS, _PASSES, _TURN_LEAVES = 6, 50, 0.03
+#: Steps after a turn's first pass are this much longer than Newton's, which speeds slow drifts.
+_BOOST = 1.4
 
 
 class Links(NamedTuple):
@@ -179,27 +183,17 @@ def _take_stock(
 
 @lean
 def _turn(
-    members: Members,
-    swaps: Swaps,
-    flow: Floats,
-    links: Links,
-    work: _Work,
-    active: int,
-    goal: float,
-    enough: float,
-    knobs: Floats,
-    stats: Floats,
+    swaps: Swaps, links: Links, work: _Work, active: int, goal: float, enough: float
 ) -> float:
     """Pass over the active swaps until their excess cost is below `enough`, and return it."""
-    least, total = knobs[1] * goal / active, 0.0
-    for sweep in range(int(knobs[2])):
+    least, total = 0.5 * goal / active, 0.0
+    for number in range(_PASSES):
         total, kept = 0.0, 0
-        stats[1] += active
         for swap in work.active[:active]:
-            excess = _level(swaps, swap, links, work, least, knobs[3] if sweep else 1.0)
+            excess = _level(swaps, swap, links, work, least, _BOOST if number else 1.0)
             total += excess
             work.active[kept] = swap
-            kept += excess > least * knobs[5]
+            kept += excess > least / 8
         active = kept
         if total <= enough:
             break
@@ -221,35 +215,22 @@ def _move_jointly(swaps: Swaps, links: Links, work: _Work, enough: float) -> Non
     )
 
 
-def balance(
-    members: Members,
-    swaps: Swaps,
-    flow: Floats,
-    links: Links,
-    goal: float,
-    knobs: Floats,
-    stats: Floats,
-) -> float:
+def balance(members: Members, swaps: Swaps, flow: Floats, links: Links, goal: float) -> float:
     """Move the route flows `flow` until their excess cost is below `goal`, or the effort is spent.
 
-    Returns the excess cost that is left.
+    Returns the excess cost as last measured.
     """
     count = len(swaps.offset)
     surplus, room = np.empty((2, 2 * count))
     work = _Work(
         surplus, room, np.empty(count), np.empty(count, np.uint32), np.empty(len(members.base))
     )
-    for _ in range(int(knobs[0])):
+    for _ in range(_TURNS):
         excess, active = _take_stock(members, swaps, flow, links, work)
-        stats[0] += 1
         if excess <= goal:
             break
-        enough = max(goal / 2, knobs[4] * excess)
-        left = _turn(members, swaps, flow, links, work, active, goal, enough, knobs, stats)
-        if left > max(knobs[7] * excess, goal):
-            stats[0] += 100
+        enough = max(goal / 2, _TURN_LEAVES * excess)
+        if _turn(swaps, links, work, active, goal, enough) > max(excess / 2, goal):
             _move_jointly(swaps, links, work, enough)
         _settle(members, flow, work)
-        if excess <= knobs[6] * goal:
-            return goal
     return excess
