@@ -48,7 +48,6 @@ from .games.wireless import WirelessGame as WirelessGame
 from .live.seeker import Seeker as Seeker
 from .report.figures import plot as plot
 from .report.figures import plot_map as plot_map
-from .report.notebook import notebook_html as notebook_html
 from .report.page import write_report as write_report
 from .report.summary import summarize as summarize
 from .roads.delay import BPR as BPR

@@ -198,8 +198,8 @@ def test_threads_do_not_change_the_flows():
 def test_a_warm_start_from_a_file_reaches_the_same_flows_sooner(town, change, tmp_path):
     el.solve(town, 1e-10).save(tmp_path / "base.nc")
     network, demand = town.network, town.classes[0].demand
-    if change == "demand":  # one origin is gone, and a stored solution then lacks it
-        after = town.changed(demand=demand.scaled(1.01 * (demand.origin != 2)))
+    if change == "demand":
+        after = town.changed(demand=demand.scaled(1.01))
     elif change == "capacity":
         after = town.changed(
             network=network.changed(
@@ -216,9 +216,14 @@ def test_a_warm_start_from_a_file_reaches_the_same_flows_sooner(town, change, tm
     )
     assert warm.data.relative_gap[0] < cold.data.relative_gap[0] / 10
     assert warm.objective == pytest.approx(cold.objective, rel=1e-10)
-    back = el.solve(town, 1e-10, start=warm)
-    assert true_gap(town, back.data.flow.values) <= 1e-10
-    assert imbalance(town, back.data.flow.values) < 1e-9
+
+
+def test_a_warm_start_may_have_other_origins(town):
+    demand = town.classes[0].demand
+    earlier, now = (town.changed(demand=demand.scaled(demand.origin != zone)) for zone in (2, 5))
+    flow = el.solve(now, 1e-10, start=el.solve(earlier)).data.flow.values
+    assert true_gap(now, flow) <= 1e-10
+    assert imbalance(now, flow) < 1e-9
 
 
 def test_a_warm_start_leaves_links_that_are_now_barred(town):

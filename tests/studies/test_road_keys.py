@@ -81,7 +81,7 @@ def test_paths_count_from_the_scenario(tmp_path):
         ({"classes": [{"name": "a"}]}, "exactly one of"),
         ({"delay": "conical"}, "free time and a capacity"),
         ({"demand_scale": 0}, "game.demand_scale: must be greater than 0"),
-        ({"players": [{"share": 1}, {}]}, "leave nothing"),
+        ({"players": [{"share": 0.6}, {"share": 0.6}, {}]}, "sum to 1.2"),
         ({"players": [{"share": 0.5}]}, "share"),
         ({"players": [{"name": "a"}, {"name": "a"}]}, "name"),
     ],

@@ -101,7 +101,8 @@ class _Run:
         late = self.within(_LATE)
         in_time = np.gcd.reduce(np.diff(self.rounds[late])) > 1
         level = self.error.size > 0 and np.ptp(self.error[late]) < 0.01 * self.error[-1]
-        return bool(in_time and level and self.average_gap < self.error[-1] / 2)
+        # Play that really stood still would have its own gap as that of its average.
+        return bool(in_time and level and self.average_gap < 0.9 * self.error[-1])
 
 
 def _length(change: Floats) -> float:

@@ -18,7 +18,7 @@ from equilearn.roads.reach import grouped
 
 Index = NDArray[np.uint32]  # unsigned, so that kernels need not allow for negative positions
 
-#: Ordered pairs of shortcuts that meet at a node. A grid of a million links has about 3e9.
+#: Ordered pairs of shortcuts that meet at a node.
 MOST_WORK = 2 * 10**10
 
 

@@ -57,7 +57,8 @@ def eliminate(first: Ints, adjacent: Ints, most_work: int) -> tuple[Ints, Ints, 
         node, count = newest[least], least
         _dequeue(node, count, newest, before, after)
         work += count * count
-        if work > most_work:
+        # No node has fewer neighbours, and none loses more than one with each removal.
+        if work + count**3 // 3 > most_work:
             return rank[:0], lower, upper
         if edges + count > len(lower):
             lower, upper = enlarged(lower, edges + count), enlarged(upper, edges + count)
