@@ -99,10 +99,10 @@ class _Run:
         if self.last_step is not None:
             return self.last_step > 2 * self.extent(_LATE) + self.negligible
         late = self.within(_LATE)
-        in_time = np.gcd.reduce(np.diff(self.rounds[late])) > 1
+        sparse = np.diff(self.rounds[late]).max() > 1
         level = self.error.size > 0 and np.ptp(self.error[late]) < 0.01 * self.error[-1]
         # Play that really stood still would have its own gap as that of its average.
-        return bool(in_time and level and self.average_gap < 0.9 * self.error[-1])
+        return bool(sparse and level and self.average_gap < 0.9 * self.error[-1])
 
 
 def _length(change: Floats) -> float:

@@ -1,5 +1,7 @@
 """The program: finds the commands, and turns bad input into one message and status 2."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -52,6 +54,10 @@ def _app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, by default the process's own, and return its exit status."""
+    if arguments is None:
+        # Imports make many lasting objects, and collecting among them slows a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that a console cannot show
     try:

@@ -1,6 +1,6 @@
 """Games in normal form, for any number of players."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +22,23 @@ class _Expectation(NamedTuple):
 
 
 @inline
+def _by_fours(losses: Floats, chances: Any, profiles: int, own: Any) -> int:
+    """For one replicate, vectorise over the options instead. Returns the profiles done."""
+    size = len(own)
+    for j in range(0, profiles - 3, 4):
+        a, b, c, d = (
+            losses[j * size :],
+            losses[(j + 1) * size :],
+            losses[(j + 2) * size :],
+            losses[(j + 3) * size :],
+        )
+        on_a, on_b, on_c, on_d = chances[j], chances[j + 1], chances[j + 2], chances[j + 3]
+        for i in range(size):
+            own[i] = own[i] + a[i] * on_a + b[i] * on_b + c[i] * on_c + d[i] * on_d
+    return profiles - profiles % 4
+
+
+@inline
 def _expect_over(game: _Expectation, width: int) -> None:
     first, shares, loss, chances = game.first, game.shares, game.loss, game.chances
     for p in range(len(first) - 1):
@@ -38,16 +55,12 @@ def _expect_over(game: _Expectation, width: int) -> None:
                 profiles *= options
         own = loss[first[p] : first[p + 1]]
         own[:] = 0.0
-        for j in range(profiles):
+        done = _by_fours(game.losses[p], chances.flat, profiles, own.flat) if width == 1 else 0
+        for j in range(done, profiles):
             entries = game.losses[p, j * len(own) :]
-            if width == 1:  # vectorise over the options instead
-                chance, column = chances[j, 0], own.flat
-                for i in range(len(own)):
-                    column[i] += entries[i] * chance
-            else:
-                for i in range(len(own)):
-                    for r in range(width):
-                        own[i, r] += entries[i] * chances[j, r]
+            for i in range(len(own)):
+                for r in range(width):
+                    own[i, r] += entries[i] * chances[j, r]
 
 
 @lean

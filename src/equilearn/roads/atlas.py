@@ -17,6 +17,8 @@ from equilearn.roads.search import LANES, skim
 #: A class's sources fall into at most this many shards, whatever the number of threads, so that
 #: sums over shards do not depend on it.
 _SHARDS = 8
+#: A shard has at least this many pairs x links, or its call would take longer than its work.
+_WORTHWHILE = 2_000_000
 
 
 class Atlas:
@@ -47,11 +49,15 @@ class Atlas:
             destination=number[pairs.destination],
             demand=pairs.trips * car_equivalents[pairs.traffic],
         )
+        work = len(pairs.trips) * len(network.tail) // len(car_equivalents)
+        pieces = min(max(work // _WORTHWHILE, 1), _SHARDS)
+        #: Whether the work is large enough to gain from threads.
+        self.large = work > _WORTHWHILE
         #: (class, first source, last source + 1): the pieces of work for threads.
         self.shards = [
             (traffic, start, min(start + size, end))
             for traffic, (begin, end) in enumerate(pairwise(self.first_source.tolist()))
-            for size in [LANES * max(math.ceil((end - begin) / (LANES * _SHARDS)), 1)]
+            for size in [LANES * max(math.ceil((end - begin) / (LANES * pieces)), 1)]
             for start in range(begin, end, size)
         ]
 

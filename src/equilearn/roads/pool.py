@@ -14,9 +14,6 @@ from equilearn.roads.tree import Routes, Steps, load, move_stretches, rescale
 
 Stretches = TypeVar("Stretches", Steps, Routes)
 
-#: Below this many pairs x links, handing work to another thread takes longer than doing it.
-_WORTH_THREADS = 100_000
-
 
 def with_room(table: Stretches, room: np.ndarray) -> Stretches:
     """The same content, with stretches of the lengths `room`."""
@@ -43,8 +40,7 @@ class RoutePool:
         self.atlas = atlas
         self.layout = layout = atlas.layout
         sources, pairs = len(layout.origin), np.diff(layout.first_pair)
-        large = len(layout.demand) * len(layout.tail) > _WORTH_THREADS
-        self.workers = workers if large else Workers(1)
+        self.workers = workers if atlas.large else Workers(1)
         start, none = np.zeros(sources + 1, np.int64), np.zeros(1, np.uint32)
         steps = Steps(start, np.ones(sources, np.int64), none, none)
         self.steps = with_room(steps, np.minimum(2 * layout.nodes, 40 * pairs + 200))
@@ -88,8 +84,8 @@ class RoutePool:
 
     def copy_routes(self, other: "RoutePool") -> None:
         """Take a copy of the routes of a pool on the same atlas."""
-        self.steps = with_room(other.steps, np.diff(other.steps.start))
-        self.routes = with_room(other.routes, np.diff(other.routes.start))
+        self.steps = Steps._make(array.copy() for array in other.steps)
+        self.routes = Routes._make(array.copy() for array in other.routes)
 
     def rescale(self) -> None:
         """Make each pair's route flows sum to its demand, as after some were closed."""

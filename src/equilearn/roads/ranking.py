@@ -109,7 +109,7 @@ class _Study:
     ) -> None:
         self.roads, self.harm, self.sweeps, self.delay = roads, harm, sweeps, roads.network.delay
         self.atlas = Atlas(roads.network, roads.pairs, roads.car_equivalents)
-        self._alone = Workers(1)
+        self._workers, self._alone = workers, Workers(1)
         self.base = Assignment(self.atlas, self.delay, roads.fixed_cost, roads.barred, gap, workers)
         self.base.begin(None, [])
         status = self.base.converge(sweeps)
@@ -145,8 +145,7 @@ class _Study:
                 report(next(done))
                 return self.unharmed if pressed.is_set() else self._solve(case)
 
-            # The pool has no threads where a search is too short to gain from them.
-            solved = self.base.pool.workers.map(attempt, distinct.values())
+            solved = self._workers.map(attempt, distinct.values())
             if pressed.is_set():
                 raise KeyboardInterrupt
         outcomes = dict(zip(distinct, solved, strict=True))
