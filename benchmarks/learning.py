@@ -18,7 +18,7 @@ def learn(name, *flags):
     factors = "--toll-factor", str(CITIES[name][1]), "--distance-factor", str(CITIES[name][2])
     with tempfile.TemporaryDirectory() as out:
         printed, memory = command("learn", *files(name), *factors, *flags, "--out", out, "--json")
-        flow = pd.read_csv(Path(out, "links.csv"), float_precision="round_trip")["flow"].to_numpy()
+        flow = pd.read_csv(Path(out, "links.csv"))["flow"].to_numpy()
     return json.loads(printed), check(load(name)[1], flow)["relative_gap"], memory
 
 

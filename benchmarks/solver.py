@@ -1,6 +1,7 @@
 """The solver beside pytraf and AequilibraE, on two threads each, with every gap checked."""
 
 import json
+import multiprocessing
 import sys
 
 import numpy as np
@@ -11,20 +12,38 @@ from benchmarks.check import check
 from benchmarks.cities import command, files, load, shuffled
 from benchmarks.harness import best_of, print_table
 
+#: Seconds that a peer is allowed for starting up.
+STARTING = 10
+
 
 def ours(roads, gap, repeats, threads=2):
     el.solve(roads, gap, max_sweeps=2)  # loads the kernels
     return best_of(repeats, lambda: el.solve(roads, gap, threads=threads))
 
 
+def timed(peer, instance, gap, repeats):
+    return best_of(repeats, peer(instance, gap))
+
+
 def race(names, gap, peers, repeats):
+    """Each peer has a process of its own, and is stopped once it cannot be the quicker one."""
     for name in names:
         roads, instance = load(name)
         seconds, solution = ours(roads, gap, 3 * repeats)
-        runs = [(seconds, solution.data.flow.values)]
-        runs += [best_of(repeats, peer(instance, gap)) for peer in peers]
-        cells = [f"{s:.3g} ({check(instance, flow)['relative_gap']:.0e})" for s, flow in runs]
-        yield name, *cells, f"{min(s for s, _ in runs[1:]) / seconds:.3g}x"
+        runs, quickest = [(seconds, solution.data.flow.values)], None
+        for peer in peers:
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                job = pool.apply_async(timed, (peer, instance, gap, repeats))
+                try:
+                    runs.append(job.get(quickest and quickest + STARTING))
+                    quickest = min(s for s, _ in runs[1:])
+                except multiprocessing.TimeoutError:
+                    runs.append(None)
+        cells = [
+            f"{run[0]:.3g} ({check(instance, run[1])['relative_gap']:.0e})" if run else "slower"
+            for run in runs
+        ]
+        yield name, *cells, f"{quickest / seconds:.3g}x"
 
 
 def exact():
@@ -34,9 +53,9 @@ def exact():
 
 
 def large():
-    peers = [solver_peers.pytraf, solver_peers.aequilibrae]
+    peers = [solver_peers.aequilibrae, solver_peers.pytraf]
     rows = race(("Berlin-Center", "Austin", "Philadelphia"), 1e-4, peers, 1)
-    header = ["Network", "equilearn", "pytraf", "AequilibraE", "Ratio to the quicker"]
+    header = ["Network", "equilearn", "AequilibraE", "pytraf", "Ratio to the quicker"]
     print_table("Seconds to 1e-4 (checked gap)", header, rows)
 
 

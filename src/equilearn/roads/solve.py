@@ -2,7 +2,7 @@
 
 import math
 import time
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -68,7 +68,7 @@ def solve(
             )
 
         status = assignment.converge(max_sweeps, stop)
-        data, totals = _summarise(roads, assignment, gaps, objective)
+        variables, totals = _summarise(roads, assignment, gaps, objective)
     meta = {
         "status": status,
         "optimum": objective,
@@ -80,12 +80,17 @@ def solve(
         "version": installed_version(),
         "game": roads.describe(),
     }
-    return Solution(data, meta)
+    coords = {
+        "sweep": np.arange(1, len(gaps) + 1),
+        "class": [traffic.name for traffic in roads.classes],
+        **roads.network.coords(),
+    }
+    return Solution(xr.Dataset(variables, coords), meta)
 
 
 def _summarise(
     roads: Roads, assignment: Assignment, gaps: list[float], objective: str
-) -> tuple[xr.Dataset, dict[str, float]]:
+) -> tuple[dict[str, Any], dict[str, float]]:
     network, atlas, loads = roads.network, assignment.pool.atlas, assignment.flow
     flow, vehicles = loads.sum(axis=0), loads / roads.car_equivalents[:, None]
     times, slope = network.delay.evaluate(flow)
@@ -106,18 +111,13 @@ def _summarise(
         "relative_gap": ("sweep", gaps),
         **store_routes(assignment.pool),
     }
-    coords = {
-        "sweep": np.arange(1, len(gaps) + 1),
-        "class": [traffic.name for traffic in roads.classes],
-        **network.coords(),
-    }
     totals: dict[str, Floats] = {
         "objective": beckmann(network.delay, loads, roads.fixed_cost),
         "total_travel_time": (vehicles * times).sum(),
         "total_cost": (loads * cost).sum(),
         "revenue": (vehicles * network.toll).sum(),
     }
-    return xr.Dataset(variables, coords), {name: float(value) for name, value in totals.items()}
+    return variables, {name: float(value) for name, value in totals.items()}
 
 
 def price_of_anarchy(roads: Roads, gap: float = 1e-10, *, threads: int | None = None) -> float:
