@@ -99,10 +99,12 @@ class _Run:
         if self.last_step is not None:
             return self.last_step > 2 * self.extent(_LATE) + self.negligible
         late = self.within(_LATE)
-        sparse = np.diff(self.rounds[late]).max() > 1
+        returned = _length(self.play[-1] - self.play[late][0]) <= self.negligible
+        if returned and self.extent(_LATE) > 1000 * self.negligible:
+            return True  # the few records that are out of time with the cycle caught it away
+        in_time = np.gcd.reduce(np.diff(self.rounds[late])) > 1
         level = self.error.size > 0 and np.ptp(self.error[late]) < 0.01 * self.error[-1]
-        # Play that really stood still would have its own gap as that of its average.
-        return bool(sparse and level and self.average_gap < 0.9 * self.error[-1])
+        return bool(in_time and level and self.average_gap < self.error[-1] / 2)
 
 
 def _length(change: Floats) -> float:
