@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,12 @@ if os.environ.get("NUMBA_BOUNDSCHECK") == "1":
     os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".cache" / "checked")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_is_heard():
+    """A background job starts with Ctrl-C ignored, and the tests that press it would never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
