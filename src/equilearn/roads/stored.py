@@ -94,9 +94,8 @@ def restore_routes(pool: RoutePool, data: xr.Dataset, names: Sequence[str]) -> N
     first_pair = atlas.layout.first_pair
     source = np.maximum.reduceat(source_of_pair[stored_pair], first_pair[:-1])
     size = np.where(source >= 0, stored.steps.size[source], 1)
-    steps = stored.steps._replace(start=stored.steps.start[source], size=size)
+    steps = stored.steps._replace(start=stored.steps.start[source.clip(0)], size=size)
     pool.steps = with_room(steps._replace(start=np.r_[steps.start, 0]), size * 3 // 2 + 200)
-    pool.steps.parent[pool.steps.start[:-1]] = 0
 
     used = np.flatnonzero(stored.flow > 0)
     used = used[np.argsort(stored.pair[used], kind="stable")]
