@@ -20,7 +20,7 @@ from equilearn.roads.known import KnownRoutesGame
 from equilearn.roads.options import exchange, price_options
 from equilearn.roads.roads import Roads
 from equilearn.roads.solution import Solution
-from equilearn.roads.solve import solve
+from equilearn.roads.solve import solve_fully
 from equilearn.rules.mirror import Hedge
 from equilearn.rules.steps import Schedule, as_step
 
@@ -90,8 +90,10 @@ class Controller:
             raise InputError(f'method must be "adjoint", "greedy" or "none", not {method!r}.')
         if start not in ("equilibrium", "even"):
             raise InputError(f'start must be "equilibrium" or "even", not {start!r}.')
-        equilibrium = _solved(roads, progress=progress)
-        optimum = _solved(roads, objective="system", start=equilibrium, progress=progress)
+        equilibrium = solve_fully(roads, _EXACT, progress=progress)
+        optimum = solve_fully(
+            roads, _EXACT, objective="system", start=equilibrium, progress=progress
+        )
         model = KnownRoutesGame(roads, (equilibrium, optimum))
         schedule = as_step(_stable_step(model, equilibrium) if step is None else step)
         if not isinstance(schedule, Schedule):
@@ -148,13 +150,6 @@ class Controller:
             with progress_bar("Planning ahead", 1, progress) as report:
                 plans["adjoint"] = control.adjoint_plan(course, cheapest, iterations, report)
         return plans
-
-
-def _solved(roads: Roads, **settings: Any) -> Solution:
-    solution = solve(roads, _EXACT, **settings)
-    if solution.status == "interrupted":
-        raise KeyboardInterrupt
-    return solution
 
 
 def _stable_step(model: KnownRoutesGame, equilibrium: Solution) -> float:

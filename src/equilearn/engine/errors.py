@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Something that the user gave is wrong. The message names the cause and the cure."""
 
 
+class FellShortError(InputError):
+    """A solve that other work depends on missed its gap, or an answer failed its check."""
+
+
 def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
     """Refuse anything but a whole number in the given range."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:

@@ -19,7 +19,7 @@ def at_key(key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{key}: {error}") from error
+        raise type(error)(f"{key}: {error}") from error
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from equilearn.engine.errors import InputError, check_count, check_number
+from equilearn.engine.errors import FellShortError, InputError, check_count, check_number
 from equilearn.engine.kernels import Floats, stopwatch
 from equilearn.engine.machine import Workers, deferred_interrupt
 from equilearn.engine.play import installed_version
@@ -120,15 +120,23 @@ def _summarise(
     return variables, {name: float(value) for name, value in totals.items()}
 
 
+def solve_fully(roads: Roads, gap: float, **options: Any) -> Solution:
+    """`solve` for work that builds on the answer, and so cannot go on with one that fell short."""
+    solution = solve(roads, gap, **options)
+    if solution.status == "interrupted":
+        raise KeyboardInterrupt
+    if solution.status != "converged":
+        goal = "system optimum" if solution.meta["optimum"] == "system" else "equilibrium"
+        raise FellShortError(
+            f"This needs the {goal} of {roads.network.name} to a gap of {gap:g}, and the solver "
+            f"{solution.status} at {solution.relative_gap:.1e}."
+        )
+    return solution
+
+
 def price_of_anarchy(roads: Roads, gap: float = 1e-10, *, threads: int | None = None) -> float:
     """The total cost at the user equilibrium over that at the system optimum."""
-    selfish = solve(roads, gap, threads=threads)
-    planned = solve(roads, gap, objective="system", start=selfish, threads=threads)
-    for solution in selfish, planned:
-        if solution.status != "converged":
-            raise InputError(
-                f"The solver {solution.status} at a gap of {solution.relative_gap:.1e}, short of "
-                f"{gap:g}. Ask for a larger gap."
-            )
+    selfish = solve_fully(roads, gap, threads=threads)
+    planned = solve_fully(roads, gap, objective="system", start=selfish, threads=threads)
     least = planned.meta["total_cost"]
     return selfish.meta["total_cost"] / least if least > 0 else 1.0

@@ -9,7 +9,7 @@ from equilearn.engine.kernels import Floats, lean
 from equilearn.engine.pointers import Bound
 from equilearn.roads.events import Conditions, Event
 from equilearn.roads.roads import Roads
-from equilearn.roads.solve import solve
+from equilearn.roads.solve import solve_fully
 
 _EXACT = 1e-10
 #: Every table of a run asks for these, and again whenever an event starts or ends.
@@ -50,7 +50,7 @@ class MarginalTolls(Event):
 
 def _tolls_at_optimum(roads: Roads, threads: int) -> Floats:
     if roads not in _AT_OPTIMUM:
-        optimum = solve(roads, _EXACT, objective="system", threads=threads, progress=False)
+        optimum = solve_fully(roads, _EXACT, objective="system", threads=threads, progress=False)
         _AT_OPTIMUM[roads] = optimum.data["marginal_toll"].values
     return _AT_OPTIMUM[roads]
 

@@ -146,7 +146,7 @@ class Scenario:
         except InputError as error:
             if not self.name:
                 raise
-            raise InputError(f"{self.name}: {error}") from error
+            raise type(error)(f"{self.name}: {error}") from error
 
 
 def _around(events: list[dict[str, Any]], rounds: int) -> Record:
