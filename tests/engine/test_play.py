@@ -221,7 +221,7 @@ def test_nan_from_a_game_names_the_round_and_the_player():
         ({"rounds": 10**11, "record": el.Record(every=1)}, "GB of memory"),
         ({"record": el.Record(keep=["regert"])}, "Did you mean 'regret'"),
         ({"rules": [el.Hedge()]}, "2 players, and got 1"),
-        ({"rules": el.Hedge}, "not a rule"),
+        ({"rules": el.Hedge}, "rules must be a rule"),
         ({"game": el.BoxGame(lambda x, rng: x, 2, (0, 1))}, "gives a payoff"),
     ],
 )

@@ -74,7 +74,7 @@ def test_links_may_share_a_receiver():
         ({"unit": "linear"}, "line 2.*unit='dB'"),
         ({"links": [("a", "d")]}, "no reading from a to d"),
         ({"links": 3}, "2 links on separate nodes"),
-        ({"links": ["ab"]}, "list of"),
+        ({"links": ["ab"]}, "must be a list"),
         ({"channel": 26}, "no reading on the channel 26"),
         ({"period": 1e-12}, "longer period"),
     ],

@@ -196,7 +196,7 @@ def matrix(values, unit="linear"):
     [
         (lambda: matrix([[-80.0]]), "in dB"),
         (lambda: matrix([[1, 0], [0.1, 0]]), "Link 1 has no gain"),
-        (lambda: matrix([[1, np.nan], [0, 1]]), "nan is no gain"),
+        (lambda: matrix([[1, np.nan], [0, 1]]), "gains is NaN at position 0, 1"),
         (lambda: matrix([[1, 2]]), "square"),
         (lambda: matrix([[1, 2], [1]]), "equal length"),
         (lambda: matrix([[1]], "watts"), "unit must be"),

@@ -34,7 +34,7 @@ def test_reachability_holds_for_more_origins_than_a_word_has_bits():
     ("build", "message"),
     [
         (lambda: el.Network([1, 1], [2, 2], el.BPR(1, [1, -5])), "Link 2 has a capacity of -5"),
-        (lambda: el.Network([1], [2], el.BPR(np.nan, 1)), "free_time of nan"),
+        (lambda: el.Network([1], [2], el.BPR(np.nan, 1)), "free_time is NaN"),
         (lambda: el.Network([1], [2], el.BPR([1, 2], 1)), "one for each"),
         (lambda: el.Network([1], [2], el.Polynomial([[1, -1]])), "coefficient of -1"),
         (lambda: el.Network([1], [2], el.Conical(1, 1, 1)), "alpha"),

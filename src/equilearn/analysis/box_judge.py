@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 
 from equilearn.analysis.nash_point import best_responses, free_rows, nash_point
 from equilearn.analysis.sampling import Sampled, expected_game
+from equilearn.engine.arguments import Seed, checked
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
-from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import Run
 from equilearn.games.box import BoxBase
 from equilearn.games.wireless import WirelessGame
 
 #: The probing loss is a mean over this many rounds.
 PROBES = 500
+MOST_STATES, MOST_STARTS = 10_000, 10**6
 
 
 class NoEquilibriumError(InputError):
@@ -59,15 +61,20 @@ class Assumptions:
     dominance: Floats
 
 
-def estimate_by_state(result: Result, states: int) -> Floats:
+@checked
+def estimate_by_state(result: Run, states: int) -> Floats:
     """Each coordinate's last recorded estimate in each state, as a mean over the replicates."""
     data = result.data
+    if not {"state", "estimate"} <= set(data):
+        raise InputError("result must be a run with states that kept state and estimate.")
+    check_count("states", states, least=int(data["state"].max()) + 1, most=MOST_STATES)
     seen = data["state"].isel(player=data["owner"])
     rounds = [data["round"].where(seen == state) for state in range(states)]
     latest = [data["estimate"].where(r == r.max("round")) for r in rounds]
     return np.column_stack([estimate.mean(["round", "replicate"]) for estimate in latest])
 
 
+@checked
 class BoxJudge:
     """Equilibria, optima and gaps of the expected game.
 
@@ -75,8 +82,7 @@ class BoxJudge:
     averages that many draws, which are the same for every action and are fixed by `seed`.
     """
 
-    def __init__(self, game: Game, *, samples: int | None = None, seed: int = 0) -> None:
-        check_count("seed", seed, least=0)
+    def __init__(self, game: Game, *, samples: int | None = None, seed: Seed = 0) -> None:
         self.expected = expected_game(game, samples, seed)
         self.game, self.samples, self.seed = game, samples, seed
 
@@ -95,7 +101,9 @@ class BoxJudge:
     def equilibrium(self, near: ArrayLike | None = None) -> Point:
         """A Nash equilibrium (Definition 1, or 2 with states), sought from `near` or the start."""
         expected = self.expected
-        found = nash_point(expected, expected.space.start if near is None else self._flat(near))
+        found = nash_point(
+            expected, expected.space.start if near is None else self._flat(near, "near")
+        )
         if found is None:
             raise NoEquilibriumError(
                 "No equilibrium was found: the players' best responses keep moving. "
@@ -125,7 +133,6 @@ class BoxJudge:
 
     def optimum(self, starts: int = 16) -> Point:
         """The largest sum of payoffs that a local search finds from this many starts."""
-        check_count("starts", starts)
         summits = [self._climb(start) for start in self._starts(starts)]
         best = max(summits, key=lambda action: self.payoffs(action).sum())
         method = self.expected.method
@@ -146,7 +153,7 @@ class BoxJudge:
         """
         self._refuse_states("One price cannot steer the actions of several states")
         expected, game = self.expected, self.game
-        point = self._flat(self.optimum().action if optimum is None else optimum)
+        point = self._flat(self.optimum().action if optimum is None else optimum, "optimum")
         priced: Any = game if isinstance(game, BoxBase) else BoxBase()
         gradient, extra = expected.gradient(point), np.zeros(len(point))
         free = free_rows(expected, point, gradient)
@@ -159,7 +166,7 @@ class BoxJudge:
             return None
         return priced.prices + extra
 
-    def probing_loss(self, result: Result) -> Floats:
+    def probing_loss(self, result: Run) -> Floats:
         """What each player lost a round because all played their probes and not their estimates.
 
         It is a mean of expected payoffs over the end of the first replicate. That end must be
@@ -169,11 +176,13 @@ class BoxJudge:
         end = result.data.isel(replicate=0, round=slice(-PROBES, None))
         if len(end["round"]) < PROBES or np.ptp(end["round"].values) >= PROBES:
             raise InputError(
-                f"The probing loss needs each of a run's last {PROBES} rounds. Play with "
+                f"The probing loss needs a result with each of the last {PROBES} rounds. Play with "
                 f"record=Record(at=range(rounds - {PROBES}, rounds))."
             )
         if not {"action", "estimate"} <= set(end):
-            raise InputError("The probing loss needs a run that keeps action and estimate.")
+            raise InputError("The probing loss needs a result that keeps action and estimate.")
+        if end["action"].shape[-1] != self.game.space.rows:
+            raise InputError("result is not of a run on this game: their sizes differ.")
         pairs = zip(end["estimate"].values, end["action"].values, strict=True)
         losses = [self.payoffs(estimate) - self.payoffs(probe) for estimate, probe in pairs]
         # A taper keeps the last, unfinished period out of the mean.
@@ -183,16 +192,18 @@ class BoxJudge:
         if self.game.space.states > 1:
             raise InputError(f"{why}. Judge the game with states=1.")
 
-    def _flat(self, action: ArrayLike) -> Floats:
+    def _flat(self, action: ArrayLike, name: str = "action") -> Floats:
         rows, states = self.game.space.rows, self.game.space.states
         values = np.asarray(action, float).ravel()
         if values.size not in (1, rows, rows * states) or not np.isfinite(values).all():
-            raise InputError(f"An action must be {rows} finite numbers, not {action!r:.80}.")
+            raise InputError(f"{name} must be {rows} finite numbers, not {action!s:.80}.")
         point = np.repeat(values, rows * states // values.size)
         slack = 1e-9 * self.expected.scale
         inside = np.clip(point, self.expected.low, self.expected.high)
         if (outside := np.abs(point - inside) > slack).any():
-            raise InputError(f"The action {point[outside][0]:g} lies outside the game's bounds.")
+            raise InputError(
+                f"{name} holds {point[outside][0]:g}, which lies outside the game's bounds."
+            )
         return inside
 
     def _shaped(self, values: Floats) -> Floats:
@@ -215,6 +226,7 @@ class BoxJudge:
 
     def _starts(self, count: int) -> list[Floats]:
         """The game's start, the top corner, and random points near the corners and between."""
+        check_count("starts", count, most=MOST_STARTS)
         expected, rng = self.expected, np.random.default_rng(self.seed)
         low = np.where(np.isfinite(expected.low), expected.low, expected.space.start)
         shares = [np.ones(len(low)), *rng.beta(0.3, 0.5, (count, len(low)))]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.kernels import Floats
 from equilearn.rules.steps import Schedule, Step, as_step
@@ -46,6 +47,7 @@ def rate_bound(steps: Step | Sequence[Step], strongly_convex: bool = False) -> f
     return -min(alphas if strongly_convex else [min(alpha, 1 - alpha) for alpha in alphas])
 
 
+@checked
 def fit_rate(
     error: xr.DataArray,
     *,
@@ -65,14 +67,13 @@ def fit_rate(
     """
     from scipy.stats import t as student
 
-    if not isinstance(error, xr.DataArray) or set(error.dims) - {"replicate"} != {"round"}:
+    if set(error.dims) - {"replicate"} != {"round"}:
         raise InputError("error must be a DataArray by round, or by round and replicate.")
     check_number("confidence", confidence, above=0, most=1)
     since = float(error["round"].max()) / 10 if since is None else since
-    check_number("since", since)
     fitted = error.where(error["round"] >= since, drop=True).transpose("round", ...)
     if len(fitted) < 4:
-        raise InputError(f"A rate needs four recorded rounds from round {since:g} on.")
+        raise InputError(f"A rate needs four recorded rounds of error since round {since:g}.")
     values, times = fitted.values.reshape(len(fitted), -1), np.log(fitted["round"].values)
     count, total = values.shape[1], values.sum(axis=1)
     if not (np.isfinite(total).all() and total.min() > 0):

@@ -7,11 +7,13 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from equilearn.analysis.measures import history, true_loss
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import check_memory
-from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import Run
 from equilearn.engine.space import simplices
 from equilearn.rules.steps import Schedule, Step, as_step
 
@@ -20,7 +22,8 @@ _HORIZON = 1000.0
 _ORBIT_POINTS = 20_000
 
 
-def replicator_path(game: Game, times: ArrayLike, start: ArrayLike | None = None) -> Floats:
+@checked
+def replicator_path(game: Game, times: ArrayLike, start: Stacked | None = None) -> Floats:
     """Solve dx/dτ = x (⟨loss, x⟩ − loss) for every player. Returns (times, options).
 
     It is solved for the logarithms of the shares. As printed, the equation amplifies any rounding
@@ -63,8 +66,9 @@ def replicator_path(game: Game, times: ArrayLike, start: ArrayLike | None = None
     return shares(logs)[back[1:]]
 
 
+@checked
 def replicator_distance(
-    result: Result, game: Game, step: Step | None = None, *, since: int | None = None
+    result: Run, game: Game, step: Step | None = None, *, since: int | None = None
 ) -> xr.DataArray:
     """The largest difference in a share between a run and the equation, as (round, replicate).
 

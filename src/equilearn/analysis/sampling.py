@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from equilearn.engine.block import stream
+from equilearn.engine.copying import HoldsViews
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.game import Game, Seating
+from equilearn.engine.guards import Guards
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers, check_memory
 from equilearn.engine.space import Space, boxes
@@ -17,7 +19,7 @@ COMPILED_SAMPLES, PYTHON_SAMPLES = 2**15, 2**11
 _SMOOTH_STEP, _ROUGH_STEP = 1e-3, 2e-2
 
 
-class Replay:
+class Replay(HoldsViews):
     """A table whose coming round can be played again and again, with the same random draws."""
 
     def __init__(self, game: Game, width: int, seed: int) -> None:
@@ -27,7 +29,8 @@ class Replay:
         fields = [field for move in self.table.moves for field in move.state]
         arrays = [a for a in fields if isinstance(a, np.ndarray) and a.flags.writeable]
         self._arrays = list({id(array): array for array in arrays}.values())
-        self._owner = game.space.owner
+        self._owner, self._guards = game.space.owner, Guards(game.space, self.table)
+        self._stages = [*self.table.moves, *self._guards.of_game()]
         self.mark()
 
     def mark(self) -> None:
@@ -45,8 +48,7 @@ class Replay:
         if policy.shape[1] > 1:
             policy = np.take_along_axis(policy, table.signal[self._owner].astype(int), axis=1)
         table.action[:] = policy
-        for move in table.moves:
-            move(t)
+        self._guards.run(self._stages, t)
         payoffs = table.feedback["payoff"]
         if not np.isfinite(payoffs).all():
             raise InputError(

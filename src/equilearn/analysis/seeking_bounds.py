@@ -1,7 +1,7 @@
 """The paper's bounds for Algorithm 1, evaluated from a game's constants."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from equilearn.analysis.box_judge import BoxJudge
 from equilearn.analysis.sampling import Replay
 from equilearn.analysis.seeking_odes import SeekingODEs
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
@@ -21,6 +22,7 @@ from equilearn.rules.steps import Schedule
 _POINTS, _DRAWS = 64, 512
 
 
+@checked
 @dataclass(frozen=True)
 class SeekingBounds:
     """The constants of the theorems, and the bounds that follow. Norms are Euclidean."""
@@ -35,6 +37,11 @@ class SeekingBounds:
     gap: float  # Δ₀, from the start to the equilibrium
     ripple: float  # the term O(ε): the swing of â that the payoff's own size causes
     bias: float  # the term that is printed as O(b³) and is O(b²)
+
+    def __post_init__(self) -> None:
+        for field in fields(self)[1:]:
+            check_number(field.name, getattr(self, field.name), least=0)
+        check_number("decay", self.decay, above=0)
 
     @classmethod
     def of(cls, game: Game, rule: Algorithm1, start: ArrayLike | None = None) -> Self:
@@ -117,6 +124,7 @@ class SeekingBounds:
 
     def stability(self, time: ArrayLike) -> Floats:
         """Theorem 3: how far the ODE's â is from the equilibrium, M̄ e^(−m̄t) Δ₀ + O(ε + b²)."""
+        check_number("time", np.min(time, initial=0), least=0)
         fading = self.overshoot * np.exp(-self.decay * np.asarray(time, float))
         return fading * self.gap + self.ripple + self.bias
 

@@ -9,7 +9,8 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from equilearn.analysis.sampling import Replay, expected_game
-from equilearn.engine.errors import InputError, check_count, check_number
+from equilearn.engine.arguments import Seed, checked
+from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
 from equilearn.games.box import Expectation, per_player
@@ -18,6 +19,7 @@ from equilearn.rules.algorithm1 import Algorithm1
 MOST_HOLDS = 10**6
 
 
+@checked
 class SeekingODEs:
     """Algorithm 1 in continuous time, whose time is the algorithm's clock k̂.
 
@@ -28,8 +30,8 @@ class SeekingODEs:
     def __init__(self, game: Game, rule: Algorithm1, *, samples: int | None = None) -> None:
         self.expected: Expectation = expected_game(game, samples)
         space = self.expected.space
-        if not isinstance(rule, Algorithm1) or space.rows != space.players:
-            raise InputError("The ODEs need an Algorithm1, and one number per player.")
+        if space.rows != space.players:
+            raise InputError("The ODEs need a game with one number per player.")
         self.game, self.rule = game, rule
         constants = rule.constants(np.arange(space.players, dtype=np.int32))
         self.growth, self.amplitude, self.frequency, self.phase = constants
@@ -40,12 +42,11 @@ class SeekingODEs:
         return self._dataset(times, _solve(self._field(self.expected.payoffs), times, point))
 
     def stochastic(
-        self, times: ArrayLike, start: ArrayLike | None = None, *, hold: float, seed: int = 0
+        self, times: ArrayLike, start: ArrayLike | None = None, *, hold: float, seed: Seed = 0
     ) -> xr.Dataset:
         """Equations 3.10 and 3.11, with the game's state of each round lasting a time `hold`."""
         times, point = self._checked(times, start)
         check_number("hold", hold, above=(times[-1] - times[0]) / MOST_HOLDS)
-        check_count("seed", seed, least=0)
         replay, path = Replay(self.game, 1, seed), [point]
         for t in count(1):
             begin, end = times[0] + (t - 1) * hold, min(times[0] + t * hold, times[-1])
@@ -71,7 +72,8 @@ class SeekingODEs:
 
     def drift(self, estimate: Floats) -> Floats:
         """The averaged dâ/dt. It is z b²/2 times the own gradient, and terms of order b⁴."""
-        players, amplitude = len(estimate), self.amplitude
+        players, amplitude = len(self.amplitude), self.amplitude
+        estimate = per_player("estimate", estimate, players)
         own = np.cos(np.pi * (np.arange(8) + 0.5) / 8)
         # Odd harmonics at 2^n phases take the same values, and are uncorrelated.
         phases = max(8, 2 ** (4 * players - 1).bit_length())

@@ -1,6 +1,8 @@
 """The error that bad input raises, and the checks that most often raise it."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 
 
@@ -12,12 +14,50 @@ class FellShortError(InputError):
     """A solve that other work depends on missed its gap, or an answer failed its check."""
 
 
+class WrongKindError(InputError):
+    """An argument is not the kind of value that it must be."""
+
+    name = wanted = ""
+
+
+def wrong_kind(name: str, wanted: str, value: object) -> WrongKindError:
+    error = WrongKindError(f"{name} must be {wanted}, not {shown(value)}.")
+    error.name, error.wanted = name, wanted
+    return error
+
+
+@contextmanager
+def at_key(key: str) -> Iterator[None]:
+    """Put the key that is at fault before the message of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{key}: {error}") from error
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiouAEIOU' else 'a'} {noun}"
+
+
+def shown(value: object) -> str:
+    """A single value as it is written, and anything else by its kind, for a short message."""
+    if isinstance(value, Integral) and abs(int(value)) > 10**30:
+        return "a number of over 30 digits"
+    if isinstance(value, Real):
+        return str(value).replace("nan", "NaN")
+    if value is None or isinstance(value, str | bytes | complex):
+        return f"{value!r:.80}"
+    if isinstance(value, type):
+        return f"the class {value.__name__} itself"
+    return with_article(type(value).__name__)
+
+
 def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
     """Refuse anything but a whole number in the given range."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise wrong_kind(name, f"a whole number of at least {least}", value)
     if most is not None and int(value) > most:
-        raise InputError(f"{name} must be at most {most:,}, not {int(value):,}.")
+        raise InputError(f"{name} must be at most {most:,}, not {shown(value)}.")
 
 
 def check_number(
@@ -29,11 +69,18 @@ def check_number(
     most: float = math.inf,
 ) -> None:
     """Refuse anything but a finite number in the given range."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise InputError(f"{name} must be a finite number, not {value!r}.")
+    if isinstance(value, bool) or not isinstance(value, Real) or not _is_finite(value):
+        raise wrong_kind(name, "a finite number", value)
     if float(value) <= above:
         raise InputError(f"{name} must be above {above:g}, not {value}.")
     if float(value) < least:
         raise InputError(f"{name} must be at least {least:g}, not {value}.")
     if float(value) > most:
         raise InputError(f"{name} must be at most {most:g}, not {value}.")
+
+
+def _is_finite(value: Real) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:
+        return False

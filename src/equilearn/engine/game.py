@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.copying import HoldsViews
 from equilearn.engine.kernels import Floats, Ints
 from equilearn.engine.machine import Workers
 from equilearn.engine.pointers import Bound
@@ -36,7 +38,7 @@ class Revision(NamedTuple):
     estimate: Floats  # (rows, replicates) the shares to go on from
 
 
-class Table:
+class Table(HoldsViews):
     """A block of replicates in play. Every array has the replicates on its last axis."""
 
     def __init__(self, space: Space, seating: Seating) -> None:
@@ -79,8 +81,11 @@ class Table:
         return {}
 
 
+@checked
 class Game:
     """Subclass this with a `space` and a `table`."""
+
+    _wanted = "a game (BoxGame and SimplexGame make one of a function)"
 
     space: Space
     #: The kinds of feedback that the game can give.

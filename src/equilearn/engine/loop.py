@@ -1,6 +1,6 @@
 """The one loop, which is compiled once for all rules and games, and the engine's own stages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -17,14 +17,23 @@ def _loop(stages: Any, first: int, last: int) -> None:
             call(stages[stage], t)
 
 
-def loop_over(stages: Sequence[Bound]) -> Callable[[int, int], None]:
-    """A function that plays the rounds `first` to `last`, for as long as the stages live.
+class Loop:
+    """Plays the rounds `first` to `last`: compiled if every stage is, and otherwise in Python."""
 
-    It is compiled if every stage is. Otherwise the same loop runs in Python.
-    """
-    if all(stage.compiled for stage in stages):
-        return partial(_loop, np.array([stage.addresses for stage in stages]))
-    return partial(cast(Any, _loop).py_func, stages)
+    def __init__(self, stages: Sequence[Bound]) -> None:
+        self.stages = stages
+        self._run = partial(cast(Any, _loop).py_func, stages)
+        if all(stage.compiled for stage in stages):
+            self._run = partial(_loop, np.array([stage.addresses for stage in stages]))
+
+    def __call__(self, first: int, last: int) -> None:
+        self._run(first, last)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Loop, (self.stages,)
+
+
+loop_over = Loop
 
 
 class Transfer(NamedTuple):
@@ -79,3 +88,19 @@ def record(tape: Recording, t: int) -> None:
         for i in range(len(source)):
             target[i] = source[i]
         tape.done[0] += 1
+
+
+@lean
+def _record_strided(tape: Recording, t: int) -> None:
+    if tape.due[tape.done[0]] == t:
+        target = tape.copies[tape.done[0]]
+        for i, value in enumerate(tape.source.flat):
+            target[i] = value
+        tape.done[0] += 1
+
+
+def recorder(array: np.ndarray, copies: Floats, due: np.ndarray, done: np.ndarray) -> Bound:
+    """The stage that copies `array`. Only a contiguous one has a flat view that follows it."""
+    if array.flags.c_contiguous:
+        return Bound(record, Recording(array.ravel(), copies, due, done))
+    return Bound(_record_strided, Recording(array, copies, due, done))

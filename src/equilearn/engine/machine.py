@@ -32,6 +32,9 @@ class Workers:
         check_count("threads", self.threads, most=MOST_THREADS)
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1))
 
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return type(self), (self.threads,)
+
     def __enter__(self) -> Self:
         return self
 

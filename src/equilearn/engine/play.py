@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from equilearn.engine.arguments import Seed, checked
 from equilearn.engine.block import Block, Team, stream
-from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.errors import check_count
 from equilearn.engine.game import Game, Seating, Variables
 from equilearn.engine.kernels import stopwatch
 from equilearn.engine.machine import Workers, check_memory, deferred_interrupt
@@ -34,18 +35,20 @@ class Part:
 
     game: Game
     blocks: slice
+    _wanted = ""  # users give a game
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.game, name)
 
 
+@checked
 def play(
     game: Game | Part,
     rules: Rules,
     rounds: int = 1000,
     *,
     replicates: int = 1,
-    seed: int | None = None,
+    seed: Seed | None = None,
     record: Record | None = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -60,12 +63,9 @@ def play(
     Ctrl-C ends the run early: the result holds the rounds played, and its status is "interrupted".
     """
     game, chosen = (game.game, game.blocks) if isinstance(game, Part) else (game, slice(None))
-    if not isinstance(game, Game):
-        raise InputError(f"{game!r} is not a game. Wrap a function in BoxGame or SimplexGame.")
     check_count("rounds", rounds, most=MOST_ROUNDS)
     check_count("replicates", replicates)
     seed = secrets.randbits(32) if seed is None else seed
-    check_count("seed", seed, least=0)
     widths = block_widths(replicates, game.widest)
     here = sum(widths[chosen])
     check_memory(here * game.footprint(), f"A run of {here:,} replicates", "Play fewer at once.")

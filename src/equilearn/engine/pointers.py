@@ -5,6 +5,8 @@ would in Python. Passing the tuple by value, with Numba's first-class functions,
 call: more than most kernels take on a small game.
 """
 
+import pkgutil
+import sys
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -26,7 +28,9 @@ from numba.extending import (
     unbox,
 )
 
-from equilearn.engine.errors import InputError
+from equilearn.engine.arguments import checked
+from equilearn.engine.copying import HoldsViews, Recipe, keeping_views
+from equilearn.engine.errors import InputError, wrong_kind
 from equilearn.engine.kernels import is_compiled, kernel
 
 
@@ -136,19 +140,22 @@ def _shape(value: Any) -> Any:
 _KNOWN: WeakKeyDictionary[Any, dict[Any, tuple[int, Any, Any, int]]] = WeakKeyDictionary()
 
 
-class Bound:
+class Bound(HoldsViews):
     """A kernel, compiled or plain, with its named tuple of arrays, numbers and generators.
 
     `bound(t)` runs it from Python. Kernels run it by `call(bound.addresses, t)`, for as long as
-    this object lives.
+    this object lives. A deep copy or a pickle runs on copies of the arrays.
     """
 
+    @checked
     def __init__(self, function: Callable[[Any, int], None], state: Any) -> None:
         self.state, self.compiled = state, is_compiled(function)
-        self._function = function
+        self.function = function
         self._entry, self._argument = function, state
         if not self.compiled:
             return
+        if not hasattr(state, "_fields"):
+            raise wrong_kind("The state of a compiled kernel", "a named tuple", state)
         known, shape = _KNOWN.setdefault(function, {}), _shape(state)
         if shape not in known:
             known[shape] = _compile(function, state)
@@ -160,6 +167,21 @@ class Bound:
 
     def __call__(self, t: int) -> None:
         self._entry(self._argument, t)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"function": _by_name(self.function), "state": keeping_views(self.state)}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        # The addresses are those of the original's arrays, so the copy is bound anew.
+        Bound.__init__(self, **saved)
+
+
+def _by_name(function: Any) -> Any:
+    """Numba pickles a kernel's code, which then compiles again. Its name finds it in the cache."""
+    module, name = (getattr(function, part, "") for part in ("__module__", "__name__"))
+    if module != "__main__" and getattr(sys.modules.get(module), name, None) is function:
+        return Recipe(pkgutil.resolve_name, (f"{module}:{name}",))
+    return function
 
 
 def call(bound: Any, t: int) -> None:

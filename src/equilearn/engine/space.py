@@ -7,8 +7,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked
 from equilearn.engine.errors import InputError
 from equilearn.engine.kernels import Floats, Ints
+
+#: The options or coordinates of all players together.
+MOST_ROWS = 10**8
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,7 @@ class Space:
     start: Floats  # (rows,)
     states: int = 1  # how many discrete states a player can observe before it acts
     warm: bool = False  # whether players join at rest: from a solution, or from a sole option
+    start_given: bool = False  # whether the user chose the start, which no rule may then ignore
     groups: Mapping[str, range] = field(default_factory=dict)  # players that a name stands for
 
     @property
@@ -52,18 +58,21 @@ def offsets(sizes: ArrayLike) -> Ints:
 def _first_rows(sizes: ArrayLike) -> Ints:
     counts = np.asarray(sizes)
     if counts.ndim != 1 or not counts.size or counts.dtype.kind not in "iu" or counts.min() < 1:
-        raise InputError(f"sizes must list a whole number of at least 1 per player, not {sizes!r}.")
+        raise InputError(f"sizes must list a whole number of at least 1 per player, not {sizes!s}.")
+    if counts.sum(dtype=float) > MOST_ROWS:
+        raise InputError(f"sizes must sum to at most {MOST_ROWS:,}.")
     return offsets(counts)
 
 
-def _start_rows(start: ArrayLike, rows: int) -> Floats:
-    values = np.hstack(start) if isinstance(start, list | tuple) and start else np.ravel(start)
+def _start_rows(start: Stacked, rows: int) -> Floats:
+    values = np.ravel(start)
     if values.size not in (1, rows) or not np.isfinite(values).all():
-        raise InputError(f"start must hold {rows} finite numbers, not {start!r}.")
+        raise InputError(f"start must hold {rows} finite numbers, not {start!s}.")
     return np.broadcast_to(values, rows).astype(float)
 
 
-def simplices(sizes: ArrayLike, start: ArrayLike | None = None) -> Space:
+@checked
+def simplices(sizes: ArrayLike, start: Stacked | None = None) -> Space:
     """Player p splits its mass over `sizes[p]` options, evenly unless `start` gives shares."""
     first = _first_rows(sizes)
     counts, rows = np.diff(first), int(first[-1])
@@ -72,11 +81,13 @@ def simplices(sizes: ArrayLike, start: ArrayLike | None = None) -> Space:
     if shares.min() < 0 or np.abs(totals - 1).max() > 1e-6:
         raise InputError("start must give each player shares of at least 0 that sum to 1.")
     bounds = np.tile([0.0, 1.0], (rows, 1))
-    return Space("simplex", first, bounds, shares / np.repeat(totals, counts))
+    shares = shares / np.repeat(totals, counts)
+    return Space("simplex", first, bounds, shares, start_given=start is not None)
 
 
+@checked
 def boxes(
-    sizes: ArrayLike, bounds: ArrayLike, start: ArrayLike | None = None, states: int = 1
+    sizes: ArrayLike, bounds: ArrayLike, start: Stacked | None = None, states: int = 1
 ) -> Space:
     """Player p sets `sizes[p]` numbers. `bounds` is one (low, high), or one for each number."""
     first = _first_rows(sizes)
@@ -88,5 +99,5 @@ def boxes(
         raise InputError("Infinite bounds have no middle to start from: give a start.")
     point = limits.mean(axis=1) if start is None else _start_rows(start, rows)
     if (point < limits[:, 0]).any() or (point > limits[:, 1]).any():
-        raise InputError(f"start {start!r} lies outside the bounds {bounds!r}.")
-    return Space("box", first, limits, point, states)
+        raise InputError(f"start {start!s} lies outside the bounds {bounds!s}.")
+    return Space("box", first, limits, point, states, start_given=start is not None)

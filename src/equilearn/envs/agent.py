@@ -3,13 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import Seed, checked
+from equilearn.engine.arrays import Stacked, as_array, numbers
 from equilearn.engine.block import Block, bind_rule, stream
-from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.copying import HoldsViews
+from equilearn.engine.errors import InputError, check_count, wrong_kind
 from equilearn.engine.game import Seating, Table
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers
@@ -22,8 +24,20 @@ from equilearn.studies.extras import needing
 with needing("pettingzoo", "RuleAgent"):
     from gymnasium import spaces
 
+#: A rule keeps its memory for each.
+MOST_STATES = 10**6
 
-class RuleAgent:
+
+def _reading(name: str, value: Any) -> float:
+    """One number, which may be NaN or infinite."""
+    array = as_array(name, value)
+    if array.size != 1 or array.dtype.kind not in "biuf":
+        raise wrong_kind(name, "one number", value)
+    return float(array.item())
+
+
+@checked
+class RuleAgent(HoldsViews):
     """One player that follows a rule: `act`, step the environment, and `learn` from the reward.
 
     rule: by default `Seeking()` in a `Box` and `Bandit()` in a `Discrete`. Another simplex rule
@@ -39,13 +53,12 @@ class RuleAgent:
         rule: Rule | None = None,
         *,
         index: int = 0,
-        seed: int | None = None,
-        start: ArrayLike | None = None,
+        seed: Seed | None = None,
+        start: Stacked | None = None,
         states: int = 1,
     ) -> None:
         check_count("index", index, least=0, most=2**31 - 1)
-        check_count("seed", 0 if seed is None else seed, least=0)
-        check_count("states", states)
+        check_count("states", states, most=MOST_STATES)
         self.action_space, self.states = action_space, states
         self.rule, space = _fitted(action_space, rule, start)
         space, seeds = (
@@ -77,7 +90,9 @@ class RuleAgent:
         assert isinstance(choices, spaces.Discrete)
         return int(choices.start + action.argmax())
 
-    def learn(self, reward: float, info: Mapping[str, Any] | None = None) -> None:
+    def learn(
+        self, reward: Annotated[float, _reading], info: Mapping[str, Any] | None = None
+    ) -> None:
         """Take in what the last action earned; higher is better. A NaN or ±inf is passed over."""
         if not self._pending:
             raise InputError("No action awaits a reward. Call act before each learn.")
@@ -85,8 +100,8 @@ class RuleAgent:
         if kind == "payoff" or isinstance(self.rule, Bandit):
             # A bandit reads only the loss of the option that it tried.
             feedback[:] = reward if kind == "payoff" else -reward
-        elif np.size((info or {}).get(kind, ())) == len(feedback):
-            feedback[:] = np.ravel((info or {})[kind])
+        elif (told := as_array("info", (info or {}).get(kind, ()))).size == len(feedback):
+            feedback[:] = told.ravel() if told.dtype == float else np.ravel(numbers("info", told))
         else:
             raise InputError(
                 f"{type(self.rule).__name__} needs info[{kind!r}], with {len(feedback)} numbers. "
@@ -99,10 +114,8 @@ class RuleAgent:
                 stage(self.rounds)
 
 
-def _fitted(choices: Any, rule: Rule | None, start: ArrayLike | None) -> tuple[Rule, Space]:
+def _fitted(choices: Any, rule: Rule | None, start: Stacked | None) -> tuple[Rule, Space]:
     """The rule to follow in an action space, and that space as the engine knows it."""
-    if not isinstance(rule, Rule | None):
-        raise InputError(f"{rule!r} is not a rule. Give one such as Hedge() or Seeking().")
     if isinstance(choices, spaces.Discrete):
         rule = rule or Bandit()
         rule = rule if isinstance(rule, Population) else Bandit(rule)
@@ -110,7 +123,9 @@ def _fitted(choices: Any, rule: Rule | None, start: ArrayLike | None) -> tuple[R
             raise InputError("A Discrete space takes one option at a time. Set size=1.")
         return rule, simplices([int(choices.n)], start)
     if not (isinstance(choices, spaces.Box) and np.issubdtype(choices.low.dtype, np.floating)):
-        raise InputError(f"An agent needs a Discrete space or a Box of floats, not {choices}.")
+        raise InputError(
+            f"action_space must be a Discrete space or a Box of floats, not {choices}."
+        )
     rule, bounds = rule or Seeking(), np.c_[choices.low.ravel(), choices.high.ravel()]
     if rule.feedback != "loss":
         return rule, boxes([len(bounds)], bounds, start)

@@ -4,11 +4,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from equilearn.engine.arguments import Seed, checked
+from equilearn.engine.arrays import as_array
 from equilearn.engine.block import stream
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.game import Game, Seating
+from equilearn.engine.guards import Guards
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers
+from equilearn.engine.play import MOST_ROUNDS
 from equilearn.engine.rule import Feedback
 from equilearn.studies.extras import needing
 
@@ -17,6 +21,7 @@ with needing("pettingzoo", "GameEnv"):
     from pettingzoo import ParallelEnv
 
 
+@checked
 class GameEnv(ParallelEnv):
     """A step is a round of the game, and an episode is truncated after `rounds` of them.
 
@@ -32,11 +37,9 @@ class GameEnv(ParallelEnv):
     def __init__(
         self, game: Game, rounds: int = 1000, *, discrete: bool = False, gradient: bool = False
     ) -> None:
-        if not isinstance(game, Game):
-            raise InputError(f"{game!r} is not a game. For a scenario, give its build().game.")
         if not game.fixed_options:
             raise InputError('An environment needs fixed options. On roads, set routes="all".')
-        check_count("rounds", rounds)
+        check_count("rounds", rounds, most=MOST_ROUNDS)
         self.game, self.rounds, self.discrete, space = game, rounds, discrete, game.space
         self._on_simplex = space.kind == "simplex"
         self._needs: set[Feedback] = {"loss"} if self._on_simplex else {"payoff"}
@@ -56,32 +59,34 @@ class GameEnv(ParallelEnv):
         self._seeds = np.random.SeedSequence()
 
     def observation_space(self, agent: str) -> spaces.Space:
-        return self.observation_spaces[agent]
+        return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Space:
-        return self.action_spaces[agent]
+        return self.action_spaces[self._known(agent)]
 
-    def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict, dict]:
+    def reset(self, seed: Seed | None = None, options: Any = None) -> tuple[dict, dict]:
         """With a seed, the game draws the numbers that it draws in `play` with that seed."""
         if seed is not None:
-            check_count("seed", seed, least=0)
             self._seeds = np.random.SeedSequence(seed)
         rng = stream(self._seeds.spawn(1)[0].spawn(1)[0])
         seating = Seating(1, self.rounds, frozenset(self._needs), rng, Workers(1))
         self._table, self.round = self.game.table(seating), 0
+        self._guards = Guards(self.game.space, self._table)
+        self._checks = self._guards.of_game()
         self.agents = list(self.possible_agents)
         return self._observations(), {agent: {} for agent in self.agents}
 
     def step(self, actions: dict[str, Any]) -> tuple[dict, dict, dict, dict, dict]:
         if not self.agents:
             raise InputError("No episode is under way. Call reset.")
+        for agent in actions:
+            self._known(agent)
         table, t = self._table, self.round + 1
         action = np.concatenate([self._checked(agent, actions) for agent in self.agents])
         if table.next_revision(t) == t:
             table.revise(t, action[:, None])
         table.action[:, 0] = action
-        for move in table.moves:
-            move(t)
+        self._guards.run([*table.moves, *self._checks], t)
         self.round = t
         told = {kind: values[:, 0].copy() for kind, values in table.feedback.items()}
         if self._on_simplex:
@@ -98,6 +103,11 @@ class GameEnv(ParallelEnv):
     def render(self) -> None:
         """There is nothing to draw."""
 
+    def _known(self, agent: str) -> str:
+        if agent not in self._rows:
+            raise InputError(f"There is no agent {agent!r} to take actions. See possible_agents.")
+        return agent
+
     def _choices(self, rows: slice) -> spaces.Space:
         low, high = self.game.space.bounds[rows].T
         return (
@@ -110,11 +120,12 @@ class GameEnv(ParallelEnv):
     def _checked(self, agent: str, actions: dict[str, Any]) -> Floats:
         """An agent's rows of the action. A point outside its box is moved to the edge."""
         if agent not in actions:
-            raise InputError(f"Give an action for {agent}.")
-        given, (low, high) = actions[agent], self.game.space.bounds[self._rows[agent]].T
+            raise InputError(f"Give an action for {agent} in actions.")
+        given = as_array(f"In actions, that of {agent}", actions[agent])
+        low, high = self.game.space.bounds[self._rows[agent]].T
         if self.discrete:
-            option = np.asarray(given).item() if np.size(given) == 1 else given
-            check_count(f"The action of {agent}", option, least=0, most=len(low) - 1)
+            option = given.item() if given.size == 1 else given
+            check_count(f"In actions, that of {agent}", option, least=0, most=len(low) - 1)
             return (np.arange(len(low)) == option).astype(float)
         values = np.ravel(given)
         if (
@@ -123,7 +134,7 @@ class GameEnv(ParallelEnv):
             or not np.isfinite(values).all()
         ):
             raise InputError(
-                f"The action of {agent} must be {len(low)} finite numbers, not {given!r}."
+                f"In actions, that of {agent} must be {len(low)} finite numbers, not {given}."
             )
         if not self._on_simplex:
             return np.clip(values, low, high)

@@ -72,6 +72,8 @@ def identifier(cell: str, mark: str | None) -> int | str:
         raise ValueError(f"is longer than the limit of {MAX_ID} characters")
     if "\ufffd" in cell:
         raise ValueError("is not UTF-8 text. Save the file as UTF-8")
+    if "\0" in cell:
+        raise ValueError("holds a NUL character. Take it out")
     numeric = ("," in cell or mark != ".") and re.fullmatch(r"-?\d[\d.,]*([eE]\+\d+)?", cell)
     spelled = plain(cell, mark) if numeric and (mark != "," or "." not in cell[-3:]) else cell
     if short := _SCIENTIFIC.fullmatch(spelled):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
-from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import Run
 from equilearn.formats.table import Table, read_table
 
 _REQUIRED = {
@@ -95,7 +96,8 @@ def _history(table: Table, amount: str, player: Hashable, rows: pd.DataFrame) ->
     return History(player, options, rounds, amounts / totals[:, None], loss, sizes, counted)
 
 
-def choice_log(result: Result, replicate: int = 0, drivers: int | None = None) -> pd.DataFrame:
+@checked
+def choice_log(result: Run, replicate: int = 0, drivers: int | None = None) -> pd.DataFrame:
     """The log of a run on simplices that recorded `action` and `loss` in every round.
 
     drivers: the size of each player's `Population`, to give counts in place of shares.

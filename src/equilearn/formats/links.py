@@ -12,10 +12,11 @@ from equilearn.engine.kernels import Floats
 from equilearn.formats import units
 from equilearn.formats.nodes import Nodes, flags
 from equilearn.formats.osm import CARLESS_ROADS, USUAL
-from equilearn.formats.parts import Supply, counted
+from equilearn.formats.parts import Supply, counted, linked, on_links
 from equilearn.formats.table import Table, key, read_table
 from equilearn.roads.delay import BPR
-from equilearn.roads.network import Network, id_array, positions
+from equilearn.roads.ids import id_array, positions
+from equilearn.roads.network import Network
 
 
 def _with_units(names: str, endings: str) -> list[str]:
@@ -86,6 +87,9 @@ def read_links(
         notes.append(f"{_links(both)} run both ways: each direction is a link, of the same id.")
     rows = np.repeat(np.arange(len(table)), 1 + both)
     back = np.r_[False, rows[1:] == rows[:-1]]
+    members = [node for own in (nodes.zones or {}).values() for node in own]
+    known = linked([*nodes.centroids, *members], tail, head)
+    zones = nodes.zones and {z: [n for n in own if n in known] for z, own in nodes.zones.items()}
     build = partial(
         Network,
         np.where(back, head[rows], tail[rows]),
@@ -94,13 +98,13 @@ def read_links(
         links=ids[rows],
         length=table.numbers("length", 0.0, least=0)[rows],
         toll=table.numbers("toll", 0.0)[rows],
-        no_through=nodes.centroids,
-        coordinates={n: xy for n, xy in nodes.coordinates.items() if not np.isnan(sum(xy))},
+        no_through=[node for node in nodes.centroids if node in known],
+        coordinates=on_links(nodes.coordinates, tail, head),
         link_type=table.text("facility_type")[rows] if "facility_type" in table else None,
         name=name,
     )
     notes += table.unused({**_REQUIRED, **_OPTIONAL})
-    return Supply(build(zones=nodes.zones), notes, rezoned=build)
+    return Supply(build(zones=zones), notes, rezoned=build)
 
 
 def _links(mask: np.ndarray) -> str:

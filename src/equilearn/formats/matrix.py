@@ -14,7 +14,7 @@ from equilearn.formats import cells
 from equilearn.formats.rows import fill_grid, last_separator, split_rows
 from equilearn.formats.source import File, as_file, read_text
 from equilearn.formats.table import Table, decimal_of, frame_cells
-from equilearn.roads.network import positions
+from equilearn.roads.ids import positions
 
 _NUMERIC = re.compile(r"[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf)", re.IGNORECASE)
 _COUNT = re.compile(r"0*[1-9]\d*(\.0*)?\s*")

@@ -9,7 +9,7 @@ import pandas as pd
 from equilearn.formats.parts import Coordinates, Supply, coordinates_of, counted
 from equilearn.formats.table import Table, read_table
 from equilearn.roads.demand import Demand
-from equilearn.roads.network import id_array, positions
+from equilearn.roads.ids import id_array, positions
 
 _REQUIRED = {"node_id": ["node", "id", "osmid", "n"]}
 _OPTIONAL = {

@@ -1,13 +1,17 @@
 """What the readers of networks and of demand hand to `read_roads`."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
+from itertools import compress
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from equilearn.formats.table import Table
 from equilearn.roads.demand import Demand
+from equilearn.roads.ids import positions
 from equilearn.roads.network import Network
 
 MAX_ZONES = 1_000_000
@@ -42,6 +46,18 @@ def coordinates_of(table: Table, node: str) -> Coordinates:
     """The columns x and y by the column `node`, with NaN for blanks."""
     x, y = (table.numbers(axis, np.nan).tolist() for axis in "xy")
     return dict(zip(table.ids(node).tolist(), zip(x, y, strict=True), strict=True))
+
+
+def linked(named: Iterable[Any], tail: np.ndarray, head: np.ndarray) -> set[Any]:
+    """Those of the `named` nodes that a link touches. A file may well list others."""
+    nodes, given = pd.unique(np.concatenate([tail, head])), list(named)
+    return set(compress(given, positions(nodes, given) >= 0))
+
+
+def on_links(coordinates: Coordinates, tail: np.ndarray, head: np.ndarray) -> Coordinates:
+    """The coordinates that are known, of the nodes that a link touches."""
+    known = linked(coordinates, tail, head)
+    return {n: xy for n, xy in coordinates.items() if n in known and math.isfinite(sum(xy))}
 
 
 def counted(count: Any, thing: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
@@ -15,6 +16,7 @@ from equilearn.engine.machine import check_memory
 from equilearn.formats.matrix import read_matrix
 from equilearn.formats.table import Table, key, read_table
 from equilearn.games.channel import MOST_DECIBELS, Channel, Rows, Unit, linear_gains
+from equilearn.roads.ids import id_array
 
 Source: TypeAlias = PathLike | pd.DataFrame
 _ENDS = {
@@ -33,6 +35,7 @@ def _name(source: Source) -> str:
     return "The data frame" if isinstance(source, pd.DataFrame) else str(source)
 
 
+@checked
 def read_gains(source: Source, *, unit: Unit, rows: Rows, decimal: str | None = None) -> Channel:
     """A square table of gains, with or without labels. A blank cell is a pair that is not heard."""
     unheard = -np.inf if unit == "dB" else 0.0
@@ -44,6 +47,7 @@ def read_gains(source: Source, *, unit: Unit, rows: Rows, decimal: str | None = 
     return channel if matrix.rows is None else replace(channel, names=tuple(map(str, matrix.rows)))
 
 
+@checked
 def read_positions(source: Source, *, decimal: str | None = None) -> tuple[Floats, Floats]:
     """Transmitters and receivers, from a row per link: tx_x, tx_y, rx_x, rx_y and perhaps z."""
     ends = {"tx": "transmitter", "rx": "receiver"}
@@ -62,9 +66,10 @@ def read_positions(source: Source, *, decimal: str | None = None) -> tuple[Float
     return sources, sinks
 
 
+@checked
 def read_trace(
     source: Source,
-    links: int | Sequence[Sequence[Any]],
+    links: int | Sequence[tuple[Any, Any]],
     *,
     unit: Unit,
     transmit_power: float | None = None,
@@ -163,7 +168,7 @@ def _links(name: str, readings: Any, links: int | Sequence[Sequence[Any]]) -> An
     heard = readings[(readings["gain"] > 0) & (readings["src"] != readings["dst"])]
     ranks = heard.groupby(["src", "dst"])["gain"].agg(["size", "mean"])
     chosen: list[tuple[str, str]] = []
-    if not isinstance(links, list | tuple | np.ndarray):
+    if isinstance(links, int):
         check_count("links", links)
         busy: set[str] = set()
         for pair in ranks.sort_values(["size", "mean"], ascending=False).index:
@@ -175,12 +180,12 @@ def _links(name: str, readings: Any, links: int | Sequence[Sequence[Any]]) -> An
                 f"{name}: {len(chosen)} links on separate nodes were found, not {links}."
             )
     else:
-        if not len(links) or any(np.shape(link) != (2,) for link in links):
+        if not len(links):
             raise InputError(f"links must be a number, or a list of (src, dst), not {links!r:.60}.")
-        chosen = [(str(src), str(dst)) for src, dst in links]
+        chosen = [tuple(id_array(link, "links").astype(str).tolist()) for link in links]
     for src, dst in chosen:
         if (src, dst) not in ranks.index:
-            raise InputError(f"{name} has no reading from {src} to {dst}. Choose another link.")
+            raise InputError(f"{name} has no reading from {src} to {dst}. Choose other links.")
     if both := {src for src, _ in chosen} & {dst for _, dst in chosen}:
         raise InputError(f"Node {min(both)} cannot send and receive at once. Choose other links.")
     return pd.DataFrame(chosen, columns=list(_ENDS))

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from equilearn.engine.arguments import checked, converter
 from equilearn.engine.errors import InputError
+from equilearn.engine.files import PathLike
 from equilearn.formats import graphs, omx, osm, tntp, units
 from equilearn.formats.links import read_links
 from equilearn.formats.locate import Files, locate
@@ -20,11 +22,12 @@ from equilearn.roads.network import Network
 from equilearn.roads.roads import Roads
 
 
+@checked
 def read_roads(
     network: Any,
     demand: Any = None,
     *,
-    nodes: Any = None,
+    nodes: PathLike | pd.DataFrame | None = None,
     toll_factor: float | None = None,
     distance_factor: float | None = None,
     drop_unreachable: bool = False,
@@ -48,6 +51,9 @@ def read_roads(
     matrix, lookup: the matrix and the zone ids to take from an OMX file that has several.
     decimal: "." or ",", for a table whose numbers leave that open.
     """
+    for name, given in ("network", network), ("demand", demand):
+        for path in filter(_is_path, given if isinstance(given, list | tuple) else [given]):
+            converter(PathLike)(name, path)
     stated = units.from_options(length_unit, speed_unit)
     files = locate(network) if _is_path(network) else None
     if files:
@@ -133,6 +139,8 @@ def _from_files(files: Files, nodes: Any, stated: units.Units, decimal: str | No
 
 def _from_objects(network: Any, nodes: Any, stated: units.Units, decimal: str | None) -> Supply:
     if isinstance(network, Network):
+        if nodes is not None or any(stated):
+            raise InputError("A Network is complete. Leave out nodes, length_unit and speed_unit.")
         return Supply(network, [])
     name = "network"
     if graphs.is_graph(network):
@@ -153,8 +161,6 @@ def _nodes(source: Any, decimal: str | None, *tntp_suffixes: str) -> Nodes:
         return Nodes({})
     if isinstance(source, pd.DataFrame):
         return read_nodes(source, decimal)
-    if not _is_path(source) and not isinstance(source, File):
-        raise InputError(f"nodes must be a path or a data frame, not a {type(source).__name__}.")
     file = as_file(source)
     if file.name.lower().endswith((".tntp", "json", *tntp_suffixes)):
         return Nodes(tntp.read_nodes(file))

@@ -20,7 +20,7 @@ from equilearn.engine.kernels import Floats
 from equilearn.formats import cells
 from equilearn.formats.rows import fill_grid, last_separator, split_rows
 from equilearn.formats.source import File, as_file, read_text
-from equilearn.roads.network import id_array
+from equilearn.roads.ids import id_array
 
 #: A column's name -> its other names, the preferred first.
 Columns = Mapping[str, Sequence[str]]

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
 from equilearn.engine.files import PathLike
-from equilearn.formats.parts import MAX_ZONES, Coordinates, Supply, Trips, coordinates_of
+from equilearn.formats.parts import MAX_ZONES, Coordinates, Supply, Trips, coordinates_of, on_links
 from equilearn.formats.source import File, as_file, read_text
 from equilearn.formats.table import Table
 from equilearn.formats.tntp_scan import BadEntry, scan_trips
 from equilearn.roads.delay import BPR
 from equilearn.roads.demand import Demand
+from equilearn.roads.ids import id_array
 from equilearn.roads.network import Network
 
 _LINK_COLUMNS = "from to capacity length free_flow_time b power speed toll type".split()  # noqa: SIM905
@@ -113,7 +115,7 @@ def read_network(file: File, name: str, coordinates: Coordinates | None = None) 
         toll=table.numbers("toll", 0.0) if tolled else 0.0,
         zones={z: z for z in range(1, zones + 1)} if zones and nodes[0] <= zones else None,
         no_through=nodes[nodes < first_through].tolist(),
-        coordinates=coordinates,
+        coordinates=on_links(coordinates or {}, tail, head),
         link_type=table.ids("type") if tolled and "type" in table else None,
         name=name,
     )
@@ -150,11 +152,13 @@ def read_nodes(file: File) -> Coordinates:
     text = read_text(file)
     try:
         points = ((f["properties"]["id"], f["geometry"]) for f in json.loads(text)["features"])
-        return {n: (float(p["coordinates"][0]), float(p["coordinates"][1])) for n, p in points}
+        found = {n: (float(p["coordinates"][0]), float(p["coordinates"][1])) for n, p in points}
+        return dict(zip(id_array(list(found)).tolist(), found.values(), strict=True))
     except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
         raise InputError(f"{file} must hold GeoJSON points, each with an id.") from None
 
 
+@checked
 def read_flows(path: PathLike, network: Network | None = None) -> pd.DataFrame:
     """A TNTP flow file, as the columns from, to, flow and cost.
 

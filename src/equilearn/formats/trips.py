@@ -11,7 +11,8 @@ from equilearn.formats.matrix import read_matrix
 from equilearn.formats.parts import Trips, counted
 from equilearn.formats.table import MissingColumns, Table, read_table
 from equilearn.roads.demand import Demand
-from equilearn.roads.network import Network, positions
+from equilearn.roads.ids import positions
+from equilearn.roads.network import Network
 
 
 def _zone_names(*words: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import Game, Table
 from equilearn.engine.kernels import Floats, lean
@@ -68,6 +69,7 @@ class Expectation:
         return np.stack(rises, axis=-1) / np.where(above > below, above - below, 1.0)
 
 
+@checked
 class BoxBase(Game):
     """A game over boxes that may know its own expected game."""
 

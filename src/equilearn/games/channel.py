@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import numbers
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.kernels import Floats, Ints
 from equilearn.engine.machine import check_memory
@@ -15,6 +17,7 @@ Unit = Literal["dB", "linear"]
 Rows = Literal["receivers", "transmitters"]
 #: Gains and powers beyond this many decibels are a mistake of units.
 MOST_DECIBELS = 300
+_MOST_GAIN = 10.0 ** (MOST_DECIBELS / 10)
 
 
 def from_decibels(values: ArrayLike) -> Floats:
@@ -23,13 +26,11 @@ def from_decibels(values: ArrayLike) -> Floats:
 
 def linear_gains(values: ArrayLike, unit: Unit) -> Floats:
     """Gains as plain ratios. A pair that is not heard is 0, or −inf in dB."""
-    if unit not in ("dB", "linear"):
-        raise InputError(f"unit must be 'dB' or 'linear', not {unit!r}.")
     gains = np.asarray(values, float)
-    wrong = ~(gains <= (MOST_DECIBELS if unit == "dB" else from_decibels(MOST_DECIBELS)))
+    wrong = ~(gains <= (MOST_DECIBELS if unit == "dB" else _MOST_GAIN))
     if wrong.any():
         raise InputError(
-            f"{gains[wrong][0]} is no gain. For a pair that is not heard, give 0, or -inf in dB."
+            f"{gains[wrong][0]} is no gain. In gains, a pair that is not heard is 0, or -inf in dB."
         )
     if unit == "linear" and (gains < 0).any():
         raise InputError(
@@ -38,6 +39,7 @@ def linear_gains(values: ArrayLike, unit: Unit) -> Floats:
     return from_decibels(gains) if unit == "dB" else gains
 
 
+@checked
 @dataclass(frozen=True, eq=False)
 class Channel:
     """The linear gains of N links, each a transmitter with its receiver, kept only where heard.
@@ -51,9 +53,28 @@ class Channel:
     gains: Floats  # (frames, pairs)
     hold: int = 1
     names: tuple[str, ...] = ()  # of the links, if they have any
+    _wanted = "a Channel, such as Channel.from_matrix gives"
 
     def __post_init__(self) -> None:
         check_count("hold", self.hold, most=10**12)
+        for name in "first", "sender", "gains":  # kernels index by these, and check no bounds
+            own = np.array(getattr(self, name), order="C")
+            object.__setattr__(self, name, own)
+        first, sender, gains = self.first, self.sender, self.gains
+        if first.ndim != 1 or len(first) < 2 or first[0] or (first[1:] <= first[:-1]).any():
+            raise InputError("first must rise from 0, with an entry for each link and one more.")
+        if sender.shape != (first[-1],) or sender.min() < 0 or sender.max() >= self.links:
+            raise InputError(
+                f"sender must hold a link from 0 to {self.links - 1} for each of the "
+                f"{first[-1]} pairs that first counts."
+            )
+        if (sender[first[:-1]] != np.arange(self.links)).any():
+            raise InputError("sender must begin the pairs of each receiver with its own link.")
+        if gains.shape[1:] != sender.shape or not len(gains):
+            raise InputError(f"gains must have a row of {len(sender)} for each frame.")
+        linear_gains(gains, "linear")
+        if len(self.names) not in (0, self.links):
+            raise InputError(f"names must have an entry for each of the {self.links} links.")
 
     @classmethod
     def from_pairs(
@@ -69,10 +90,10 @@ class Channel:
         sender, hearer = np.asarray(transmitters), np.asarray(receivers)
         values = np.atleast_2d(linear_gains(gains, unit))
         if not values.size or not sender.shape == hearer.shape == values.shape[1:]:
-            raise InputError("Give one transmitter, one receiver and one gain for each pair.")
+            raise InputError("transmitters, receivers and gains need an entry for each pair.")
         ends = np.stack([sender, hearer])
         if ends.ndim != 2 or ends.dtype.kind not in "iu" or ends.min() < 0:
-            raise InputError("Transmitters and receivers are the links' numbers: 0, 1, 2, ...")
+            raise InputError("transmitters and receivers are the links' numbers: 0, 1, 2, ...")
         order = np.lexsort((sender, sender != hearer, hearer))
         order = order[values.max(axis=0)[order] > 0]
         sender, hearer = sender[order], hearer[order]
@@ -89,13 +110,8 @@ class Channel:
     @classmethod
     def from_matrix(cls, gains: Any, *, unit: Unit, rows: Rows) -> Self:
         """From an N x N matrix, dense or a SciPy sparse one. `rows` says what its rows are."""
-        if rows not in ("receivers", "transmitters"):
-            raise InputError(f"rows must be 'receivers' or 'transmitters', not {rows!r}.")
         sparse = hasattr(gains, "tocoo")
-        try:
-            matrix: Any = gains.tocoo() if sparse else np.asarray(gains, float)
-        except (TypeError, ValueError):
-            raise InputError("The gains must be numbers, in rows of equal length.") from None
+        matrix: Any = gains.tocoo() if sparse else np.asarray(numbers("gains", gains), float)
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"The gains must form a square matrix, not the shape {matrix.shape}.")
         row, column = matrix.coords if sparse else np.indices(matrix.shape).reshape(2, -1)
@@ -109,8 +125,8 @@ class Channel:
     def symmetric(cls, links: int, cross: float, direct: float = 1.0) -> Self:
         """Every link disturbs every other alike. The gains are linear."""
         check_count("links", links)
-        check_number("cross", cross)
-        check_number("direct", direct)
+        check_number("cross", cross, least=0, most=_MOST_GAIN)
+        check_number("direct", direct, above=0, most=_MOST_GAIN)
         check_memory(80.0 * links**2, f"A channel of {links:,} links", "Give a sparse one.")
         matrix = np.where(np.eye(links, dtype=bool), direct, cross)
         return cls.from_matrix(matrix, unit="linear", rows="receivers")

@@ -1,12 +1,15 @@
 """Games in which each player spreads its mass over a box, as a density."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import listed
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.kernels import Floats
 from equilearn.games.function import SimplexGame
@@ -15,6 +18,7 @@ MOST_POINTS = 10**7
 _DEFAULT_SIDE = {1: 1001, 2: 101, 3: 31}
 
 
+@checked
 class ContinuumGame(SimplexGame):
     """A density over a box of up to three dimensions, held as masses on a grid of its points.
 
@@ -40,14 +44,16 @@ class ContinuumGame(SimplexGame):
         self.points = [points for points, _ in grids]
         sizes = [len(points) for points in self.points]
         self._cuts = np.cumsum(sizes)[:-1]
+        self._on_grids = loss
+        super().__init__(self._stacked, sizes, start=[masses for _, masses in grids], noise=noise)
+        self.space = replace(self.space, start_given=False)
 
-        def stacked(shares: Floats) -> Floats:
-            losses = [np.ravel(own) for own in loss(self.points, np.split(shares, self._cuts))]
-            if [len(own) for own in losses] != sizes:
-                raise InputError(f"loss must return a list of arrays, of the lengths {sizes}.")
-            return np.concatenate(losses)
-
-        super().__init__(stacked, sizes, start=[masses for _, masses in grids], noise=noise)
+    def _stacked(self, shares: Floats) -> Floats:
+        answer = self._on_grids(self.points, np.split(shares, self._cuts))
+        losses = [np.ravel(own) for own in listed("The answer of loss", answer)]
+        if [len(own) for own in losses] != (sizes := [len(points) for points in self.points]):
+            raise InputError(f"loss must return a list of arrays, of the lengths {sizes}.")
+        return np.concatenate(losses)
 
     def means(self, shares: ArrayLike) -> list[Floats]:
         """The mean point of each player's density."""
@@ -58,9 +64,9 @@ class ContinuumGame(SimplexGame):
 def _grid(box: ArrayLike, side: int | None) -> tuple[Floats, Floats]:
     limits = np.atleast_2d(np.asarray(box, float))
     if limits.shape[1:] != (2,) or len(limits) not in _DEFAULT_SIDE:
-        raise InputError(f"A player's box must be one to three (low, high), not {box!r}.")
+        raise InputError(f"Each of boxes must be one to three (low, high), not {box!s}.")
     if not (np.isfinite(limits).all() and (limits[:, 0] < limits[:, 1]).all()):
-        raise InputError(f"A player's box must be finite, with low < high, not {box!r}.")
+        raise InputError(f"Each of boxes must be finite, with low < high, not {box!s}.")
     side = _DEFAULT_SIDE[len(limits)] if side is None else side
     check_count("side", side, least=2, most=int(MOST_POINTS ** (1 / len(limits))))
     axes = np.meshgrid(*(np.linspace(low, high, side) for low, high in limits), indexing="ij")

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import Seating, Table
 from equilearn.engine.kernels import Floats, lean
@@ -13,6 +15,7 @@ from equilearn.engine.space import boxes
 from equilearn.games.box import BoxBase, Expectation, answers, per_player
 
 
+@checked
 class CournotGame(BoxBase):
     """Firm j sells q_j and earns q_j (intercept + noise ξ − slope Σq − cost_j).
 
@@ -29,11 +32,10 @@ class CournotGame(BoxBase):
         intercept: float = 100.0,
         slope: float = 1.0,
         noise: float = 0.0,
-        start: ArrayLike | None = None,
+        start: Stacked | None = None,
     ) -> None:
         if np.ndim(costs) != 1 or not np.size(costs):
-            raise InputError(f"costs must list a unit cost for each firm, not {costs!r}.")
-        check_number("intercept", intercept)
+            raise InputError(f"costs must list a unit cost for each firm, not {costs!s}.")
         check_number("slope", slope, above=0)
         check_number("noise", noise, least=0)
         self.margins = intercept - per_player("costs", costs, np.size(costs))

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import check_number
 from equilearn.engine.kernels import Floats, lean
 from equilearn.engine.pointers import Bound
 
 
+@checked
 @dataclass(frozen=True)
 class Rician:
     """h is a line of sight plus complex Gaussian scatter, independent between pairs.
@@ -21,6 +23,7 @@ class Rician:
 
     k_factor: float
     correlation: float = 0.0
+    _wanted = "Rayleigh() or Rician(k)"
 
     def __post_init__(self) -> None:
         check_number("k_factor", self.k_factor, least=0, most=1e6)
@@ -42,6 +45,7 @@ class Rician:
         return chndtrix(shares, 2, 2 * self.k_factor) / (2 * self.k_factor + 2)
 
 
+@checked
 @dataclass(frozen=True)
 class Rayleigh(Rician):
     """h is complex Gaussian, with no line of sight: the paper's fading."""

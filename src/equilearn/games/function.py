@@ -1,11 +1,14 @@
 """Games that a user gives as a function: plain Python, or a Numba kernel for full speed."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked, as_array
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.game import Game, Seating, Table
 from equilearn.engine.kernels import Floats, around, is_compiled
@@ -22,17 +25,27 @@ class Exchange(NamedTuple):
 
 def _tried(name: str, function: Callable[..., Any], size: int, *arguments: Any) -> None:
     """Call a user's function once, because kernels check no shapes."""
-    if not callable(function):
-        raise InputError(f"{name} must be a function, not {function!r}.")
-    shape = np.shape(function(*arguments))
+    shape = as_array(f"The answer of {name}", function(*arguments)).shape
     if shape != (size,):
         raise InputError(f"{name} must return {size} numbers in one row, not the shape {shape}.")
 
 
+_UNEVEN = "The game's function must return as many numbers every time."
+
+
+def _answer_in_python(function: Callable[..., Any], exchange: Exchange, t: int) -> None:
+    action, feedback = exchange.action, exchange.feedback
+    for r in range(action.shape[1]):
+        values = function(action[:, r].copy(), exchange.rng)
+        if len(values) != len(feedback):
+            raise InputError(_UNEVEN)
+        feedback[:, r] = values
+
+
 def _answering(function: Callable[..., Any]) -> Callable[[Exchange, int], None]:
     """A kernel that fills `feedback` with `function(action, rng)`, replicate by replicate."""
-
-    compiled = is_compiled(function)
+    if not is_compiled(function):
+        return partial(_answer_in_python, function)  # unlike a closure, this can be pickled
 
     @around(function)
     def answer(exchange: Exchange, t: int) -> None:
@@ -40,16 +53,18 @@ def _answering(function: Callable[..., Any]) -> Callable[[Exchange, int], None]:
         for r in range(action.shape[1]):
             values = function(action[:, r].copy(), exchange.rng)
             if len(values) != len(feedback):
-                raise InputError("The game's function must return as many numbers every time.")
-            if compiled:  # each is much the faster way where it runs
-                for i in range(len(feedback)):
-                    feedback[i, r] = values[i]
-            else:
-                feedback[:, r] = values
+                raise InputError(_UNEVEN)
+            for i in range(len(feedback)):
+                feedback[i, r] = values[i]
 
     return answer
 
 
+def _without_rng(loss: Callable[[Floats], Any], shares: Floats, rng: np.random.Generator) -> Any:
+    return loss(shares)
+
+
+@checked
 class BoxGame(Game):
     """Each player picks a point in a box, and is told its own payoff; higher is better.
 
@@ -65,7 +80,7 @@ class BoxGame(Game):
         players: int,
         bounds: ArrayLike,
         *,
-        start: ArrayLike | None = None,
+        start: Stacked | None = None,
         sizes: ArrayLike | None = None,
         gradient: Callable[[Floats, np.random.Generator], Any] | None = None,
     ) -> None:
@@ -90,6 +105,7 @@ class BoxGame(Game):
         return table
 
 
+@checked
 class SimplexGame(SimplexBase):
     """Each player splits its mass over options, and is told each option's loss.
 
@@ -98,18 +114,24 @@ class SimplexGame(SimplexBase):
     noise: the standard deviation of Gaussian noise on each loss that a player is told.
     """
 
+    _loss_name = "loss"
+
     def __init__(
         self,
         loss: Callable[[Floats], Any],
         sizes: ArrayLike,
         *,
-        start: ArrayLike | None = None,
+        start: Stacked | None = None,
         noise: float = 0.0,
     ) -> None:
         super().__init__(simplices(sizes, start), noise)
-        _tried("loss", loss, self.space.rows, self.space.start.copy())
+        _tried(self._loss_name, loss, self.space.rows, self.space.start.copy())
         self._function = loss
-        self._kernel = _answering(around(loss)(lambda shares, rng: loss(shares)))
+        self._kernel = _answering(
+            around(loss)(lambda shares, rng: loss(shares))
+            if is_compiled(loss)
+            else partial(_without_rng, loss)
+        )
 
     def loss(self, shares: Floats) -> Floats:
         return np.asarray(self._function(self.checked(shares)), float)
@@ -118,6 +140,7 @@ class SimplexGame(SimplexBase):
         table.moves.append(Bound(self._kernel, Exchange(table.action, loss, table.seating.rng)))
 
 
+@checked
 class PotentialGame(SimplexGame):
     """The losses are the gradient of a convex function f, whose minima are the equilibria.
 
@@ -125,16 +148,18 @@ class PotentialGame(SimplexGame):
     gradient(shares): the gradient of f or, where f has a kink, any subgradient.
     """
 
+    _loss_name = "gradient"
+
     def __init__(
         self,
         potential: Callable[[Floats], float],
         gradient: Callable[[Floats], Any],
         sizes: ArrayLike,
         *,
-        start: ArrayLike | None = None,
+        start: Stacked | None = None,
         noise: float = 0.0,
     ) -> None:
         super().__init__(gradient, sizes, start=start, noise=noise)
-        if not callable(potential) or np.ndim(potential(self.space.start.copy())):
+        if np.ndim(potential(self.space.start.copy())):
             raise InputError("potential must be a function that returns one number.")
         self.potential = potential

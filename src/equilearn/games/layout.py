@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from equilearn.engine.errors import InputError, check_count, check_number
+from equilearn.engine.arguments import Seed, checked
+from equilearn.engine.arrays import numbers
+from equilearn.engine.errors import InputError, at_key, check_count, check_number
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import check_memory
 from equilearn.games.channel import Channel
@@ -15,6 +17,7 @@ from equilearn.games.channel import Channel
 _LIGHT = 299_792_458.0
 
 
+@checked
 @dataclass(frozen=True)
 class LogDistance:
     """A loss in dB of `at_one_metre` + 10 `exponent` log₁₀ d. Below 1 m it stays that at 1 m."""
@@ -24,12 +27,12 @@ class LogDistance:
 
     def __post_init__(self) -> None:
         check_number("exponent", self.exponent, above=0)
-        check_number("at_one_metre", self.at_one_metre)
 
     def __call__(self, metres: Floats) -> Floats:
         return self.at_one_metre + 10 * self.exponent * np.log10(np.maximum(metres, 1))
 
 
+@checked
 @dataclass(frozen=True)
 class ShortRange:
     """ITU-R P.1411's median loss in dB along a line of sight, for a `frequency` in Hz.
@@ -51,6 +54,7 @@ class ShortRange:
         return at_break + 6 + np.where(decades > 0, 40, 20) * decades
 
 
+@checked
 def channel_from_positions(
     transmitters: ArrayLike,
     receivers: ArrayLike,
@@ -68,7 +72,7 @@ def channel_from_positions(
     sources, sinks = np.asarray(transmitters, float), np.asarray(receivers, float)
     shaped = sources.ndim == 2 and sources.size and sources.shape == sinks.shape
     if not (shaped and np.abs([sources, sinks]).max() < 1e12):
-        raise InputError("Give a finite position for each transmitter, and one for its receiver.")
+        raise InputError("transmitters and receivers need a finite position for each link.")
     if reach is not None:
         check_number("reach", reach, least=0)
     senders, hearers, radius = KDTree(sources), KDTree(sinks), math.inf if reach is None else reach
@@ -78,18 +82,19 @@ def channel_from_positions(
     near, links = near[near["i"] != near["j"]], np.arange(len(sources))
     metres = np.concatenate([np.linalg.norm(sources - sinks, axis=1), near["v"]])
     ends = np.concatenate([links, near["i"]]), np.concatenate([links, near["j"]])
-    return Channel.from_pairs(*ends, -np.asarray(loss(metres)), unit="dB")
+    with at_key("The answer of loss"):
+        return Channel.from_pairs(*ends, -numbers("it", loss(metres)), unit="dB")
 
 
+@checked
 def scattered_links(
-    links: int, side: float = 1000.0, lengths: tuple[float, float] = (2.0, 65.0), seed: int = 0
+    links: int, side: float = 1000.0, lengths: tuple[float, float] = (2.0, 65.0), seed: Seed = 0
 ) -> tuple[Floats, Floats]:
     """Transmitters spread over a square, and a receiver for each at a random length and angle."""
     check_count("links", links, most=10**7)
-    check_count("seed", seed, least=0)
     check_number("side", side, above=0)
-    check_number("The shortest length", lengths[0], least=0)
-    check_number("The longest length", lengths[1], least=lengths[0])
+    check_number("The first of lengths", lengths[0], least=0)
+    check_number("The second of lengths", lengths[1], least=lengths[0])
     rng = np.random.default_rng(seed)
     transmitters, angle = rng.uniform(0, side, (links, 2)), rng.uniform(0, 2 * np.pi, links)
     arms = rng.uniform(*lengths, links) * np.array([np.cos(angle), np.sin(angle)])

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import Table
 from equilearn.engine.kernels import Floats, Ints, inline, lean
@@ -72,6 +74,7 @@ def _expect(game: _Expectation, t: int) -> None:
         _expect_over(game, width)
 
 
+@checked
 class MatrixGame(SimplexBase):
     """Each of N players mixes over its options, and is told minus each one's expected payoff.
 
@@ -82,12 +85,9 @@ class MatrixGame(SimplexBase):
     """
 
     def __init__(
-        self, payoffs: ArrayLike, *, start: ArrayLike | None = None, noise: float = 0.0
+        self, payoffs: ArrayLike, *, start: Stacked | None = None, noise: float = 0.0
     ) -> None:
-        try:
-            given = np.array(payoffs, float)
-        except (TypeError, ValueError) as error:
-            raise InputError("payoffs must be arrays of numbers, all of one shape.") from error
+        given = np.array(payoffs, float)
         self.payoffs = given = np.stack([given, -given]) if given.ndim == 2 else given
         if given.ndim < 3 or len(given) != given.ndim - 1 or not given.size:
             raise InputError(

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.game import Seating, Table
 from equilearn.engine.kernels import Floats, lean
@@ -15,6 +17,7 @@ from equilearn.games.box import BoxBase, Expectation, add_noise, answers, per_pl
 MOST_PLAYERS = 5000
 
 
+@checked
 class QuadraticGame(BoxBase):
     """With u = action − centre and ξ_j standard normal, player j earns
 
@@ -37,12 +40,11 @@ class QuadraticGame(BoxBase):
         offset: float = 0.0,
         scale: float = 1.0,
         noise: float = 0.0,
-        start: ArrayLike | None = None,
+        start: Stacked | None = None,
     ) -> None:
         if np.ndim(centre) != 1 or not (players := np.size(centre)):
-            raise InputError(f"centre must list a number for each player, not {centre!r}.")
-        check_count("The number of players", players, most=MOST_PLAYERS)
-        check_number("offset", offset)
+            raise InputError(f"centre must list a number for each player, not {centre!s}.")
+        check_count("The length of centre", players, most=MOST_PLAYERS)
         check_number("scale", scale, above=0)
         check_number("noise", noise, least=0)
         self.space = boxes(np.ones(players, int), bounds, start)
@@ -70,10 +72,10 @@ class QuadraticGame(BoxBase):
 
 def _between(name: str, values: Any, players: int) -> Floats:
     """A matrix of effects between different players."""
-    if not isinstance(values, list | tuple | np.ndarray):
+    if not np.ndim(values):
         check_number(name, values)
         return values * (1 - np.eye(players))
-    if len(values) != players or any(np.shape(row) != (players,) for row in values):
+    if values.shape != (players, players):
         raise InputError(f"{name} must be one number or a {players} x {players} matrix.")
     matrix = np.array([per_player(name, row, players) for row in values])
     if matrix.diagonal().any():

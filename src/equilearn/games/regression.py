@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from equilearn.engine.errors import InputError, check_count, check_number
+from equilearn.engine.arguments import Seed, checked
+from equilearn.engine.errors import InputError, at_key, check_count, check_number
 from equilearn.engine.game import Table
 from equilearn.engine.kernels import Floats, kernel
 from equilearn.engine.machine import check_memory
@@ -45,6 +46,7 @@ def _descend(fit: _Fit, t: int) -> None:
             loss[2 * j, r], loss[2 * j + 1, r] = fit.scale * gradient[j], -fit.scale * gradient[j]
 
 
+@checked
 class RegressionGame(SimplexBase):
     """Agents fit one linear model, and each sees only the minibatch gradient of its own block.
 
@@ -74,7 +76,8 @@ class RegressionGame(SimplexBase):
         check_number("radius", radius, above=0)
         if batch is not None:
             check_count("batch", batch, most=10**9)
-        super().__init__(simplices(2 * np.asarray(blocks)), 0.0)
+        with at_key("blocks"):
+            super().__init__(simplices(2 * np.asarray(blocks)), 0.0)
         if self.space.rows != 2 * self.features.shape[1]:
             raise InputError(f"blocks must add up to the {self.features.shape[1]} features.")
         self.radius, self.batch = radius, batch
@@ -82,11 +85,16 @@ class RegressionGame(SimplexBase):
         factor = np.asarray(np.linalg.qr(data, mode="r"))
         self._summary = np.ascontiguousarray(radius * factor[:, :-1]), factor[:, -1].copy()
         self._samples = np.ascontiguousarray(radius * self.features), self.targets
-        self.potential = lambda shares: float(self.objective(self.checked(shares)[None])[0])
+        self.potential = self._potential
+
+    def _potential(self, shares: Floats) -> float:
+        return float(self.objective(self.checked(shares)[None])[0])
 
     def weights(self, shares: ArrayLike) -> Floats:
         """The model's weights, from shares along the last axis."""
         rows = np.asarray(shares, float)
+        if rows.shape[-1:] != (self.space.rows,):
+            raise InputError(f"shares must have {self.space.rows} numbers in each row.")
         return self.radius * (rows[..., 0::2] - rows[..., 1::2])
 
     def objective(self, shares: Floats) -> Floats:
@@ -113,8 +121,9 @@ class RegressionGame(SimplexBase):
         return _Fit(*self._summary, 0, 1 / len(self.targets), shares, loss, rng)
 
 
+@checked
 def distributed_regression(
-    agents: int = 4, block: int = 5, samples: int = 2000, batch: int | None = 32, seed: int = 0
+    agents: int = 4, block: int = 5, samples: int = 2000, batch: int | None = 32, seed: Seed = 0
 ) -> RegressionGame:
     """An example: correlated Gaussian features, and noisy targets from a model within the balls.
 
@@ -122,8 +131,11 @@ def distributed_regression(
     """
     for name, count in {"agents": agents, "block": block, "samples": samples}.items():
         check_count(name, count)
-    check_count("seed", seed, least=0)
-    check_memory(48.0 * samples * agents * block, "The example's data", "Take fewer samples.")
+    check_memory(
+        48.0 * samples * agents * block,
+        "The example's data",
+        "Take fewer samples or agents, or a smaller block.",
+    )
     rng = np.random.default_rng(seed)
     features = rng.normal(size=(samples, agents * block)) + 0.5 * rng.normal(size=(samples, 1))
     model = rng.normal(size=(agents, block))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import Game, Seating, Table
 from equilearn.engine.kernels import Floats, Ints, lean
@@ -44,6 +45,7 @@ def total_gap(shares: Floats, loss: Floats, first: Ints, axis: int) -> Floats:
     return (shares * (loss - least)).sum(axis)
 
 
+@checked
 class SimplexBase(Game):
     """A game given by its true losses. It records `gap` and, by player, `regret`.
 

@@ -1,11 +1,13 @@
 """Power control on an interference channel: the game of the paper's section 4."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.game import Seating, Table
 from equilearn.engine.kernels import Floats
@@ -26,6 +28,7 @@ _PAPER_FADING = Rayleigh()
 _DBM_HINT = " If powers are in dBm, say power_unit='dBm'."
 
 
+@checked
 @dataclass(eq=False)
 class WirelessGame(BoxBase):
     """Link j sets its transmit power p_j, and earns bandwidth x quality − price_j p_j.
@@ -54,7 +57,7 @@ class WirelessGame(BoxBase):
     fading: Rician | None = _PAPER_FADING
     reading_noise: float = 0.0
     states: int = 1
-    start: ArrayLike | None = None
+    start: Stacked | None = None
     packets: int = 10
     bits: int = 100
     least_goodput: float = 0.5
@@ -63,7 +66,9 @@ class WirelessGame(BoxBase):
     def paper(cls, links: int = 2, cross: float = 0.01, **changes: Any) -> Self:
         """The paper's game: direct gain 1, σ² = 1, ω = 10, κ = 2, on [0, 20] from 13.9604."""
         start: dict[str, Any] = {} if "bounds" in changes else {"start": PAPER_START}
-        return cls(Channel.symmetric(links, cross), **(PAPER | start | changes))
+        game = cls(Channel.symmetric(links, cross), **(PAPER | start | changes))
+        game.space = replace(game.space, start_given=changes.get("start") is not None)
+        return game
 
     def __post_init__(self) -> None:
         self._check_options()
@@ -77,18 +82,11 @@ class WirelessGame(BoxBase):
                 raise InputError(f"bounds and noise must lie within ±{MOST_DECIBELS} dBm.")
             self._noise = from_decibels(noise)
         else:
-            per_player("The least power", self.space.bounds[:, 0], links, 0, _DBM_HINT)
+            per_player("The least power in bounds", self.space.bounds[:, 0], links, 0, _DBM_HINT)
             self._noise = per_player("noise", self.noise, links, 1e-30, _DBM_HINT)
         self._edges, self._deliver = self._state_edges(), air.deliver
 
     def _check_options(self) -> None:
-        if not isinstance(self.channel, Channel):
-            raise InputError("channel must be a Channel, such as Channel.from_matrix gives.")
-        if not isinstance(self.fading, Rician | None):
-            raise InputError(f"fading must be Rayleigh(), Rician(k) or None, not {self.fading!r}.")
-        for name, choices in ("payoff", get_args(Payoff)), ("power_unit", get_args(PowerUnit)):
-            if (given := getattr(self, name)) not in choices:
-                raise InputError(f"{name} must be one of {', '.join(choices)}, not {given!r}.")
         check_number("bandwidth", self.bandwidth, above=0)
         check_number("reading_noise", self.reading_noise, least=0)
         check_number("least_goodput", self.least_goodput, above=0, most=1)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import Seed, checked
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
@@ -32,12 +33,13 @@ class Seeker:
     max_probe, max_change, track, frequencies: as for `Seeking`.
     """
 
+    @checked
     def __init__(
         self,
         bounds: ArrayLike,
         index: int = 0,
         start: ArrayLike | None = None,
-        seed: int | None = None,
+        seed: Seed | None = None,
         *,
         states: int = 1,
         max_probe: Numbers | None = None,
@@ -47,7 +49,6 @@ class Seeker:
     ) -> None:
         seed = secrets.randbits(32) if seed is None else seed
         check_count("index", index, least=0, most=2**31 - 1)
-        check_count("seed", seed, least=0)
         check_count("states", states)
         rule, space = Seeking(max_probe, max_change, track, frequencies), _box(bounds, start)
         check_count("Coordinates x states", space.rows * int(states), most=MOST_LEARNERS)
@@ -72,17 +73,23 @@ class Seeker:
         self._action: Any = me.action.ravel().data
         self._payoff: Any = me.feedback.ravel().data
 
+    # `ask` and `tell` check their own arguments, since `checked` takes longer than they do.
     def ask(self, state: int = 0) -> Any:
         """The action to try next, in the observed `state`. Until `tell`, it stays the same."""
-        if state != self._state:
-            check_count("state", state, least=0, most=self._states - 1)
-            # An action that was asked for in another state is given up.
-            self._me.signal[:] = self._state = int(state)
-            self._pending = False
+        if state is not self._state:
+            self._enter(state)
         if not self._pending:
             self._ask(0)
             self._pending = True
         return self._action[0] if self._scalar else np.array(self._action)
+
+    def _enter(self, state: int) -> None:
+        check_count("state", state, least=0, most=self._states - 1)
+        if state != self._state:
+            # An action that was asked for in another state is given up.
+            self._me.signal[:] = int(state)
+            self._pending = False
+        self._state = int(state)
 
     def tell(self, payoff: float | None) -> None:
         """Report what the action earned; higher is better. NaN, ±inf or None is a failure."""
@@ -113,11 +120,13 @@ class Seeker:
         values = np.clip(low + (high - low) * learners(self._me)["average"][:, 0].T, low, high)
         return values[:, 0] if self._scalar else values
 
+    @checked
     def save(self, path: PathLike) -> None:
         """Write all that is needed to go on exactly, as JSON and atomically."""
         write_state(path, self.__getstate__())
 
     @classmethod
+    @checked
     def load(cls, path: PathLike) -> Self:
         saved, seeker = read_state(path), cls.__new__(cls)
         try:
@@ -126,7 +135,7 @@ class Seeker:
             raise damaged(path, str(error)) from error
         return seeker
 
-    # Copies go through these too: a copied `Bound` would write into the original's memory.
+    # Copies and pickles go through these too.
     def __getstate__(self) -> dict[str, Any]:
         records = learners(self._me).ravel().tolist()
         return {
@@ -161,13 +170,9 @@ class Seeker:
 
 
 def _box(bounds: Any, start: Any) -> Space:
-    try:
-        limits = np.array(bounds, float)
-        point = None if start is None else np.array(start, float)
-    except (TypeError, ValueError):
-        raise InputError(f"bounds and start must be numbers, not {bounds!r}, {start!r}.") from None
+    limits = np.array(bounds, float)
     if limits.shape[-1:] != (2,) or not limits.size or not np.isfinite(limits).all():
-        raise InputError(f"bounds must be a finite (low, high) or a list of them, not {bounds!r}.")
+        raise InputError(f"bounds must be a finite (low, high) or a list of them, not {bounds}.")
     if (limits[..., 0] > limits[..., 1]).any():
-        raise InputError(f"bounds must have the low before the high, not {bounds!r}.")
-    return boxes([limits.size // 2], limits.tolist(), None if point is None else point.tolist())
+        raise InputError(f"bounds must have the low before the high, not {bounds}.")
+    return boxes([limits.size // 2], limits, start)

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from equilearn.engine.errors import InputError
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import numbers, rows
+from equilearn.engine.errors import InputError, at_key
 from equilearn.engine.kernels import Floats, Ints, inner, is_compiled, lean
 from equilearn.engine.pointers import Bound
 
@@ -29,6 +31,8 @@ class Congestion(NamedTuple):
 KIND, FREE_TIME, PER_CAPACITY, SHAPE = range(4)
 _BPR, _POLYNOMIAL, _CONICAL, _CONICAL_MARGINAL = range(4)
 _QUARTIC = 5
+
+PerLink = Annotated[Any, numbers]
 
 
 @inner
@@ -91,10 +95,12 @@ def _table(kind: int, free_time: ArrayLike, capacity: ArrayLike, *shape: ArrayLi
     return np.stack(columns, axis=1).astype(float)
 
 
+@checked
 @dataclass(frozen=True, eq=False)
 class Delay:
     """Every parameter is one number for all links, or an array with one per link."""
 
+    _wanted: ClassVar = "a BPR, Polynomial, Conical or CustomDelay"
     #: Each per-link parameter, with the bound that it must respect and whether it may touch it.
     limits: ClassVar[dict[str, tuple[float, bool]]]
 
@@ -118,9 +124,12 @@ class Delay:
 
     def bind(self, flow: Floats) -> Bound:
         """The kernel over `flow` (links, replicates), at first set to refresh all links."""
+        if flow.ndim != 2:
+            raise InputError("flow must have a row for each link, and a column for each replicate.")
+        delay = self._fitted(flow)
         links, count = np.arange(len(flow), dtype=np.int32), np.array([len(flow)], np.int32)
         time, slope = np.empty((2, *flow.shape))
-        return Bound(self.kernel, Congestion(self.table, links, count, flow, time, slope))
+        return Bound(self.kernel, Congestion(delay.table, links, count, flow, time, slope))
 
     def marginal(self) -> "Delay":
         """The delay d(flow x time)/d(flow), whose equilibrium is this one's system optimum."""
@@ -128,7 +137,7 @@ class Delay:
 
     def evaluate(self, flow: Floats) -> tuple[Floats, Floats]:
         """The time and its slope at `flow`, which has the links on its first axis."""
-        congest = self.bind(np.array(flow, float, order="C").reshape(len(flow), -1))
+        congest = self._fitted(flow).bind(np.array(flow, float, order="C").reshape(len(flow), -1))
         congest(0)
         return congest.state.time.reshape(flow.shape), congest.state.slope.reshape(flow.shape)
 
@@ -141,18 +150,29 @@ class Delay:
 
         return quad_vec(time_at, 0, 1, epsrel=1e-13, norm="max", limit=200)[0]
 
+    def _fitted(self, flow: Floats) -> Self:
+        """This delay with a value for each link on the first axis of `flow`, as kernels need."""
+        if not flow.ndim or not len(flow):
+            raise InputError("flow must have a value for each link.")
+        values = [getattr(self, field.name) for field in fields(self)]
+        if all(callable(v) or v is None or np.shape(v)[:1] == flow.shape[:1] for v in values):
+            return self
+        with at_key(f"flow has {len(flow):,} links"):
+            return self.for_links(np.arange(1, len(flow) + 1))
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(field.name for field in fields(self))})"
 
 
+@checked
 @dataclass(frozen=True, eq=False, repr=False)
 class BPR(Delay):
     """time = free_time (1 + b load^power)."""
 
-    free_time: Any
-    capacity: Any
-    b: Any = 0.15
-    power: Any = 4.0
+    free_time: PerLink
+    capacity: PerLink
+    b: PerLink = 0.15
+    power: PerLink = 4.0
     limits: ClassVar = {
         "free_time": (0, True),
         "capacity": (0, False),
@@ -172,21 +192,30 @@ class BPR(Delay):
         return flow * (self.free_time + congestion / (self.power + 1))
 
 
+def _padded(name: str, value: Any) -> Floats:
+    """Rows of coefficients, made equally long by zeros."""
+    if isinstance(value, np.ndarray) and value.ndim == 2 and value.shape[1] >= _QUARTIC:
+        return np.asarray(numbers(name, value), float)
+    given = rows(name, value)
+    padded = np.zeros((len(given), max([_QUARTIC, *map(len, given)])))
+    for link, row in enumerate(given):
+        padded[link, : len(row)] = row
+    return padded
+
+
+@checked
 @dataclass(frozen=True, eq=False, repr=False)
 class Polynomial(Delay):
     """time = c₀ + c₁ load + c₂ load² + ..., with a list of coefficients, lowest first, per link."""
 
-    coefficients: Any
-    capacity: Any = 1.0
+    coefficients: Annotated[Any, _padded]
+    capacity: PerLink = 1.0
     limits: ClassVar = {"capacity": (0, False)}
 
     def for_links(self, ids: np.ndarray) -> Self:
-        rows = [np.ravel(row) for row in self.coefficients]
-        if len(rows) != len(ids):
+        padded = self.coefficients.copy()
+        if len(padded) != len(ids):
             raise InputError(f"Give a list of coefficients for each of the {len(ids)} links.")
-        padded = np.zeros((len(rows), max(_QUARTIC, *map(len, rows))))
-        for link, row in enumerate(rows):
-            padded[link, : len(row)] = row
         least = np.where(np.isfinite(padded), padded, np.nan).min(axis=1)
         refuse(~(least >= 0), "coefficient", least, ids, "finite and at least 0")
         return replace(super().for_links(ids), coefficients=padded)
@@ -207,6 +236,7 @@ class Polynomial(Delay):
         return np.arange(1, self.coefficients.shape[1] + 1)
 
 
+@checked
 @dataclass(frozen=True, eq=False, repr=False)
 class Conical(Delay):
     """Spiess's time = free_time (2 + √(α²(1 − load)² + β²) − α(1 − load) − β).
@@ -214,9 +244,9 @@ class Conical(Delay):
     β = (2α − 1) / (2α − 2). The time doubles at capacity, where α is its slope.
     """
 
-    free_time: Any
-    capacity: Any
-    alpha: Any = 4.0
+    free_time: PerLink
+    capacity: PerLink
+    alpha: PerLink = 4.0
     limits: ClassVar = {"free_time": (0, True), "capacity": (0, False), "alpha": (1, False)}
     _kind: ClassVar = _CONICAL
 
@@ -232,6 +262,7 @@ class _MarginalConical(Conical):
     _kind: ClassVar = _CONICAL_MARGINAL
 
 
+@checked
 @dataclass(frozen=True, eq=False, repr=False)
 class CustomDelay(Delay):
     """time = free_time x shape(load, link), for a shape that does not fall as the load rises.
@@ -243,8 +274,8 @@ class CustomDelay(Delay):
     """
 
     shape: Callable[[Any, Any], Any]
-    free_time: Any
-    capacity: Any
+    free_time: PerLink
+    capacity: PerLink
     slope: Callable[[Any, Any], Any] | None = None
     limits: ClassVar = {"free_time": (0, True), "capacity": (0, False)}
 

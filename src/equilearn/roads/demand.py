@@ -1,21 +1,22 @@
 """Trips between zones, and the classes of traffic that make them."""
 
-from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from equilearn.engine.errors import InputError, check_number
+from equilearn.engine.arguments import checked
+from equilearn.engine.errors import InputError, at_key, check_number
 from equilearn.engine.kernels import Floats
-from equilearn.roads.network import id_array
+from equilearn.roads.ids import IdColumn, Ids
 
 
+@checked
 class Demand:
     """`trips[i]` go from the zone `origin[i]` to the zone `destination[i]`. Repeated pairs add."""
 
-    def __init__(self, origin: ArrayLike, destination: ArrayLike, trips: ArrayLike) -> None:
-        self.origin, self.destination = id_array(origin), id_array(destination)
+    def __init__(self, origin: IdColumn, destination: IdColumn, trips: ArrayLike) -> None:
+        self.origin, self.destination = np.asarray(origin), np.asarray(destination)
         self.trips: Floats = np.asarray(trips, float)
         if not self.origin.shape == self.destination.shape == self.trips.shape:
             raise InputError("origin, destination and trips must be lists of the same length.")
@@ -28,12 +29,18 @@ class Demand:
             )
 
     def scaled(self, factor: ArrayLike) -> "Demand":
-        return Demand(self.origin, self.destination, self.trips * np.asarray(factor, float))
+        """`factor` times the trips: one number for all, or one for each entry."""
+        factors = np.asarray(factor, float)
+        if factors.shape not in ((), (1,), self.trips.shape):
+            raise InputError(f"factor must be one number, or {len(self.trips):,} in a row.")
+        with at_key("factor"), np.errstate(invalid="ignore", over="ignore"):
+            return Demand(self.origin, self.destination, self.trips * factors)
 
     def __repr__(self) -> str:
         return f"<Demand: {self.trips.sum():,.6g} trips in {len(self.trips):,} entries>"
 
 
+@checked
 @dataclass(frozen=True, eq=False)
 class Traffic:
     """A class of vehicles, to which a link costs time + toll_factor toll + distance_factor length.
@@ -47,9 +54,7 @@ class Traffic:
     toll_factor: float = 0.0
     distance_factor: float = 0.0
     car_equivalents: float = 1.0
-    barred: Collection[Hashable] = ()
+    barred: Ids = ()
 
     def __post_init__(self) -> None:
-        check_number("toll_factor", self.toll_factor)
-        check_number("distance_factor", self.distance_factor)
         check_number("car_equivalents", self.car_equivalents, above=0)

@@ -1,17 +1,20 @@
 """What can happen to a network, or to the reports on it, over a range of rounds."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from equilearn.engine.errors import InputError, check_count, check_number
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import is_several, listed
+from equilearn.engine.errors import InputError, at_key, check_count, check_number, wrong_kind
 from equilearn.engine.game import NEVER
 from equilearn.engine.pointers import Bound
 from equilearn.roads.delay import Delay
-from equilearn.roads.groups import Streams, at_key
-from equilearn.roads.network import Network, positions
+from equilearn.roads.groups import Streams
+from equilearn.roads.ids import Ids, positions, some_ids
+from equilearn.roads.network import Network
 from equilearn.roads.roads import check_costs
 
 
@@ -40,10 +43,10 @@ class Conditions:
         #: The time plus any toll that follows the flow, which an event's `moves` may set.
         self.priced: Delay = delay
 
-    def reached(self, groups: Collection[str] | None, links: Collection[Hashable]) -> np.ndarray:
+    def reached(self, groups: Collection[str] | None, links: Ids) -> np.ndarray:
         """A mask of these links, for the streams of these groups or of all."""
         names = [group.name for group in self.streams.groups]
-        wanted = names if groups is None else [groups] if isinstance(groups, str) else groups
+        wanted = names if groups is None else groups
         for name in wanted:
             if name not in names:
                 raise InputError(
@@ -53,14 +56,14 @@ class Conditions:
         chosen = np.isin(names, list(wanted))[self.streams.group]
         return np.outer(chosen, self.select(links))
 
-    def select(self, links: Collection[Hashable]) -> np.ndarray:
+    def select(self, links: Ids) -> np.ndarray:
         """A mask of the links with these ids."""
         with at_key(f"{self._key}.links"):
             return self.network.select(links)
 
-    def among(self, zones: Collection[Hashable], end: str) -> np.ndarray:
+    def among(self, zones: Ids, end: str) -> np.ndarray:
         """A mask of the pairs whose `end`, "origin" or "destination", is one of these zones."""
-        wanted = [zones] if isinstance(zones, str | int) else list(zones)
+        wanted = list(zones)
         places = positions(self.network.zones, wanted)
         if (places < 0).any():
             raise InputError(
@@ -69,20 +72,31 @@ class Conditions:
         return np.isin(getattr(self.streams.pairs, end), places)
 
 
+def _first_and_last(name: str, value: Any) -> tuple[Any, ...]:
+    # A range is refused, since range(5, 6) would be read as "from round 5 on".
+    if (
+        isinstance(value, range)
+        or not is_several(value)
+        or len(ends := listed(name, value)) not in (1, 2)
+    ):
+        raise wrong_kind(name, "(first, last)", value)
+    return tuple(ends)
+
+
+@checked
 @dataclass(frozen=True, kw_only=True)
 class Event:
     """`rounds` is the first and the last, inclusive. Without a last one, it goes on for ever."""
 
-    rounds: Sequence[int | None] = (1, None)
+    rounds: Annotated[Sequence[int | None], _first_and_last] = (1, None)
     kind: ClassVar[str]
-    #: Each field that is a number, with the limits that `check_number` takes.
+    _wanted: ClassVar = "an event such as Closure"
+    #: Each field that has a range, with the limits that `check_number` takes.
     limits: ClassVar[dict[str, dict[str, float]]] = {}
 
     def __post_init__(self) -> None:
         for name, limits in self.limits.items():
             check_number(name, getattr(self, name), **limits)
-        if not isinstance(self.rounds, tuple | list | np.ndarray) or len(self.rounds) not in (1, 2):
-            raise InputError(f"rounds must be (first, last), not {self.rounds!r}.")
         check_count("The first of rounds", self.first, most=NEVER - 1)
         check_count("The last of rounds", self.last, least=self.first, most=NEVER - 1)
 
@@ -103,30 +117,31 @@ class Event:
 
     def describe(self) -> dict[str, Any]:
         last = None if self.last == NEVER - 1 else int(self.last)
-        label, links = self.kind.replace("-", " "), getattr(self, "links", ())
-        ids = [links] if isinstance(links, str | int) else list(links)
+        label, ids = self.kind.replace("-", " "), some_ids("links", getattr(self, "links", ()))
         if ids:
             named = f"link{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}"
             label += f" on {named if len(ids) <= 3 else f'{len(ids):,} links'}"
         return {"kind": self.kind, "label": label, "first": int(self.first), "last": last}
 
 
+@checked
 @dataclass(frozen=True)
 class Closure(Event):
     """Nobody can use these links. Trips that have no other route are stranded."""
 
-    links: Collection[Hashable]
+    links: Ids
     kind = "closure"
 
     def apply(self, now: Conditions) -> None:
         now.barred |= now.reached(None, self.links)
 
 
+@checked
 @dataclass(frozen=True)
 class CapacityCut(Event):
     """These links keep `factor` times their capacity."""
 
-    links: Collection[Hashable]
+    links: Ids
     factor: float
     kind = "capacity-cut"
     limits: ClassVar = {"factor": {"above": 0}}
@@ -135,6 +150,7 @@ class CapacityCut(Event):
         now.capacity_factor[now.select(self.links)] *= self.factor
 
 
+@checked
 @dataclass(frozen=True)
 class Toll(Event):
     """These links cost `add` more, in the unit of time. It stays out of travel time.
@@ -142,24 +158,24 @@ class Toll(Event):
     A group with a `toll_factor` of its own counts the toll that many times.
     """
 
-    links: Collection[Hashable]
+    links: Ids
     add: float
     groups: Collection[str] | None = None
     kind = "toll"
-    limits: ClassVar = {"add": {}}
 
     def apply(self, now: Conditions) -> None:
         weight = now.streams.of_groups("toll_factor", 1.0)[:, None]
         now.fixed_cost += self.add * weight * now.reached(self.groups, self.links)
 
 
+@checked
 @dataclass(frozen=True)
 class Surge(Event):
     """`factor` times the trips: all, or those from `origins` to `destinations`."""
 
     factor: float
-    origins: Collection[Hashable] | None = None
-    destinations: Collection[Hashable] | None = None
+    origins: Ids | None = None
+    destinations: Ids | None = None
     kind = "surge"
     limits: ClassVar = {"factor": {"least": 0}}
 
@@ -171,29 +187,29 @@ class Surge(Event):
         now.trips[hit] *= self.factor
 
 
+@checked
 @dataclass(frozen=True)
 class FalseReport(Event):
     """These links are reported to cost `add` more than they do, to `groups` or to all."""
 
-    links: Collection[Hashable]
+    links: Ids
     add: float
     groups: Collection[str] | None = None
     kind = "false-report"
-    limits: ClassVar = {"add": {}}
 
     def apply(self, now: Conditions) -> None:
         now.false_cost += self.add * now.reached(self.groups, self.links)
 
 
+@checked
 @dataclass(frozen=True)
 class PhantomTraffic(Event):
     """Sensors count `flow` more on these links than is there, and `groups` or all believe them."""
 
-    links: Collection[Hashable]
+    links: Ids
     flow: float
     groups: Collection[str] | None = None
     kind = "phantom-traffic"
-    limits: ClassVar = {"flow": {}}
 
     def apply(self, now: Conditions) -> None:
         now.phantom_flow += self.flow * now.reached(self.groups, self.links)

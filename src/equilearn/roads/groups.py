@@ -1,27 +1,20 @@
 """Groups of players that split the demand, such as routing apps and habitual drivers."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from equilearn.engine.errors import InputError, check_count, check_number
+from equilearn.engine.arguments import checked
+from equilearn.engine.errors import InputError, at_key, check_count, check_number
+from equilearn.roads.ids import Ids
 from equilearn.roads.reach import connected
 from equilearn.roads.roads import Pairs, Roads, check_costs
 
 MOST_LAG = 10_000
 
 
-@contextmanager
-def at_key(key: str) -> Iterator[None]:
-    """Put the key that is at fault before the message of an `InputError`."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{key}: {error}") from error
-
-
+@checked
 @dataclass(frozen=True)
 class Group:
     """A share of every pair's trips, whose drivers have the same information.
@@ -41,15 +34,15 @@ class Group:
     lag: int = 0
     reconsider: float = 1.0
     toll_factor: float | None = None
-    barred: Collection[Hashable] = ()
+    barred: Ids = ()
 
     def __post_init__(self) -> None:
         check_number(f"The share of {self.name}", self.share, least=0, most=1)
         check_count(f"The lag of {self.name}", self.lag, least=0, most=MOST_LAG)
         check_number(f"reconsider of {self.name}", self.reconsider, least=0, most=1)
-        for name, least in ("noise", 0), ("relative_noise", 0), ("toll_factor", -np.inf):
+        for name in "noise", "relative_noise":
             if getattr(self, name) is not None:
-                check_number(f"{name} of {self.name}", getattr(self, name), least=least)
+                check_number(f"{name} of {self.name}", getattr(self, name), least=0)
 
 
 def check_groups(groups: Sequence[Group]) -> None:

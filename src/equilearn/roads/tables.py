@@ -1,15 +1,15 @@
 """Data frames from a result on roads: a solution, or the last round of a run's first replicate."""
 
-from collections.abc import Hashable, Iterable
-
 import numpy as np
 import pandas as pd
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
 from equilearn.engine.kernels import kernel
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.hierarchy import Index
-from equilearn.roads.network import positions
+from equilearn.roads.ids import Ids, positions
 from equilearn.roads.stored import StoredRoutes
 from equilearn.roads.tree import Steps, steps_of
 
@@ -20,7 +20,8 @@ def by_link(result: Result, name: str) -> np.ndarray:
     return (data[f"final_{name}"][0] if "replicate" in data.dims else data[name]).values
 
 
-def link_table(result: Result) -> pd.DataFrame:
+@checked
+def link_table(result: OnRoads) -> pd.DataFrame:
     """A row per link, in the network's order. Several classes add a column of vehicles each."""
     data = result.data
     columns = {"link": data["link_id"].values, "from": data["from"].values, "to": data["to"].values}
@@ -57,7 +58,8 @@ def _spell(steps: Steps, start: np.ndarray, end: Index, stop: np.ndarray) -> Ind
     return links
 
 
-def route_table(result: Result) -> pd.DataFrame:
+@checked
+def route_table(result: OnRoads) -> pd.DataFrame:
     """A row per route in use, with the ids of its links as a list."""
     routes, ids = StoredRoutes(result.data), result.data["link_id"].values
     stop = np.cumsum(routes.sums(np.ones(len(ids), np.int64)))
@@ -77,7 +79,8 @@ def route_table(result: Result) -> pd.DataFrame:
     )
 
 
-def skim_table(result: Result) -> pd.DataFrame:
+@checked
+def skim_table(result: OnRoads) -> pd.DataFrame:
     """A row per pair: its trips, and their mean cost, time, length and toll.
 
     A solution adds `cheapest`, the least cost over all routes.
@@ -97,16 +100,17 @@ def skim_table(result: Result) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def select_link_table(result: Result, links: Iterable[Hashable]) -> pd.DataFrame:
+@checked
+def select_link_table(result: OnRoads, links: Ids) -> pd.DataFrame:
     """For each of the links with these ids, the flow over it of each pair that uses it."""
     routes, ids = StoredRoutes(result.data), result.data["link_id"].values
     distinct, tables = pd.unique(ids), []
-    wanted = [links] if isinstance(links, str | int) else list(links)
+    wanted = list(links)
     if not wanted:
-        raise InputError("Name at least one link to select.")
+        raise InputError("links must name at least one link to select.")
     for name, place in zip(wanted, positions(distinct, wanted), strict=True):
         if place < 0:
-            raise InputError(f"The network has no link with the id {name}.")
+            raise InputError(f"The network has no link with the id {name} among its links.")
         uses = routes.sums((ids == distinct[place]).astype(float))
         flow = np.bincount(routes.pair, routes.flow * uses, result.data.sizes["pair"])
         rows = np.flatnonzero(flow)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.kernels import Floats, Ints, lean
 from equilearn.engine.rule import Players, Rule, Stage
@@ -19,6 +20,7 @@ _GROWTH, _AMPLITUDE, _FREQUENCY, _PHASE, _CLOCK, _DITHER = range(6)
 _CONSTANTS = ("growth", "amplitude", "frequency", "phase")
 
 
+@checked
 @dataclass(frozen=True)
 class Algorithm1(Rule):
     """Play a = â + b sin(Ω k̂ + φ), observe r, and add λ_k z b sin(Ω k̂ + φ) r to â.
@@ -47,7 +49,7 @@ class Algorithm1(Rule):
         for name in _CONSTANTS:
             if (values := getattr(self, name)) is None and name == "frequency":
                 continue
-            several = isinstance(values, Sequence | np.ndarray) and not isinstance(values, str)
+            several = isinstance(values, tuple)
             for value in values if several else [values]:
                 check_number(name, value, above=-math.inf if name == "phase" else 0)
             object.__setattr__(self, name, tuple(map(float, values)) if several else float(values))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
 from equilearn.engine.kernels import lean
 from equilearn.engine.rule import Players, Rule, Stage
@@ -18,6 +19,7 @@ def as_schedule(step: float | Schedule) -> Schedule:
     return schedule
 
 
+@checked
 @dataclass(frozen=True)
 class GradientPlay(Rule):
     """a⁺ = clip(a + λ_t ∂r/∂a), with each player told the derivative of its own payoff.

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.kernels import Floats, inline, lean
 from equilearn.engine.rule import Players, Rule, Stage
@@ -19,6 +20,7 @@ WINDOW = 200
 _SWING_SHARE, _PACE_SHARE = 0.39, 0.2
 
 
+@checked
 @dataclass(frozen=True)
 class Seeking(Rule):
     """Each player adds a sinusoid to its action, and climbs what comes back in its own payoff.
@@ -43,7 +45,7 @@ class Seeking(Rule):
     def __post_init__(self) -> None:
         for name in ("max_probe", "max_change", "frequencies"):
             if (given := getattr(self, name)) is not None:
-                several = isinstance(given, list | tuple) or np.ndim(given) > 0
+                several = isinstance(given, tuple)
                 values = list(given) if several else [given]
                 check_count(f"The length of {name}", len(values))
                 for value in values:

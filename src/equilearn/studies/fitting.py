@@ -8,6 +8,7 @@ import pandas as pd
 
 from equilearn.analysis.learning_model import Model, Sample, best_model, divergence, single_steps
 from equilearn.analysis.rehearsal import Rehearsal
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
@@ -49,6 +50,7 @@ class Fit:
         return plain({"format": FORMAT_VERSION, "rule": self.rule, **rows, "notes": self.notes})
 
 
+@checked
 def fit(
     log: PathLike | pd.DataFrame,
     *,

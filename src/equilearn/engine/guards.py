@@ -1,0 +1,136 @@
+"""Stages that stop a run in which a user's rule or game breaks what the kernels rely on.
+
+They join the loop only beside code that is not the library's own, which therefore pays nothing.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from equilearn.engine.errors import InputError
+from equilearn.engine.game import Table
+from equilearn.engine.kernels import Floats, Ints, lean
+from equilearn.engine.pointers import Bound
+from equilearn.engine.rule import Players, Rule
+from equilearn.engine.space import Space
+
+#: How far an action may stray, as a share of its range: enough for a rule in single precision.
+ROUNDING = 1e-6
+_ACTION, _SIGNAL = range(2)
+
+
+class BreachError(ValueError):
+    """A guard has found a fault, which `Guards.error` explains."""
+
+
+class _Actions(NamedTuple):
+    first: Ints
+    ids: Ints
+    bounds: Floats
+    action: Floats
+    on_simplex: bool
+    found: np.ndarray  # (4,) receives the kind of fault, the round, the player and the replicate
+
+
+@lean
+def _check_actions(check: _Actions, t: int) -> None:
+    first, bounds, action, found = check.first, check.bounds, check.action, check.found
+    for p in range(len(check.ids)):
+        for r in range(action.shape[1]):
+            total, inside = 0.0, True
+            for i in range(first[p], first[p + 1]):
+                low, high, value = bounds[i, 0], bounds[i, 1], action[i, r]
+                slack = ROUNDING * (high - low if 0 < high - low < np.inf else abs(value))
+                inside &= np.isfinite(value) and low - slack <= value <= high + slack
+                total += value
+            if not inside or (check.on_simplex and abs(total - 1) > ROUNDING):
+                found[0], found[1], found[2], found[3] = _ACTION, t, check.ids[p], r
+                raise BreachError
+
+
+class _Signals(NamedTuple):
+    ids: Ints
+    signal: Floats
+    states: int
+    found: np.ndarray
+
+
+@lean
+def _check_signals(check: _Signals, t: int) -> None:
+    signal, found = check.signal, check.found
+    for p in range(len(signal)):
+        for r in range(signal.shape[1]):
+            if not (0 <= signal[p, r] < check.states and signal[p, r] % 1 == 0):
+                found[0], found[1], found[2], found[3] = _SIGNAL, t, check.ids[p], r
+                raise BreachError
+
+
+def _is_foreign(*parts: Any, stages: Iterable[Bound] = ()) -> bool:
+    """Whether any of these objects, or the kernel of any stage, is not the library's own."""
+    kernels = [getattr(stage.function, "func", stage.function) for stage in stages]
+    modules = [getattr(part, "__module__", None) or "" for part in (*parts, *kernels)]
+    return not all(module.startswith("equilearn.") for module in modules)
+
+
+class Guards:
+    """The guards of one table. A stage of theirs raises `BreachError`."""
+
+    def __init__(self, space: Space, table: Table) -> None:
+        self.space, self.table, self._found = space, table, np.zeros(4, np.int64)
+
+    def of_rule(self, rule: Rule, me: Players, stages: Sequence[Bound]) -> list[Bound]:
+        """What follows the stages that ask, for a rule with all these `stages`."""
+        foreign = _is_foreign(getattr(rule, "agent", rule), stages=stages)
+        return self._of_actions(rule, me) if foreign else []
+
+    def of_game(self, t: int = 0) -> list[Bound]:
+        """What follows the game's moves. It checks the table as it is after round `t` too."""
+        table = self.table
+        foreign = _is_foreign(table, stages=table.moves)
+        if not (foreign or table.signal.any()):
+            return []
+        signals = _Signals(table.ids, table.signal, int(self.space.states), self._found)
+        guard = Bound(_check_signals, signals)
+        self.run([guard], t)
+        return [guard] if foreign else []
+
+    def check_last(self, rule: Rule, me: Players, t: int) -> None:
+        """Check the actions of any rule once, after the last round."""
+        self.run(self._of_actions(rule, me), t)
+
+    def run(self, stages: Iterable[Bound], t: int) -> None:
+        """Run stages from Python, and explain a breach."""
+        try:
+            for stage in stages:
+                stage(t)
+        except BreachError:
+            raise self.error() from None
+
+    def error(self) -> InputError:
+        (kind, t, player, replicate), table = self._found, self.table
+        seat = np.searchsorted(table.ids, player)
+        if kind == _SIGNAL:
+            return InputError(
+                f"Before round {t + 1} the game gave player {player} the signal "
+                f"{table.signal[seat, replicate]:g}. It must be a whole number from 0 to "
+                f"{self.space.states - 1}. Correct it, or give the game's space more states."
+            )
+        rows = slice(table.first[seat], table.first[seat + 1])
+        action, bounds = (
+            np.array2string(values, threshold=8).replace("\n", "")
+            for values in (table.action[rows, replicate], table.bounds[rows])
+        )
+        need = "shares of at least 0 that sum to 1"
+        if self.space.kind == "box":
+            need = f"finite and within the bounds {bounds}"
+        return InputError(
+            f"In round {t} the rule of player {player} played {action}. An action must be {need}."
+        )
+
+    def _of_actions(self, rule: Rule, me: Players) -> list[Bound]:
+        on_simplex = self.space.kind == "simplex"
+        if not (on_simplex or getattr(rule, "bounded", True)):
+            return []
+        actions = _Actions(me.first, me.ids, me.bounds, me.action, on_simplex, self._found)
+        return [Bound(_check_actions, actions)]
