@@ -5,9 +5,6 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-# Numba's cache does not tell code with bounds checks from code without.
-if os.environ.get("NUMBA_BOUNDSCHECK") == "1":
-    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".cache" / "checked")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

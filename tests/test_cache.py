@@ -26,11 +26,13 @@ def start(tmp_path):
     (tmp_path / "toy" / "caller.py").write_text(CALLER)
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "compiled")}
 
-    def start(numbers):
+    def start(numbers, **settings):
         code = "from toy.caller import scale\n"
         code += f"print(*map(scale, [{numbers}]), len(scale.stats.cache_misses))"
         command = [sys.executable, "-B", "-c", code]
-        return subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(
+            command, cwd=tmp_path, env=env | settings, stdout=subprocess.PIPE, text=True
+        )
 
     return start
 
@@ -49,3 +51,9 @@ def test_processes_that_fill_an_empty_cache_at_once_lose_and_swap_nothing(start)
     processes = [start(number) for number in ("5", "0.25", "1j")]
     assert list(map(printed, processes)) == ["10 1", "0.5 1", "2j 1"]
     assert printed(start("5, 0.25, 1j")) == "10 0.5 2j 0"
+
+
+@pytest.mark.parametrize("setting", ["NUMBA_BOUNDSCHECK", "NUMBA_LOOP_VECTORIZE"])
+def test_code_is_kept_for_each_setting_of_the_compiler(setting, start):
+    runs = [printed(start("5", **{setting: value})) for value in "010"]
+    assert runs == ["10 1", "10 1", "10 0"]

@@ -11,12 +11,31 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
+import numpy as np
+from numba.core import config
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import is_jitted
 
 _PACKAGE = Path(__file__).parent
 #: No kernel below these floors can depend on them.
 _UPPER_FLOORS = "cli", "envs", "studies", "report"
+#: The settings of Numba that change the code it makes. Its own key has only the processor.
+_SETTINGS = (
+    "BOUNDSCHECK",
+    "DEBUGINFO_DEFAULT",
+    "DEBUG_JIT",
+    "DEBUG_NRT",
+    "DISABLE_INTEL_SVML",
+    "ENABLE_AVX",
+    "ENABLE_PROFILING",
+    "EXTEND_VARIABLE_LIFETIMES",
+    "LLVM_REFPRUNE_FLAGS",
+    "LLVM_REFPRUNE_PASS",
+    "LOOP_VECTORIZE",
+    "OPT",
+    "SLP_VECTORIZE",
+)
 
 
 @cache
@@ -30,10 +49,11 @@ def source_digest(without: tuple[str, ...] = ()) -> str:
 
 
 class _Entries(IndexDataCacheFile):
-    """A file for each signature, which says itself what it was compiled from."""
+    """A file for each signature and settings, which says itself what it was compiled from."""
 
     def _name(self, key: Any) -> str:
-        digest = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]
+        settings = [getattr(config, name) for name in _SETTINGS]
+        digest = hashlib.sha256(repr((key[:2], settings)).encode()).hexdigest()[:16]
         return self._index_name.replace(".nbi", f".{digest}.nbc")
 
     def save(self, key: Any, data: Any) -> None:
@@ -60,6 +80,7 @@ def cached(dispatcher: Any) -> Any:
         return dispatcher
     upper = dispatcher.py_func.__module__.startswith(tuple(f"equilearn.{f}" for f in _UPPER_FLOORS))
     stamp = store._impl.locator.get_source_stamp(), source_digest(() if upper else _UPPER_FLOORS)
-    store._cache_file = _Entries(store.cache_path, store._impl.filename_base, stamp)
+    libraries = llvmlite.__version__, np.__version__
+    store._cache_file = _Entries(store.cache_path, store._impl.filename_base, (stamp, libraries))
     dispatcher._cache = store
     return dispatcher

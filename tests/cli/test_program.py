@@ -9,7 +9,9 @@ import pytest
 from command_line import equilearn, refusal, summary_of
 
 from equilearn.cli.output import compile_notice
+from equilearn.engine.errors import FellShortError
 from equilearn.studies.catalogue import example_files
+from equilearn.studies.scenario import Scenario
 
 
 def in_new_process(code):
@@ -87,6 +89,7 @@ def test_a_printed_example_runs_as_the_example_does(name, tmp_path):
         ("run braess --replicates 1000000000000", "GB of memory"),
         ("run braess --set rounds", "KEY=VALUE"),
         ("run braess --set game.nois=1", "unknown key 'nois'. Did you mean 'noise'?"),
+        (r'run braess --set players.name="a\u0000"', "name holds a NUL character"),
         ("learn braess --rule hegde", "unknown rule 'hegde'. Did you mean 'hedge'?"),
         ("learn braess --noise -1", "noise must be at least 0"),
         ("learn braess --noise nan", "noise must be a finite number"),
@@ -107,3 +110,17 @@ def test_an_unknown_flag_is_bad_input():
     status, out, err = equilearn("run", "braess", "--fast")
     assert (status, out) == (2, "")
     assert "--fast" in err
+
+
+def test_a_nul_character_far_into_a_file_is_refused(tmp_path):
+    rows = [f"{node},{node + 1},1,1" for node in range(1000)]
+    (tmp_path / "net.csv").write_text("\n".join(["from,to,free_time,capacity", *rows, "a\0,1,1,1"]))
+    assert "line 1002: there is a NUL" in refusal("solve", tmp_path / "net.csv")
+
+
+def test_an_inner_solve_that_fell_short_ends_with_status_3(monkeypatch):
+    def fall_short(scenario):
+        raise FellShortError("The start is no equilibrium.")
+
+    monkeypatch.setattr(Scenario, "build", fall_short)
+    assert equilearn("run", "braess") == (3, "", "Error: The start is no equilibrium.\n")

@@ -1,9 +1,15 @@
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
 import xarray as xr
 
 import equilearn as el
+from equilearn.engine import hdf5_trial
+
+SECTOR = 512
+FIRST_FORMAT = Path(__file__).parents[1] / "stored" / "1" / "solution.nc"
 
 
 @pytest.fixture(scope="module")
@@ -41,3 +47,47 @@ def test_missing_cut_off_and_later_files_are_refused(result, tmp_path):
     xr.Dataset(attrs={"equilearn": later}).to_netcdf(path, engine="h5netcdf")
     with pytest.raises(el.InputError, match="version 99"):
         el.Result.load(path)
+
+
+def test_the_file_is_netcdf_that_xarray_opens(result, tmp_path):
+    result.save(tmp_path / "result.nc")
+    xr.testing.assert_equal(xr.load_dataset(tmp_path / "result.nc"), result.data)
+
+
+@pytest.mark.parametrize("damage", ["zeros", "noise"])
+def test_damage_to_any_sector_is_refused(damage, result, tmp_path):
+    result.save(path := tmp_path / "result.nc")
+    whole, random = path.read_bytes(), np.random.default_rng(1)
+    for start in range(0, len(whole), SECTOR):
+        size = len(whole[start : start + SECTOR])
+        filling = bytes(size) if damage == "zeros" else random.bytes(size)
+        if filling != whole[start : start + SECTOR]:
+            path.write_bytes(whole[:start] + filling + whole[start + size :])
+            with pytest.raises(el.InputError, match="not a whole result"):
+                el.Result.load(path)
+
+
+@pytest.mark.parametrize("kept", [0, -SECTOR, -26, -1])
+def test_a_file_that_lost_its_checksum_does_not_pass_for_one_without(kept, result, tmp_path):
+    result.save(path := tmp_path / "result.nc")
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(el.InputError, match="not a whole result"):
+        el.Result.load(path)
+
+
+def test_damage_that_would_hang_hdf5_is_refused_without_a_checksum(tmp_path, monkeypatch):
+    monkeypatch.setattr(hdf5_trial, "_START_SECONDS", 1.0)
+    content = bytearray(FIRST_FORMAT.read_bytes())
+    # HDF5 never gets past an entry of size 0 in its heap of strings.
+    entries = content.index(b"GCOL") + 16
+    content[entries : entries + SECTOR] = bytes(SECTOR)
+    (tmp_path / "result.nc").write_bytes(content)
+    with pytest.raises(el.InputError, match="cannot be read as netCDF"):
+        el.Result.load(tmp_path / "result.nc")
+
+
+@pytest.mark.parametrize("name", ["a\0b", "a\udcffb"])
+def test_text_that_netcdf_cannot_hold_is_bad_input(name, tmp_path):
+    result = el.Result(xr.Dataset(coords={"link": [name]}), {})
+    with pytest.raises(el.InputError, match="netCDF cannot hold it"):
+        result.save(tmp_path / "result.nc")

@@ -63,3 +63,12 @@ def test_the_reference_library_reads_the_omx_file(tmp_path):
     with openmatrix.open_file(str(tmp_path / "skims.omx")) as file:
         assert (file.list_matrices(), file.mapping("zone")) == (["cost"], {30: 0, 10: 1})
         assert np.array(file["cost"]).tolist() == [[0, 1], [2, 3]]
+
+
+@pytest.mark.parametrize("name", ["a\rb", "a\nb", "a\r\n", "a\tb", 'a"b', "a,b"])
+def test_no_character_of_a_name_breaks_a_row(name, tmp_path):
+    links = pd.DataFrame({"from": [name], "to": 7, "flow": 1.5, "cost": 2.5, f"flow_{name}": 0.5})
+    write_csv(links, tmp_path / "links.csv")
+    assert pd.read_csv(tmp_path / "links.csv").equals(links)
+    write_tntp_flows(links, tmp_path / "flow.tntp")
+    assert pd.read_csv(tmp_path / "flow.tntp", sep="\t").values.tolist() == [[name, 7, 1.5, 2.5]]

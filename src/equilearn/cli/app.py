@@ -1,18 +1,18 @@
-"""The program: finds the commands, and turns bad input into one message and status 2."""
+"""The program: finds the commands, and turns a failure into one message and a status."""
 
 import atexit
 import gc
 import importlib
-import io
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
 
 from equilearn.cli import commands
-from equilearn.engine.errors import InputError
+from equilearn.cli.streams import guarded_streams
+from equilearn.engine.errors import FellShortError, InputError
 
 BAD_INPUT, FELL_SHORT, INTERRUPTED = 2, 3, 130
 
@@ -58,16 +58,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Imports make many lasting objects, and collecting among them slows a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for names that a console cannot show
+    with guarded_streams():
+        status = _status_of(lambda: _app()(arguments, prog_name="equilearn"))
+        try:
+            sys.stdout.flush()
+        except InputError as error:
+            return _failed(error) if status != BAD_INPUT else status
+    return status
+
+
+def _status_of(command: Callable[[], object]) -> int:
     try:
-        _app()(arguments, prog_name="equilearn")
+        command()
     except SystemExit as end:
         return int(end.code or 0)
-    except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return BAD_INPUT
+    except FellShortError as error:
+        return _failed(error, FELL_SHORT)
+    except (InputError, OSError) as error:
+        return _failed(error)
     except MemoryError:
-        print("Error: Out of memory. Play fewer replicates, or record less.", file=sys.stderr)
-        return BAD_INPUT
+        return _failed("Out of memory. Play fewer replicates, or record less.")
     return 0
+
+
+def _failed(reason: object, status: int = BAD_INPUT) -> int:
+    print(f"Error: {reason}", file=sys.stderr)
+    return status

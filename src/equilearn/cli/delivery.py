@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import typer
 
@@ -15,6 +16,7 @@ from equilearn.report.summary import summarize
 from equilearn.report.words import what_happened, what_was_read
 from equilearn.studies import logs, outputs
 from equilearn.studies.folder import check_folder
+from equilearn.studies.inputs import input_files
 from equilearn.studies.scenario import Scenario
 
 
@@ -24,6 +26,14 @@ class Delivery:
     as_json: bool
     geojson: bool = False
     tntp: bool = False
+    #: The files that the run reads, which its results must not replace.
+    inputs: Sequence[Path] = ()
+
+    def sparing(self, scenario: Scenario, start: Path | None = None) -> Self:
+        """A delivery that leaves alone the files of a scenario, and the `start` of a solve."""
+        if self.out is None:
+            return self
+        return replace(self, inputs=[*input_files(scenario), *filter(None, [start])])
 
     def check(self, on_roads: bool, more: Sequence[str] = ()) -> None:
         """Refuse now what could not be written after the run."""
@@ -31,7 +41,7 @@ class Delivery:
         if (self.geojson or self.tntp) and not on_roads:
             raise InputError("--geojson and --tntp are for games on roads.")
         if self.out is not None:
-            check_folder(self.out, names)
+            check_folder(self.out, names, self.inputs)
         elif self.geojson or self.tntp or more:
             raise InputError(f"{names[-1]} needs a folder to go to. Add --out DIR.")
 
@@ -47,7 +57,12 @@ class Delivery:
             print(f"It took {summary['seconds']:.3g} s{seed}.")
         if self.out is not None:
             folder = outputs.write_outputs(
-                result, self.out, geojson=self.geojson, tntp=self.tntp, more=more
+                result,
+                self.out,
+                geojson=self.geojson,
+                tntp=self.tntp,
+                more=more,
+                inputs=self.inputs,
             )
             if not self.as_json:
                 print(f"Open {folder / 'report.html'} for the report.")
@@ -57,7 +72,7 @@ class Delivery:
             print_json(summary)
 
     def play(self, scenario: Scenario, threads: int | None, log: bool = False) -> None:
-        self.check(scenario.kind in ("roads", "steering"), [logs.NAME] * log)
+        self.sparing(scenario).check(scenario.kind in ("roads", "steering"), [logs.NAME] * log)
         with compile_notice():
             setup = scenario.build()
             self.check_map(self.geojson and "from_x" in setup.game.coords())

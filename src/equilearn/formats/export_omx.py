@@ -1,5 +1,7 @@
 """Skims out, as an Open Matrix file."""
 
+import io
+
 import numpy as np
 import xarray as xr
 
@@ -11,7 +13,8 @@ def write_omx(skims: xr.DataArray, path: PathLike) -> None:
     import h5py
 
     zones = skims["origin"].values
-    with replacing(path) as draft, h5py.File(draft, "w") as file:
+    # In memory, since HDF5 crashes the process when a write to a disk fails.
+    with h5py.File(content := io.BytesIO(), "w") as file:
         file.attrs["OMX_VERSION"] = np.bytes_("0.2")
         file.attrs["SHAPE"] = np.array(skims.shape[1:], np.int32)
         for name, matrix in zip(skims["class"].values, skims.values, strict=True):
@@ -22,3 +25,5 @@ def write_omx(skims: xr.DataArray, path: PathLike) -> None:
             stored.attrs["CLASS"] = np.bytes_("CARRAY")
         is_number = zones.dtype.kind in "iu"
         file["lookup/zone"] = zones if is_number else np.char.encode(zones.astype(str), "utf-8")
+    with replacing(path) as draft:
+        draft.write_bytes(content.getbuffer())

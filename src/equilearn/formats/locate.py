@@ -10,6 +10,7 @@ from typing import NamedTuple
 from equilearn.engine.errors import InputError
 from equilearn.engine.files import PathLike
 from equilearn.formats.catalogue import CATALOGUE, TERMS
+from equilearn.formats.manifest import read_manifest
 from equilearn.formats.source import File, contents
 
 _ROLES = {
@@ -35,19 +36,22 @@ class Files(NamedTuple):
     factors: Mapping[str, float] = MappingProxyType({})
     notes: tuple[str, ...] = ()
 
+    def paths(self) -> list[Path]:
+        return [file.path for file in (self.links, *self.demand, *self.nodes, *self.config)]
+
 
 def locate(network: PathLike) -> Files:
     path = Path(network)
     # Unlike Path.exists, this does not raise for a name that no file could have.
     if not os.path.exists(path):  # noqa: PTH110
         return _from_catalogue(os.fspath(network))
-    files = contents(path)
+    files = _without_results(path) if path.is_dir() else contents(path)
     if path.is_dir() or len(files) != 1:
         links = _only_network(path, files)
         beside = [file for file in files if file.path.parent == links.path.parent]
     else:
         links = files[0]
-        beside = contents(path.parent) if os.access(path.parent, os.R_OK) else []
+        beside = _without_results(path.parent, path) if os.access(path.parent, os.R_OK) else []
     role, stem = _role(links)
     if role != "links":
         stem = links.name.rpartition(".")[0].lower() or links.name.lower()
@@ -64,6 +68,12 @@ def locate(network: PathLike) -> Files:
     )
     demand, nodes, config = map(companions, ("demand", "nodes", "config"))
     return Files(name or "network", links, demand, nodes, config)
+
+
+def _without_results(folder: Path, named: Path | None = None) -> list[File]:
+    """A folder's files. What a run wrote there, such as links.csv, is input only if `named`."""
+    results = read_manifest(folder).names
+    return [f for f in contents(folder) if f.path.name not in results or f.path == named]
 
 
 def _role(file: File) -> tuple[str | None, str]:

@@ -80,6 +80,12 @@ def read_text(source: PathLike | File, first: int | None = None) -> str:
         data = stream.read(first) if first else _read_within_limits(file, raw, stream)
     if b"\0" in data[:4096]:
         raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).")
+    if (place := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, place) + 1
+        raise InputError(
+            f"{file}, line {line}: there is a NUL character, so the file may be damaged. "
+            "Restore the file, or remove the character."
+        )
     text = data.decode("utf-8-sig", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

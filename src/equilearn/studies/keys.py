@@ -29,12 +29,21 @@ class Keys(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown(cls, given: Any) -> Any:
+    def _refuse_bad_keys(cls, given: Any) -> Any:
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given if isinstance(given, dict) else ():
+        for key, value in given.items() if isinstance(given, dict) else ():
             if key not in known:
                 raise ValueError(unknown("key", key, known))
+            if holds_nul(value):
+                raise ValueError(f"{key} holds a NUL character. Remove it.")
         return given
+
+
+def holds_nul(value: object) -> bool:
+    """Whether it is text with a NUL character, or a list that holds such text."""
+    if isinstance(value, list):
+        return any(map(holds_nul, value))
+    return isinstance(value, str) and "\0" in value
 
 
 def _from_scenario(path: str, info: ValidationInfo) -> str:

@@ -1,7 +1,8 @@
 """The files of a run."""
 
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from equilearn.engine.errors import InputError
@@ -12,10 +13,18 @@ from equilearn.formats.geojson import write_geojson
 from equilearn.report.links import true_ends
 from equilearn.report.page import write_report
 from equilearn.report.summary import summarize
-from equilearn.studies.folder import SUMMARY, earlier_files, replacing_run
+from equilearn.studies.folder import (
+    SUMMARY,
+    check_folder,
+    earlier_files,
+    replacing_run,
+    unused_name,
+)
+from equilearn.studies.inputs import recorded_inputs
 
 Writers = dict[str, Callable[[Path], object]]
 GEOJSON, TNTP_FLOWS = "links.geojson", "flow.tntp"
+_INTERRUPTED = "interrupted"
 NO_COORDINATES = "GeoJSON needs a road network whose nodes have coordinates, and this has none."
 
 
@@ -31,18 +40,20 @@ def write_outputs(
     geojson: bool = False,
     tntp: bool = False,
     more: Writers | None = None,
+    inputs: Iterable[PathLike] = (),
 ) -> Path:
     """Write summary.json, result.nc, report.html and, on roads, links.csv: all of them or none.
 
     geojson, tntp: also write links.geojson or flow.tntp.
     more: other files of the run, each a name and a function that writes to a given path.
+    inputs: files that the run read, besides those of its scenario.
 
-    They replace the folder's earlier run. A run that was interrupted never replaces a whole one,
-    and goes to the subfolder `interrupted`. Returns the folder that was written.
+    They replace the folder's earlier run, unless one of its files is an input or has been changed.
+    A run that was interrupted never replaces a whole one, and goes to the subfolder `interrupted`.
+    Returns the folder that was written.
     """
-    target = Path(folder)
-    if result.status == "interrupted" and earlier_files(target):
-        target /= "interrupted"
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    target, read = Path(folder), [*map(Path, given), *recorded_inputs(result)]
     writers: Writers = {
         "result.nc": result.save,
         "report.html": lambda path: write_report(result, path),
@@ -52,12 +63,24 @@ def write_outputs(
     elif geojson or tntp:
         raise InputError("GeoJSON and TNTP flow files are for games on roads.")
     writers |= more or {}
-    summary = summarize(result) | {"files": [SUMMARY, *writers]}
-    with replacing_run(target) as draft:
+    names = [SUMMARY, *writers]
+    if result.status == "interrupted" and earlier_files(target):
+        target = _for_interrupted(target, names, read)
+    summary = summarize(result) | {"files": names}
+    with replacing_run(target, read) as draft:
         for name, write in writers.items():
             write(draft / name)
         (draft / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
     return target
+
+
+def _for_interrupted(folder: Path, names: list[str], inputs: list[Path]) -> Path:
+    """The work is done, so a subfolder that must be left alone is passed over for a new one."""
+    try:
+        check_folder(folder / _INTERRUPTED, names, inputs)
+    except InputError:
+        return unused_name(folder, _INTERRUPTED)
+    return folder / _INTERRUPTED
 
 
 def _link_writers(result: Result, geojson: bool, tntp: bool) -> Writers:

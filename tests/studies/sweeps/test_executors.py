@@ -12,6 +12,7 @@ from sweep_cases import on_threads, two_roads
 
 from equilearn.engine.errors import InputError
 from equilearn.studies.scenario import Scenario
+from equilearn.studies.sweeps import executors
 from equilearn.studies.sweeps.executors import local_crew
 from equilearn.studies.sweeps.run import sweep
 
@@ -74,3 +75,21 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_numbers(cluster, tmp
         result = running.result()
     assert (result.status, len(scheduler.workers)) == ("done", 1)
     xr.testing.assert_identical(result.data, expected.data)
+
+
+def test_a_sweep_that_loses_all_workers_says_so_and_keeps_what_is_done(
+    cluster, tmp_path, monkeypatch, caplog
+):
+    scheduler, workers = cluster
+    monkeypatch.setattr(executors, "LOST_WORKER_PATIENCE", 0.5)
+    scenario = Scenario.load(two_roads(tmp_path)).changed({"rounds": 20_000})
+    vary, out = {"seed": range(200)}, tmp_path / "out"
+    with ThreadPoolExecutor(1) as aside:
+        running = aside.submit(sweep, scenario, vary, out, scheduler=scheduler.address)
+        wait_for(lambda: any(out.glob("cells/*.npz")) or running.done())
+        for worker in workers.values():
+            worker.kill()
+        result = running.result()
+    assert f"{scheduler.address} has no workers. Waiting" in caplog.text
+    assert result.status == "partial" and "Start `dask worker" in result.failures[-1]["error"]
+    assert result.meta["played"] == len(list(out.glob("cells/*.npz")))

@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 from sweep_cases import on_threads, two_roads
 
-from equilearn.engine.errors import InputError
+from equilearn.engine.errors import FellShortError, InputError
 from equilearn.formats.catalogue import CATALOGUE
 from equilearn.studies.scenario import Scenario
 from equilearn.studies.sweeps import run
@@ -95,10 +95,13 @@ def test_only_cells_with_the_same_keys_and_files_are_kept(tmp_path):
     np.testing.assert_allclose(on_threads(path, NOISES, out).data["final_flow"].sum("link"), 50)
 
 
-def test_a_damaged_cell_is_played_again(tmp_path):
+@pytest.mark.parametrize("damage", [slice(-50, None), slice(0, 512), slice(512, 1024)])
+def test_a_damaged_cell_is_played_again(damage, tmp_path):
     first = on_threads(two_roads(tmp_path), NOISES, tmp_path / "out")
     file = next(tmp_path.glob("out/cells/*.npz"))
-    file.write_bytes(file.read_bytes()[:-50])
+    content = bytearray(file.read_bytes())
+    content[damage] = bytes(len(content[damage]))
+    file.write_bytes(content)
     again = on_threads(tmp_path / "two.toml", NOISES, tmp_path / "out")
     assert counts(again) == (1, 2, 0)
     xr.testing.assert_identical(again.data, first.data)
@@ -113,6 +116,23 @@ def test_failed_cells_are_reported_and_the_rest_kept(tmp_path):
     assert str(tmp_path / "bad.csv") in bad and str(tmp_path / "none.csv") in missing
     assert "game.demand" in mistyped
     assert result.data["objective"].notnull().all("replicate").values.tolist() == [0, 1, 0, 0]
+
+
+def test_a_cell_whose_solve_fell_short_has_failed_and_is_not_kept(tmp_path, monkeypatch):
+    build, path = Scenario.build, two_roads(tmp_path)
+
+    def short_if_noisy(scenario):
+        if scenario.keys["game"]["noise"] > 1:
+            raise FellShortError("The start was solved only to a gap of 0.3.")
+        return build(scenario)
+
+    monkeypatch.setattr(Scenario, "build", short_if_noisy)
+    result = on_threads(path, NOISES, tmp_path / "out")
+    assert (result.status, counts(result)) == ("partial", (2, 0, 1))
+    assert "gap of 0.3" in result.failures[0]["error"]
+    assert len(list(tmp_path.glob("out/cells/*.npz"))) == 2
+    with pytest.raises(FellShortError):
+        on_threads(path, {"game.noise": [2, 3]})
 
 
 def test_workers_need_none_of_the_original_files(tmp_path):
@@ -165,6 +185,7 @@ def test_values_on_the_command_line_are_toml_or_words():
     ("vary", "said"),
     [
         ({"seed": []}, "list of values"),
+        ({"description": ["a", "b\0"]}, "NUL character"),
         ({"seed": "12"}, "list of values"),
         ({"seed": [1, 1.0]}, "value twice"),
         ({"seed": range(10**12)}, "at most 100,000 cells"),

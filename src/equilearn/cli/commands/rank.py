@@ -45,12 +45,13 @@ def rank(
     from equilearn.report.ranking import ranking_in_words, summarize_ranking
     from equilearn.roads.ranking import rank_links
     from equilearn.studies.folder import check_folder
+    from equilearn.studies.inputs import input_files
     from equilearn.studies.ranking_files import FILES, write_ranking
     from equilearn.studies.solving import roads_of
 
     scenario = road_scenario(context.params)
     if out is not None:
-        check_folder(out, FILES)
+        check_folder(out, FILES, input_files(scenario))
     with compile_notice():
         roads, links = roads_of(scenario), link or None
         ranking = rank_links(

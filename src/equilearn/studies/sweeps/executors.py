@@ -1,8 +1,10 @@
 """Where cells are played: on this machine's cores, on a Dask cluster, or on a given executor."""
 
+import logging
 import os
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
@@ -18,8 +20,15 @@ from equilearn.studies.extras import needing
 from equilearn.studies.sweeps.parcels import Parcel
 from equilearn.studies.sweeps.tasks import HELD
 
-#: The seconds to wait for a scheduler to answer, and for its first worker.
-PATIENCE = 10, 600
+#: The seconds to wait for a scheduler to answer.
+SCHEDULER_PATIENCE = 10
+#: The seconds to wait for a cluster's first worker, which may be in a batch queue.
+FIRST_WORKER_PATIENCE = 600
+#: The seconds to wait once all workers are lost. Dask restarts one that it can within a few.
+LOST_WORKER_PATIENCE = 60
+_POLL_SECONDS = 0.1
+
+_log = logging.getLogger(__name__)
 
 
 class Crew(NamedTuple):
@@ -27,6 +36,38 @@ class Crew(NamedTuple):
     workers: int
     #: By digest, what a task carries in place of each parcel.
     tickets: Mapping[str, Any]
+    #: Gives an error if there is no one left to wait for.
+    check: Callable[[], InputError | None] = lambda: None
+
+
+class _WorkerWatch:
+    """Says when a Dask cluster has no workers, since Dask itself would wait for ever in silence."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._address = client, client.scheduler.address
+        self._patience = FIRST_WORKER_PATIENCE
+        self._deadline: float | None = None
+
+    def threads(self) -> int:
+        """How many the workers have now."""
+        count = 0
+        with suppress(OSError):  # the scheduler is gone
+            count = sum(self._client.nthreads().values()) if self._client.scheduler else 0
+        if count:
+            self._patience, self._deadline = LOST_WORKER_PATIENCE, None
+        elif self._deadline is None:
+            self._deadline = time.monotonic() + self._patience
+            _log.warning("%s has no workers. Waiting %g s for one.", self._address, self._patience)
+        return count
+
+    def check(self) -> InputError | None:
+        self.threads()
+        if self._deadline is None or time.monotonic() < self._deadline:
+            return None
+        return InputError(
+            f"{self._address} has no workers. Start `dask worker {self._address}`, and run the "
+            "sweep again."
+        )
 
 
 @contextmanager
@@ -79,17 +120,18 @@ def dask_crew(address: str, parcels: Mapping[str, Parcel]) -> Iterator[Crew]:
     with needing("dask", "A sweep on a scheduler"):
         from distributed import Client
     try:
-        client = Client(address, timeout=PATIENCE[0], set_as_default=False)
+        client = Client(address, timeout=SCHEDULER_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
             "its address, such as tcp://127.0.0.1:8786."
         ) from error
     with client:
-        try:
-            client.wait_for_workers(1, timeout=PATIENCE[1])
-        except TimeoutError as error:
-            raise InputError(f"{address} has no workers. Start `dask worker {address}`.") from error
+        watch = _WorkerWatch(client)
+        while not watch.threads():
+            if lost := watch.check():
+                raise lost
+            time.sleep(_POLL_SECONDS)
         yield crew_of(client.get_executor(pure=False), parcels)
 
 
@@ -102,7 +144,8 @@ def crew_of(executor: Executor, parcels: Mapping[str, Parcel]) -> Crew:
         # Unlike scattered data, the result of a task survives the death of its worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         tickets = {d: client.submit(_same, parcel, pure=False) for d, parcel in parcels.items()}
-    return Crew(executor.submit, max(sum(client.nthreads().values()), 1), tickets)
+    watch = _WorkerWatch(client)
+    return Crew(executor.submit, max(watch.threads(), 1), tickets, watch.check)
 
 
 def _same(parcel: Parcel) -> Parcel:

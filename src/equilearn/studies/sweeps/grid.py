@@ -10,6 +10,7 @@ from typing import Any
 
 from equilearn.cache import source_digest
 from equilearn.engine.errors import InputError
+from equilearn.studies.keys import holds_nul
 from equilearn.studies.scenario import Scenario, parse_value
 from equilearn.studies.sweeps.outcomes import Outcome
 from equilearn.studies.sweeps.parcels import Packer, Parcel
@@ -24,7 +25,7 @@ class Cell:
     scenario: Scenario
     parcels: dict[str, Parcel] = field(default_factory=dict)
     outcome: Outcome | None = None
-    error: str | None = None
+    error: InputError | None = None
 
     @property
     def name(self) -> str:
@@ -67,6 +68,8 @@ def checked(vary: Mapping[str, Iterable[Any]]) -> Grid:
         if key.lower() in map(str.lower, grid):
             raise InputError(f"{key} is varied twice. List all its values once.")
         grid[key] = Scenario({"values": listed}).keys["values"]
+        if holds_nul([key, *grid[key]]):
+            raise InputError(f"vary holds a NUL character at {key!r}. Remove it.")
         if len(set(labels(grid[key]))) < len(listed):
             raise InputError(f"{key} has a value twice. List each once.")
     if math.prod(map(len, grid.values())) > MOST_CELLS:
@@ -89,6 +92,6 @@ def lay_out(scenario: Scenario, grid: Grid) -> list[Cell]:
         try:
             cell.parcels = packer.pack(cell.scenario)
         except InputError as error:
-            cell.error = str(error)
+            cell.error = error
         cells.append(cell)
     return cells

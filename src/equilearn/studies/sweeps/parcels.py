@@ -3,17 +3,17 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
 
 from equilearn.engine.errors import InputError
 from equilearn.formats.locate import locate
 from equilearn.formats.source import MAX_BYTES, reading
 from equilearn.roads.examples import EXAMPLES
 from equilearn.studies.folder import is_input
+from equilearn.studies.inputs import named_paths, redirected
 from equilearn.studies.scenario import Scenario
 
 
@@ -29,20 +29,6 @@ class Parcel:
     factors: Mapping[str, float]
 
 
-@dataclass(frozen=True)
-class _Folder:
-    """Stands in for a scenario's folder, and so meets every path that the scenario names."""
-
-    find: Callable[[str], Path]
-
-    def __truediv__(self, name: str) -> Path:
-        return self.find(name)
-
-
-def _redirected(scenario: Scenario, find: Callable[[str], Path]) -> Scenario:
-    return replace(scenario, folder=cast(Path, _Folder(find)))
-
-
 class Packer:
     """Reads each input once, however many cells name it."""
 
@@ -51,12 +37,9 @@ class Packer:
 
     def pack(self, scenario: Scenario) -> dict[str, Parcel]:
         """Check a scenario, and return its inputs by the names that it gives them."""
-        paths: dict[str, Path] = {}
-        plan: Any = _redirected(
-            scenario, lambda name: paths.setdefault(name, scenario.folder / name)
-        ).plan()
+        paths, network = named_paths(scenario)
         sources = {name: (str(path), False) for name, path in paths.items()}
-        if network := getattr(plan.game, "network", None):
+        if network:
             sources[scenario.keys["game"]["network"]] = network, True
         with scenario.named():
             for source in set(sources.values()) - set(self._packed):
@@ -70,8 +53,7 @@ def _pack(source: str, is_network: bool) -> Parcel | None:
         if source in EXAMPLES and not is_input(source):
             return None
         found = locate(source)
-        paths = [file.path for file in (found.links, *found.demand, *found.nodes, *found.config)]
-        factors = dict(found.factors)
+        paths, factors = found.paths(), dict(found.factors)
     elif not os.path.isfile(source):  # noqa: PTH113 (a bad name must not raise)
         return None  # a word, such as "equilibrium", or a fault that the reader will name
     files = {}
@@ -104,9 +86,9 @@ def unpacked(scenario: Scenario, parcels: Mapping[str, Parcel]) -> Iterator[Scen
         absent = Path(scratch, "absent")
         origins[str(absent)] = str(scenario.folder)
         try:
-            yield _redirected(scenario, lambda name: paths.get(name) or absent / Path(name).name)
+            yield redirected(scenario, lambda name: paths.get(name) or absent / Path(name).name)
         except InputError as error:
             message = str(error)
             for copy, origin in origins.items():
                 message = message.replace(copy, origin)
-            raise InputError(message) from None
+            raise type(error)(message) from None

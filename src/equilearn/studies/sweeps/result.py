@@ -67,7 +67,7 @@ def assemble(
         if cell.outcome:
             rows.append(own | {"status": "done"} | cell.outcome.numbers | own)
         else:
-            rows.append(own | {"status": "failed", "error": cell.error})
+            rows.append(own | {"status": "failed", "error": str(cell.error)})
     failed = sum(cell.outcome is None for cell in cells)
     meta = {
         "status": "partial" if failed else "done",

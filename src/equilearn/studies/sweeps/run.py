@@ -1,6 +1,5 @@
 """Running a sweep: which cells are still to play, and handing them to the workers."""
 
-import json
 import math
 import secrets
 import time
@@ -8,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from equilearn.cache import source_digest
 from equilearn.engine.errors import InputError, check_count
-from equilearn.engine.files import PathLike, replacing
+from equilearn.engine.files import PathLike
 from equilearn.engine.machine import MOST_THREADS, usable_cores
 from equilearn.engine.progress import progress_bar
 from equilearn.studies.folder import check_folder
@@ -22,10 +21,11 @@ from equilearn.studies.sweeps.executors import Crew, crew_of, dask_crew, local_c
 from equilearn.studies.sweeps.grid import Cell, checked, lay_out
 from equilearn.studies.sweeps.outcomes import Outcome
 from equilearn.studies.sweeps.result import FILES, Sweep, assemble
+from equilearn.studies.sweeps.store import CELLS, CellStore
 from equilearn.studies.sweeps.tasks import Job, work
 
-#: The subfolder that keeps finished cells.
-CELLS = "cells"
+#: The seconds without an answer after which the workers are looked for.
+_QUIET = 1.0
 
 
 def sweep(
@@ -54,46 +54,39 @@ def sweep(
         raise InputError("Give either an executor or a scheduler, not both.")
     if workers is not None:
         check_count("workers", workers, most=MOST_THREADS)
-    store = None if out is None else Path(out, CELLS)
-    if out is not None:
-        check_folder(out, FILES)
+    store = None if out is None else CellStore(Path(out, CELLS))
     drawn = "seed" not in scenario.keys and "seed" not in map(str.lower, grid)
     if drawn:
-        scenario = scenario.changed({"seed": _drawn_seed(store) if store else secrets.randbits(32)})
+        scenario = scenario.changed({"seed": store.seed() if store else secrets.randbits(32)})
     cells = lay_out(scenario, grid)
+    if out is not None:
+        check_folder(out, FILES, _inputs(scenario, cells))
     for cell in cells:
         if store and not cell.error:
-            cell.outcome = Outcome.load(_file(store, cell))
+            cell.outcome = store.load(cell)
     reused = sum(cell.outcome is not None for cell in cells)
     if due := [cell for cell in cells if not (cell.outcome or cell.error)]:
         if drawn and store:
-            with replacing(store / "seed.json") as draft:
-                draft.write_text(json.dumps({"format": 1, "seed": scenario.keys["seed"]}))
+            store.keep_seed(scenario.keys["seed"])
         hired, cores = _hire(due, executor, scheduler, workers)
-        with hired as crew, progress_bar("Sweeping", len(due), progress) as report:
+        saving = store.saving() if store else nullcontext(lambda cell: None)
+        with saving as save, hired as crew, progress_bar("Sweeping", len(due), progress) as report:
             crew = crew._replace(workers=workers or crew.workers)
             for count, cell in enumerate(_play(due, crew, cores), 1):
-                if store and cell.outcome:
-                    cell.outcome.save(_file(store, cell))
+                save(cell)
                 report(count)
     if not any(cell.outcome for cell in cells):
-        raise InputError(cells[0].error)
+        raise next(cell.error for cell in cells if cell.error)
     result = assemble(scenario, grid, cells, reused, time.perf_counter() - began)
     if out is not None:
         result.write(out)
     return result
 
 
-def _file(store: Path, cell: Cell) -> Path:
-    return store / f"{cell.name}.npz"
-
-
-def _drawn_seed(store: Path) -> int:
-    """The seed that an earlier sweep in this folder drew, or a new one."""
-    try:
-        return int(json.loads((store / "seed.json").read_bytes())["seed"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return secrets.randbits(32)
+def _inputs(scenario: Scenario, cells: Sequence[Cell]) -> list[Path]:
+    parcels = {id(parcel): parcel for cell in cells for parcel in cell.parcels.values()}
+    packed = [Path(parcel.origin, name) for parcel in parcels.values() for name in parcel.files]
+    return [Path(scenario.name), *packed]
 
 
 def _hire(
@@ -131,7 +124,14 @@ def _play(cells: Sequence[Cell], crew: Crew, cores: int) -> Iterator[Cell]:
             for part in range(job.parts):
                 submit(place, part, part)
         while running:
-            place, part = running.pop(future := finished.get())
+            try:
+                place, part = running.pop(future := finished.get(timeout=_QUIET))
+            except Empty:
+                if not (error := crew.check()):
+                    continue
+                for place, _ in running.values():
+                    cells[place].error = cells[place].error or error
+                return
             cell = cells[place]
             if cell.error:
                 continue
@@ -160,9 +160,11 @@ def _submitted(submit: Callable[..., Future], *task: Any) -> Future:
         return failed
 
 
-def _error(future: Future) -> str | None:
+def _error(future: Future) -> InputError | None:
     if future.cancelled():
-        return "The executor cancelled it."
+        return InputError("The executor cancelled it.")
     if (error := future.exception()) is None:
         return None
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, InputError):
+        return error.with_traceback(None)  # its frames would keep the cell's game in memory
+    return InputError(f"{type(error).__name__}: {error}")
