@@ -1,6 +1,7 @@
 """What a run gives back, and its file."""
 
 import importlib
+import io
 import json
 import os
 from dataclasses import dataclass
@@ -39,8 +40,7 @@ class Result:
         """Write a netCDF file that ends with its checksum, atomically."""
         header = json.dumps({"format": FORMAT_VERSION, "meta": self.meta})
         try:
-            # In memory, since HDF5 crashes the process when a write to a disk fails.
-            content = self.data.assign_attrs(equilearn=header).to_netcdf(engine="h5netcdf")
+            content = _as_netcdf(self.data.assign_attrs(equilearn=header))
         except ValueError as error:
             raise InputError(f"Cannot write {path}, as netCDF cannot hold it: {error}") from error
         with replacing(path) as draft:
@@ -81,6 +81,16 @@ class Result:
 
     def _repr_html_(self) -> str:
         return importlib.import_module("equilearn.report.notebook").notebook_html(self)
+
+
+def _as_netcdf(data: xr.Dataset) -> memoryview:
+    """The file's bytes. They are made in memory, since HDF5 crashes if a write to a disk fails."""
+    import h5netcdf
+
+    # `to_netcdf` cannot write to memory while a Dask client is open.
+    with h5netcdf.File(content := io.BytesIO(), "w") as file:
+        data.dump_to_store(xr.backends.H5NetCDFStore(file))
+    return content.getbuffer()
 
 
 def _damaged(path: Path, reason: str) -> InputError:
