@@ -26,7 +26,7 @@ def test_numbers_and_large_ids_come_back_exactly(tmp_path):
     flow = np.random.default_rng(1).lognormal(0, 20, 50)
     links = pd.DataFrame({"from": 2**62 + 1, "to": 7, "flow": flow, "cost": 1 / 3})
     write_csv(links, tmp_path / "t.csv")
-    assert pd.read_csv(tmp_path / "t.csv").equals(links)
+    assert pd.read_csv(tmp_path / "t.csv", converters={"flow": float}).equals(links)
     write_tntp_flows(links, tmp_path / "flow.tntp")
     header, first, *_ = (tmp_path / "flow.tntp").read_text().splitlines()
     assert header.split() == ["From", "To", "Volume", "Cost"]
