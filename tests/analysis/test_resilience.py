@@ -1,4 +1,6 @@
+import itertools
 import json
+import re
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from equilearn.report.charts import charts
 from equilearn.report.page import report_html
 from equilearn.roads.group_tables import cut_through_table, group_table
 
-CORRIDOR = el.EXAMPLES["corridor"]()
+CORRIDOR, BRAESS = el.EXAMPLES["corridor"](), el.EXAMPLES["braess"]()
 SETTLED, USUAL = el.solve(CORRIDOR, 1e-14), 212257.134
 DETOUR = 7000 * 30 * (1 + 0.15 * (7 / 3) ** 4)
 
@@ -29,7 +31,7 @@ def test_the_measures_of_a_closure_follow_their_definitions(tmp_path):
     assert (found["peak_excess"], found["peak_round"]) == (approx(DETOUR - USUAL), 10)
     assert found["summed_excess"] == approx(11 * (DETOUR - USUAL) + excess[20:].sum())
     back = 20 + found["rounds_to_recover"]
-    assert abs(excess[back - 1]) > USUAL / 1000 > abs(excess[back:]).max()
+    assert excess[back - 1] > USUAL / 1000 > excess[back:].max()
     result.save(tmp_path / "result.nc")
     assert resilience(el.Result.load(tmp_path / "result.nc")) == found
 
@@ -55,6 +57,51 @@ def test_noisy_traffic_recovers_too():
     assert 0 < resilience(result)["rounds_to_recover"] < 100
 
 
+def test_being_faster_than_the_undisturbed_run_is_no_harm():
+    game = el.RoutingGame(BRAESS, events=[el.Closure([4], rounds=(10, 60))], start=el.solve(BRAESS))
+    result = play_disturbed(game, el.Hedge(0.02), 300)
+    assert result.data.daily_travel_time[0, 60:70].max() < 550
+    assert resilience(result)["rounds_to_recover"] == 0
+
+
+def test_swings_of_the_undisturbed_run_hide_no_harm():
+    recoveries = []
+    harms = {"discover": el.Closure([1], rounds=(50, 60)), "all": el.Toll([1], 5, rounds=(50, 60))}
+    for lag, routes in itertools.product([2, 3, 5], harms):
+        groups = [el.Group(lag=lag)]
+        game = el.RoutingGame(CORRIDOR, events=[harms[routes]], groups=groups, routes=routes)
+        result = play_disturbed(game, el.Hedge(0.2), 300)
+        usual = result.data.undisturbed_travel_time.values[0, :, 0]
+        excess = result.data.daily_travel_time.values[0, :, 0] - usual
+        assert usual[150:].max() > 1.05 * usual[150:].min()
+        recoveries.append(rounds := resilience(result)["rounds_to_recover"])
+        if rounds is None:
+            assert "no recovery can be told" in report_html(result)
+        else:
+            assert excess[60 + rounds :].max() < usual.max() / 1000
+    assert None in recoveries
+
+
+def test_noise_hides_no_lasting_harm():
+    game = el.RoutingGame(CORRIDOR, events=[el.Closure([1], rounds=(20, 30))])
+    result = play_disturbed(game, el.Population(el.Hedge(0.05), 2000), 600, seed=1)
+    assert resilience(result)["rounds_to_recover"] < 100
+    result.data["daily_travel_time"][:, 30:] += USUAL / 100
+    assert resilience(result)["rounds_to_recover"] is None
+
+
+def test_a_group_without_trips_has_no_cost():
+    groups = [el.Group("barred", 0.5, barred=[2]), el.Group("free", 0.5)]
+    result = disturbed(el.Closure([1], rounds=(10, None)), groups=groups)
+    barred, free = el.summarize(result)["groups"]
+    assert barred["cost"] is barred["time"] is barred["regret"] is None
+    assert free["cost"] == approx(30 * (1 + 0.15 * (3.5 / 3) ** 4))
+    assert np.isnan(result.data.group_cost[-1, 0, 0])
+    page = report_html(result)
+    assert "barred makes no trips" in page and "the traffic that has a route" in page
+    assert not re.search(r"\bnan\b|not finite|\bNone\b", page.split("<script")[0])
+
+
 def test_a_part_of_the_replicates_is_compared_with_its_own_twins():
     game = el.RoutingGame(CORRIDOR, events=[el.Closure([1], rounds=(5, 9))], noise=2.0)
     whole, part = (
@@ -66,7 +113,11 @@ def test_a_part_of_the_replicates_is_compared_with_its_own_twins():
 
 def test_stranded_trips_are_counted_and_named_beside_the_time_that_they_lack():
     result = disturbed(el.Closure([1, 2], rounds=(10, 20)))
-    assert resilience(result)["stranded"] == 11 * 7000
+    found = resilience(result)
+    assert found["stranded"] == 11 * 7000
+    assert (
+        found["summed_excess"] is found["peak_excess"] is found["groups"][0]["excess_cost"] is None
+    )
     page = report_html(result)
     assert page.index("7,000 trips a round were stranded") < page.index("stranded trips missing")
 
@@ -106,10 +157,10 @@ def test_a_scenario_with_events_states_its_resilience(tmp_path):
     ran = equilearn("run", "braess-closure", "--out", tmp_path)
     found = json.loads((tmp_path / "summary.json").read_text())["resilience"]
     assert found["summed_excess"] < 100 * (498 - 552) + 1
-    words = f"Traffic recovered {found['rounds_to_recover']} rounds after the events ended."
+    words = "Traffic recovered as soon as the events ended."
     assert words in ran.out and words in (tmp_path / "report.html").read_text()
     loose = summary_of("run", "braess-closure", "--set", "recovery_tolerance=0.05")["resilience"]
-    assert loose["rounds_to_recover"] < found["rounds_to_recover"]
+    assert loose["recovery_band"] == approx(0.05 * 552)
     assert "resilience" not in summary_of("run", "braess-closure", "--set", "resilience=false")
 
 
@@ -117,7 +168,7 @@ def test_a_scenario_with_events_states_its_resilience(tmp_path):
 @pytest.mark.parametrize("name", ["apps", "closure"])
 def test_the_citys_examples_suffer_and_recover(name):
     found = summary_of("run", name)["resilience"]
-    assert found["peak_excess_share"] > 0.01 and found["rounds_to_recover"] > 0
+    assert found["peak_excess_share"] > 0.01 and found["rounds_to_recover"] is not None
 
 
 @pytest.mark.parametrize(

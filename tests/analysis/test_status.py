@@ -1,11 +1,17 @@
+from collections import Counter
+from pathlib import Path
+
 import numpy as np
 import pytest
+import xarray as xr
+from numpy.testing import assert_allclose
 from simplex_cases import CROWD_EQUILIBRIUM, PENNIES, crowd, example
 
 import equilearn as el
 from equilearn.analysis.status import status
 from equilearn.games.cournot import CournotGame
 from equilearn.games.matrix import MatrixGame
+from equilearn.report.words import what_happened
 from equilearn.rules.gradient import GradientPlay
 from equilearn.rules.replicator import Replicator
 from equilearn.rules.sampling import Bandit
@@ -78,7 +84,7 @@ def test_a_start_at_the_equilibrium_is_converged():
     ("step", "expected"), [(el.Schedule(1, 0.6), "still converging"), (0.3, "oscillating")]
 )
 def test_noise_dies_down_only_under_shrinking_steps(game, seed, step, expected):
-    assert verdict(game(noise=0.3), el.Hedge(step), 2000, seed=seed, replicates=4) == expected
+    assert verdict(game(noise=0.3), el.Hedge(step), 2000, seed=seed, replicates=16) == expected
 
 
 @pytest.mark.parametrize("step", [0.1, 1])
@@ -92,6 +98,115 @@ def test_a_dreadful_option_does_not_hide_a_cycle():
     assert verdict(game, el.Hedge(20), 300) == "oscillating"
 
 
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("forbidden", [-1e5, -1e9])
+def test_a_forbidden_row_does_not_hide_a_cycle(seed, forbidden):
+    rng = np.random.default_rng(seed)
+    wins = np.eye(3) + rng.random((3, 3)) / 5
+    payoffs = [np.vstack([wins, np.full(3, forbidden)]), np.vstack([-wins, rng.random(3)])]
+    assert verdict(MatrixGame(payoffs), el.Hedge(1), 3000) == "oscillating"
+
+
+def test_a_forbidden_row_that_is_all_but_gone_is_no_arrival():
+    """Its share is below the tolerance while nothing else has had time to move."""
+    payoffs = [[[1, 1], [0, 0], [-1e7, -1e7]], [[1, 0], [1, 0], [1, 0]]]
+    assert verdict(MatrixGame(payoffs), el.Hedge(1.2e-9), 1000) == "still converging"
+
+
+@pytest.mark.parametrize("rounds", [30, 100, 3000])
+def test_the_unit_and_origin_of_the_payoffs_do_not_matter(rounds):
+    payoffs = np.array([[[3, 0], [5, 1]], [[3, 5], [0, 1]]])
+    said = {
+        verdict(MatrixGame(unit * (payoffs + origin)), el.Hedge(0.15 / unit), rounds)
+        for unit in (1e-9, 1, 1e9)
+        for origin in (0, -1, 1e6)
+    }
+    assert said == {"still converging" if rounds == 30 else "converged"}
+
+
+@pytest.mark.parametrize("rounds", [100, 1000, 7000, 100_000])
+def test_shapleys_game_cycles_at_any_horizon(rounds):
+    payoffs = [np.eye(3), np.roll(np.eye(3), 1, axis=1)]
+    game = MatrixGame(payoffs, start=[0.5, 0.3, 0.2, 0.2, 0.3, 0.5])
+    assert verdict(game, el.Hedge(1), rounds) == "oscillating"
+
+
+def test_a_lucky_last_round_is_no_equilibrium():
+    game = example("corridor", groups=[el.Group(lag=2)])
+    gaps = el.play(game, el.Hedge(0.15), 20_000, record=el.Record(every=1)).data.relative_gap
+    late = gaps.sel(round=slice(500, None))[:, 0]
+    result = el.play(game, el.Hedge(0.15), int(late.idxmin()))
+    summary = el.summarize(result)
+    assert summary["relative_gap"] < 1e-3 and summary["worst_recent_gap"] > 0.01
+    assert status(result, tolerance=1e-3) == "oscillating"
+    assert summary["verdict"] == "oscillating"
+    words = " ".join(what_happened(summary))
+    assert "lately been as high as" in words and "to equilibrium" not in words
+
+
+def test_one_replicate_that_has_not_arrived_decides():
+    good, bad = (el.play(crowd(), el.Hedge(step), 1000) for step in (0.5, 50))
+    for runs, expected in ([good] * 20, "converged"), ([good] * 19 + [bad], "oscillating"):
+        data = xr.concat([run.data for run in runs], "replicate")
+        assert status(el.Result(data, good.meta)) == expected
+
+
+def test_replicates_that_ended_apart_are_not_averaged():
+    game = MatrixGame([np.eye(2), np.eye(2)], noise=0.5)
+    result = el.play(game, el.Hedge(0.5), 1000, replicates=10, seed=1)
+    summary, on_first = el.summarize(result), round(result.data.final_estimate[:, 0].sum().item())
+    assert (summary["verdict"], summary["estimate"]) == ("converged", None)
+    ends = {round(end["estimate"][0][0], 9): end["replicates"] for end in summary["ends"]}
+    assert ends == {1: on_first, 0: 10 - on_first}
+    assert "ended apart" in " ".join(what_happened(summary))
+
+
+def test_replicates_that_noise_alone_scatters_are_averaged():
+    summary = el.summarize(el.play(crowd(noise=0.3), el.Hedge(0.3), 1000, replicates=50, seed=1))
+    assert_allclose(np.hstack(summary["estimate"]), CROWD_EQUILIBRIUM, atol=0.05)
+
+
+@pytest.mark.parametrize("record", [el.Record(at=[]), el.Record(at=[999])], ids=repr)
+@pytest.mark.parametrize("step", [0.5, 50])
+def test_a_sparse_record_cannot_tell(record, step):
+    assert verdict(crowd(), el.Hedge(step), 1000, record=record) == "cannot tell yet"
+
+
+def test_a_record_in_step_with_a_cycle_is_not_taken_for_a_stall():
+    record = el.Record(every=10, keep=["relative_gap"])
+    assert verdict(example("affine"), el.Hedge(3), 2000, record=record) == "cannot tell yet"
+
+
+def test_the_default_record_ends_with_consecutive_rounds_and_is_no_longer_for_it():
+    for rounds in [*range(101, 400), 1000, 10**6]:
+        marks = el.Record().marks(rounds)
+        assert marks[-4:].tolist() == [*range(rounds - 3, rounds + 1)] and len(marks) <= 100
+
+
+@pytest.mark.parametrize("daily", [True, False])
+def test_empty_roads_are_not_at_equilibrium(daily):
+    game = example("corridor", events=[el.Closure([1, 2], rounds=(10, None))], daily=daily)
+    summary = el.summarize(el.play(game, el.Hedge(0.05), 100))
+    words = " ".join(what_happened(summary))
+    assert (summary["verdict"], summary["stranded"]) == ("cannot tell yet", 7000)
+    assert "nobody travels" in words and "7,000 trips" in words and "at equilibrium" not in words
+
+
+def test_a_stored_verdict_is_not_trusted():
+    result = el.play(crowd(), el.Hedge(50), 300)
+    result.meta["verdict"] = "converged"
+    assert el.summarize(result)["verdict"] == "oscillating"
+
+
+def test_random_runs_of_known_outcome_are_judged_rightly(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+    from benchmarks.verdicts import FAMILIES, mark, trial
+
+    marks = Counter(mark(trial(seed)) for seed in range(10 * len(FAMILIES)))
+    assert marks["false converged"] == 0
+    assert marks["wrong"] < 0.02 * marks.total() and marks["right"] > 0.85 * marks.total()
+
+
 def test_with_the_game_a_bandit_is_judged_by_its_estimate():
     game = MatrixGame([[[3, 0], [5, 1]], [[3, 5], [0, 1]]])
     assert status(el.play(game, Bandit(), 2000, seed=0), game) == "converged"
@@ -101,7 +216,6 @@ MARKET = CournotGame([10, 20], (0, 100))
 OPEN_MARKET = CournotGame([10, 20], (-np.inf, np.inf), start=1)
 
 
-@pytest.mark.parametrize("judged", [False, True])
 @pytest.mark.parametrize(
     ("game", "step", "rounds", "expected"),
     [
@@ -113,8 +227,18 @@ OPEN_MARKET = CournotGame([10, 20], (-np.inf, np.inf), start=1)
         (OPEN_MARKET, 0.7, 100, "diverged"),
     ],
 )
-def test_gradient_play_in_boxes(judged, game, step, rounds, expected):
-    assert status(el.play(game, GradientPlay(step), rounds), game if judged else None) == expected
+def test_gradient_play_in_boxes(game, step, rounds, expected):
+    result = el.play(game, GradientPlay(step), rounds)
+    assert status(result, game) == expected
+    # Play alone shows swings, but not whether it heads for an equilibrium.
+    assert status(result) == (expected if step > 0.5 else "cannot tell yet")
+
+
+def test_wide_bounds_do_not_make_a_distance_look_small():
+    game = CournotGame([10, 20], (0, 1e6))
+    result = el.play(game, GradientPlay(0.01), 350)
+    assert 10 < result.data.final_estimate.sum() - 170 / 3 < 100
+    assert status(result, game) == "still converging"
 
 
 def test_only_the_game_tells_a_stall_from_an_arrival_in_boxes():
@@ -126,7 +250,7 @@ def test_only_the_game_tells_a_stall_from_an_arrival_in_boxes():
 def test_a_seekers_probes_are_no_oscillation(seed):
     game = CournotGame([10, 20], (0, 100), noise=1)
     result = el.play(game, Seeking(), 5000, seed=seed)
-    assert {status(result), status(result, game)} <= {"converged", "still converging"}
+    assert (status(result), status(result, game)) == ("cannot tell yet", "converged")
 
 
 @pytest.mark.large

@@ -65,7 +65,9 @@ def test_with_both_roads_closed_all_trips_are_stranded(begin):
     data = first(el.Closure([1, 2], rounds=(begin, 20)), groups=groups, rule=el.Hedge(0.05))
     closed = ((data.day >= begin) & (data.day <= 20)).values
     assert_array_equal(data.daily_stranded, np.outer(closed, [1750, 5250]))
-    assert all(np.isfinite(values).all() for values in data.data_vars.values())
+    per_trip = ["group_cost", "believed_cost", "regret"]
+    assert all(np.isfinite(values).all() for values in data.drop_vars(per_trip).values())
+    assert all((data[name].isnull().any("group") == closed).all() for name in per_trip)
     assert data.flow[-1, 0] == approx(5447.853, abs=1e-3)
 
 

@@ -14,6 +14,10 @@ from equilearn.engine.result import Result
 from equilearn.engine.teams import Rules
 
 TOLERANCE = 1e-3
+#: Where traffic swings, fewer rounds without harm than these may be luck.
+_QUIET_ROUNDS = 10
+#: Scatter beyond this share of the travel time could hide a harm that matters.
+_MOST_SCATTER = 0.2
 #: What is kept of the undisturbed run.
 _KEPT = "daily_travel_time", "daily_cost", "final_group_flow", "final_time"
 
@@ -29,8 +33,7 @@ def play_disturbed(
     """`play` a routing game with events, and then again with the same seed and without them.
 
     The result is that of the first run, with `undisturbed_*` variables from the second.
-    tolerance: traffic has recovered once its travel time stays within this share of the
-        undisturbed run's. Under noise, within that run's own range over its second half will do.
+    tolerance: a round does harm if its travel time exceeds the undisturbed run's by this share.
     """
     from equilearn.roads.game import RoutingGame
 
@@ -59,8 +62,9 @@ def play_disturbed(
 def resilience(result: Result) -> dict[str, Any]:
     """The measures of a result of `play_disturbed`, from its means over the replicates.
 
-    An excess is in total travel time, in which stranded trips do not count. `rounds_to_recover`
-    counts from `events_end`, and is None if the run ends before the events or the recovery do.
+    An excess is in total travel time. Where trips were stranded it is None, since their missing
+    time would pass for a saving. `rounds_to_recover` counts from `events_end` to the last round of
+    harm, and is None if the run does not show that the harm is over.
     """
     if "undisturbed" not in result.meta:
         raise InputError("Resilience needs a result of play_disturbed, or of a scenario's events.")
@@ -76,28 +80,66 @@ def resilience(result: Result) -> dict[str, Any]:
     begin = min((event["first"] for event in events), default=1)
     end = max((event["last"] or rounds for event in events), default=rounds)
     peak = begin - 1 + int(np.argmax(excess[begin - 1 :]))
-    band = max(facts["tolerance"] * usual[-1], np.ptp(usual[rounds // 2 :]))
-    astray = np.flatnonzero(np.abs(excess[end:]) > band)
-    recovery = int(astray[-1]) + 1 if len(astray) else 0
-    return {
+    figures = {
         "peak_excess": float(excess[peak]),
         "peak_excess_share": float(excess[peak] / usual[peak]) if usual[peak] else 0.0,
         "peak_round": peak + 1 if events else None,
         "summed_excess": float(excess.sum()),
-        "events_end": end if end < rounds else None,
-        "rounds_to_recover": recovery if end + recovery < rounds else None,
-        "recovery_band": float(band),
-        "stranded": float(stranded.sum()),
-        "groups": [
+    }
+    groups = []
+    for g, name in enumerate(data["group"].values):
+        trips, whole = data["group_trips"].values[g], not stranded[:, g].any()
+        groups.append(
             {
                 "group": str(name),
-                "excess_travel_time": float(lost[:, g].sum()),
-                "excess_per_trip": float(lost[:, g].sum() / trips) if trips else 0.0,
-                "excess_cost": float(paid[:, g].sum()),
+                "excess_travel_time": float(lost[:, g].sum()) if whole else None,
+                "excess_per_trip": float(lost[:, g].sum() / trips) if whole and trips else None,
+                "excess_cost": float(paid[:, g].sum()) if whole else None,
                 "stranded": float(stranded[:, g].sum()),
             }
-            for g, (name, trips) in enumerate(
-                zip(data["group"].values, data["group_trips"].values, strict=True)
-            )
-        ],
+        )
+    return {
+        **(dict.fromkeys(figures) if stranded.any() else figures),
+        "events_begin": begin if events else None,
+        "events_end": end if end < rounds else None,
+        **_recovery(excess[end:], usual, facts["tolerance"]),
+        "stranded": float(stranded.sum()),
+        "groups": groups,
     }
+
+
+def _recovery(excess: Floats, usual: Floats, tolerance: float) -> dict[str, Any]:
+    """When harm ends. `excess` begins after the events, and `usual` is the undisturbed run."""
+    late = usual[len(usual) // 2 :]
+    band = tolerance * late.mean()
+    # Two runs that scatter alike differ as two rounds of one do. Half is added for rarer rounds.
+    scatter = 1.5 * np.abs(np.diff(late)).max(initial=0.0)
+    swings = np.ptp(late) > band and np.abs(np.diff(late)).sum() > 2 * np.ptp(late)
+    rounds = _end_of_harm(excess, band, _QUIET_ROUNDS if swings else 1)
+    if rounds is None and swings and scatter <= _MOST_SCATTER * late.mean():
+        rounds = _end_of_harm_under_noise(excess, band, scatter)
+        band = band if rounds is None else scatter
+    return {
+        "rounds_to_recover": rounds,
+        "recovery_band": float(band),
+        "undisturbed_swings": bool(swings),
+    }
+
+
+def _end_of_harm(excess: Floats, band: float, least_quiet: int) -> int | None:
+    """The rounds up to the last one above the band, if the quiet after it is no mere pause."""
+    harmed = np.flatnonzero(excess > band) + 1
+    last, longest_pause = harmed.max(initial=0), np.diff(harmed, prepend=0).max(initial=1) - 1
+    return int(last) if len(excess) - last >= max(2 * longest_pause, least_quiet) else None
+
+
+def _end_of_harm_under_noise(excess: Floats, band: float, scatter: float) -> int | None:
+    """The rounds until the excess, no longer above the scatter, is first back within the band.
+
+    The mean excess from there on must be within the band too, as far as chance lets one tell.
+    """
+    last = (np.flatnonzero(excess > scatter) + 1).max(initial=0)
+    back = last + np.flatnonzero(excess[last:] <= band)
+    if not len(back) or len(rest := excess[back[0] :]) < _QUIET_ROUNDS:
+        return None
+    return int(back[0]) if rest.mean() - 2 * rest.std() / np.sqrt(len(rest)) <= band else None

@@ -1,189 +1,210 @@
 """Whether a run has converged and, if not, what it is doing instead."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from equilearn.analysis.measures import nash_gap
-from equilearn.engine.errors import InputError, check_number
+from equilearn.analysis.motion import crossings, evenly_spaced, extent, fall, jitter, pace, trend
+from equilearn.analysis.trace import Trace, read_trace
+from equilearn.engine.errors import check_number
 from equilearn.engine.game import Game
-from equilearn.engine.kernels import Floats
 from equilearn.engine.result import Result
 
-Status = Literal["converged", "still converging", "oscillating", "stalled", "diverged"]
+Status = Literal[
+    "converged", "still converging", "oscillating", "stalled", "diverged", "cannot tell yet"
+]
 
-#: Stretches of a run, as shares of its length.
-_EARLY, _MIDDLE, _LATE, _END = (1 / 32, 1 / 4), (1 / 4, 1 / 2), (1 / 2, 1), (0.9, 1)
-#: A difference this much smaller than the numbers themselves is rounding.
-_ROUNDING = 1e-12
-#: Swings at a relative gap above this are an oscillation, even if they slowly shrink.
-_WILD = 0.1
+TOLERANCE = 1e-4
+#: The fewest recorded rounds that make a stretch, and that make a trend.
+_STRETCH, _TREND = 3, 6
+#: Play swings if it crosses its range this often: there, back, and halfway there again.
+_SWINGING = 2.5
+#: Play has come round if most of it went there and back. A detour on the way in stays below this.
+_ROUND_TRIP = 1.6
+#: Play that crosses its range less often than this has hardly turned back at all.
+_STRAIGHT = 1.05
+#: A gap whose logarithm fell by more than this in the second half is not about to stay.
+_SMALL_FALL = 0.2
+#: A gap that falls more slowly than rounds to this power takes 100 times the rounds to halve.
+_LEVEL = -0.15
+#: A size that keeps this share of itself has not shrunk.
+_MUCH_THE_SAME = 0.9
+#: Play explodes if each doubling of the rounds widens it so many times. A steady drift gives 2.
+_EXPLODING = 3
 
 
-def status(result: Result, game: Game | None = None, tolerance: float = 1e-4) -> Status:
-    """Judge a run by its recorded rounds, averaged over the replicates.
+def status(result: Result, game: Game | None = None, tolerance: float = TOLERANCE) -> Status:
+    """Judge every replicate of a run, by its recorded rounds since an event last began or ended.
 
-    converged: the last gap is within `tolerance`. On roads that is the relative gap, and
-        elsewhere the gap as a share of the run's largest.
-    still converging: play moves steadily on, or its swings are dying down.
-    oscillating: play keeps swinging, by overshoot or by noise, and comes no nearer.
-    stalled: play has stopped, or is about to, short of the tolerance.
-    diverged: play or its gap is growing without a sign of a limit.
+    converged: every replicate was within `tolerance` throughout the last tenth of those rounds.
+        On roads that applies to the relative gap. On simplices it applies to the gap as a share of
+        the stakes, and to the shares that have still to move. In boxes, where a gain goes as the
+        square of a distance, its root applies to the relative distance to the equilibrium.
+    still converging: the gap is falling, and play is not about to stop.
+    oscillating: play goes to and fro, by overshoot or by noise, and the gap is not falling.
+    stalled: play has stopped, or is slowing down so fast that most of the gap will stay.
+    diverged: play is not finite or, in a box, widens faster and faster.
+    cannot tell yet: the record is too short, too sparse or too noisy, or has no gap to go by.
 
     With `game`, the gap is that of the estimates, free of probes and sampling. A run in boxes
-    records no gap: without `game` it goes by the squared distance to the equilibrium if the result
-    names one, and else counts as converged once it has moved and come to rest.
+    records no gap, and needs the `game` unless the result names its equilibrium.
     """
     check_number("tolerance", tolerance, above=0)
     if "round" not in result.data.dims:  # a solver's, which has judged itself by its own target
         verdicts: dict[str, Status] = {"converged": "converged", "stalled": "stalled"}
         return verdicts.get(result.status, "still converging")
-    run = _read(result, game)
-    if not (np.isfinite(run.play).all() and np.isfinite(run.error).all()):
-        return "diverged"
-    if _arrived(run, tolerance):
-        return "converged"
-    if len(run.rounds) < 4:
-        return "stalled" if run.at_rest and run.last_step is not None else "still converging"
-    if run.hidden_swing:
-        return "oscillating"
-    if run.at_rest and not run.swinging:
-        return "stalled"
-    if not run.on_roads and _exploding(run):
-        return "diverged"
-    if run.swinging:
-        return "still converging" if _calming(run) else "oscillating"
-    return "stalled" if _petering_out(run) else "still converging"
+    # What a record cannot say is NaN, and so fails every comparison.
+    with np.errstate(all="ignore"):
+        run = read_trace(result, game, tolerance)
+        # With states, the estimates of successive rounds are those of different states.
+        if nobody_travels(result) or "state" in result.data:
+            return "cannot tell yet"
+        if not np.isfinite(run.play).all() or np.isinf(run.gap).any():
+            return "diverged"
+        there = _arrived(run, tolerance)
+        if not there.all():
+            return _on_the_way(run.of(~there))
+        return "converged" if _seen_enough(run, tolerance) else "cannot tell yet"
 
 
-@dataclass(frozen=True)
-class _Run:
-    rounds: np.ndarray
-    play: Floats  # (rounds, replicates, numbers) estimates, or what stands in for them
-    error: Floats  # (rounds,), or empty if nothing judges the run
-    last_step: float | None  # how far play moved in the last round alone
-    average_gap: float  # that of the time average at the end, or infinity
-    rounding: float  # an error that rounding alone can cause
-    on_roads: bool
-
-    def within(self, stretch: tuple[float, float]) -> slice:
-        """The records that cover a stretch, from the last one before it: at least two."""
-        start, stop = np.searchsorted(self.rounds, np.multiply(stretch, self.rounds[-1]), "right")
-        return slice(max(min(start, stop - 1) - 1, 0), max(stop, 2))
-
-    def extent(self, stretch: tuple[float, float]) -> float:
-        return _length(np.ptp(self.play[self.within(stretch)], axis=0))
-
-    def worst(self, stretch: tuple[float, float]) -> float:
-        return float(self.error[self.within(stretch)].max())
-
-    @property
-    def negligible(self) -> float:
-        return _ROUNDING * _length(self.play[-1])
-
-    @property
-    def at_rest(self) -> bool:
-        return max(self.extent(_END), self.last_step or 0.0) <= self.negligible
-
-    @property
-    def swinging(self) -> bool:
-        """Whether play has gone to and fro since the first quarter."""
-        play = self.play[self.within((1 / 4, 1))]
-        path = sum(map(_length, np.diff(play, axis=0)))
-        return path > 3 * _length(play[-1] - play[0]) + len(play) * self.negligible
-
-    @property
-    def hidden_swing(self) -> bool:
-        """Whether play cycles in time with the record, which then shows it standing still."""
-        if self.last_step is not None:
-            return self.last_step > 2 * self.extent(_LATE) + self.negligible
-        late = self.within(_LATE)
-        returned = _length(self.play[-1] - self.play[late][0]) <= self.negligible
-        if returned and self.extent(_LATE) > 1000 * self.negligible:
-            return True  # the few records that are out of time with the cycle caught it away
-        in_time = np.gcd.reduce(np.diff(self.rounds[late])) > 1
-        level = self.error.size > 0 and np.ptp(self.error[late]) < 0.01 * self.error[-1]
-        return bool(in_time and level and self.average_gap < self.error[-1] / 2)
+def nobody_travels(result: Result) -> bool:
+    """Whether the roads are empty in the last round. The gap is then 0, and means nothing."""
+    return "final_flow" in result.data and not result.data["final_flow"].values.any()
 
 
-def _length(change: Floats) -> float:
-    return float(np.abs(change).sum(axis=-1).mean())
+def last_tenth(run: Trace) -> slice:
+    return run.stretch(0.9, least=_STRETCH)
 
 
-def _read(result: Result, game: Game | None) -> _Run:
-    data, facts = result.data, result.meta.get("game", {})
-    on_roads = "relative_gap" in data
-    if game is not None and not on_roads:
-        error = nash_gap(result, game, "estimate").values
-    elif on_roads or "gap" in data:
-        error = nash_gap(result).values
-    elif facts.get("equilibrium") is not None and "estimate" in data:
-        point, estimates = np.hstack(facts["equilibrium"]), data["estimate"].values
-        fits = point.shape == estimates.shape[-1:]
-        error = ((estimates - point) ** 2).sum(axis=-1) if fits else np.zeros((0, 1))
-    elif "coordinate" in data.dims and "estimate" in data:
-        error = np.zeros((0, 1))
-    else:
-        raise InputError("A status needs a run that records its gap or, in boxes, its estimate.")
-    rounds, last_step = data["round"].values, None
-    shown = [name for name in ("estimate", "flow") if name in data and "round" in data[name].dims]
-    play = data[shown[0]].values if shown else error.reshape(len(rounds), -1, 1)
-    if "estimate" in data and "final_estimate" in data:
-        last_step = _length(data["final_estimate"].values - play[-1])
-    average = float(data["average_gap"][-1].mean()) if "average_gap" in data else np.inf
-    sizes = [float(abs(data[name][-1]).mean()) for name in ("loss", "payoff") if name in data]
-    rounding = _ROUNDING * max(sizes) if sizes and (game or "gap" in data) else 0.0
-    mean = error.reshape(len(rounds), -1).mean(axis=1) if error.size else np.zeros(0)
-    return _Run(rounds, play, mean, last_step, average, rounding, on_roads)
+def _arrived(run: Trace, tolerance: float) -> np.ndarray:
+    """(replicate,) whether it was at equilibrium in every record of the last tenth."""
+    late = last_tenth(run)
+    gap = np.where(run.drawn[late], np.nan, run.gap[late])
+    worst = np.fmax.reduce(gap)
+    if run.kind == "roads":
+        return worst <= tolerance
+    if run.kind == "box":
+        near = np.maximum(np.sqrt(tolerance), run.floor)
+        return (worst <= near) & (run.last_move <= 2 * near * run.stakes)
+    if run.rows == "gap":
+        return worst <= run.floor
+    moved = np.maximum(np.ptp(run.play[late], axis=0).max(axis=-1), run.last_move)
+    # Where equilibria are many, play may drift among them. A lucky draw must not pass for that.
+    steady = np.where(run.drawn.any(axis=0), moved <= tolerance, run.last_move <= tolerance**0.5)
+    # This goes by late moves alone, so no payoff that play has left behind can inflate it.
+    closed = worst - np.fmin.reduce(gap)
+    still_to_move = np.where(closed > run.floor / 1000, moved * worst / closed, np.inf)
+    near = (worst <= tolerance * run.stakes) & (still_to_move <= tolerance)
+    return near | ((worst <= run.floor) & steady)
 
 
-def _arrived(run: _Run, tolerance: float) -> bool:
-    if run.on_roads:
-        return run.error[-1] <= tolerance
-    moving = max(run.extent(_END), run.last_step or 0.0)
-    travelled = run.extent((0, 1))
-    # A gap goes as the square of a distance.
-    if not run.error.size:
-        return max(moving, run.extent(_LATE)) < np.sqrt(tolerance) * travelled
-    if run.error[-1] <= run.rounding:
+def _seen_enough(run: Trace, tolerance: float) -> bool:
+    """Whether the rounds between the records can be taken to be at equilibrium too."""
+    if len(run.rounds) < _STRETCH:
+        return False
+    if run.kind != "roads" or not evenly_spaced(run):
         return True
-    # One dreadful option can make the largest gap so large that any later one looks small.
-    calm = not run.swinging or moving <= np.sqrt(tolerance) * travelled
-    return run.error[-1] <= tolerance * run.error.max() and calm and not run.hidden_swing
+    # No cycle meets the equilibrium so exactly, and the average play takes in every round.
+    exact = run.gap[last_tenth(run)].max(axis=0) <= tolerance**2
+    average = run.average_gap[run.stretch(1 / 2)]
+    closing_in = average[-1] <= np.maximum(tolerance, 0.75 * average[0])
+    return bool((exact | closing_in | (run.last_move <= tolerance)).all())
 
 
-def _exploding(run: _Run) -> bool:
-    if run.error.size:
-        return run.worst(_LATE) > 3 * run.worst((0, 1 / 2)) and run.worst(_END) > 10 * run.error[0]
-    before = np.abs(run.play[run.within((0, 1 / 2))]).max()
-    return bool(np.abs(run.play[-1]).max() > 10 * before > 0)
+def _on_the_way(run: Trace) -> Status:
+    """The verdict on the replicates that have not arrived."""
+    has_gap = not np.isnan(run.gap).any()
+    if has_gap and (np.maximum(extent(run, 0), run.last_move) == 0).all():
+        return "stalled"
+    if len(run.rounds) < _TREND:
+        return "cannot tell yet"
+    if run.kind == "box" and _exploding(run).any():
+        return "diverged"
+    if _swinging_unseen(run).any():
+        return "oscillating"
+    swinging = crossings(run, 1 / 4) > _SWINGING
+    if swinging.mean() >= 1 / 2:
+        return _of_swings(run.of(swinging), has_gap)
+    # An average that is as far off as play shows that the rounds between the records are no better.
+    checked = np.isfinite(run.last_move) | (run.average_gap[-1] >= _MUCH_THE_SAME * run.gap[-1])
+    if not has_gap or (evenly_spaced(run) and (run.unlike_record | ~checked).any()):
+        return "cannot tell yet"
+    return _of_steady_play(run)
 
 
-def _calming(run: _Run) -> bool:
-    """Whether the swings, or the gaps at their worst, are smaller than early on."""
-    widest = [np.ptp(run.play[run.within(s)], axis=0).max(axis=-1).mean() for s in (_LATE, (0, 1))]
-    if widest[0] > 0.9 * widest[1]:
-        return False  # something still swings from end to end
-    if abs(run.extent(_LATE) - run.extent(_MIDDLE)) < 0.002 * run.extent(_LATE):
-        return False  # a limit cycle, however large the swings that led to it
-    if run.on_roads and (run.error[run.within(_LATE)].mean() > _WILD or _level(run)):
-        return False
-    lower = run.error.size > 0 and run.worst(_LATE) < 0.75 * run.worst(_EARLY)
-    return lower or run.extent(_LATE) < 0.75 * run.extent(_EARLY)
+def _exploding(run: Trace) -> np.ndarray:
+    late, before = extent(run, 1 / 2), extent(run, 0, 1 / 2)
+    faster = (late > _EXPLODING * before) & (before > _EXPLODING * extent(run, 0, 1 / 4) / 2)
+    # Play that leaves one equilibrium for another speeds up too, but never turns back.
+    turning = (crossings(run, 1 / 2) > _SWINGING) | (run.last_move > late / 2)
+    return faster & (turning | (run.gap[-1] > _EXPLODING * run.gap[0]))
 
 
-def _level(run: _Run) -> bool:
-    """Whether the mean gap has clearly stopped falling, though the first rounds were worse."""
-    late, middle = run.error[run.within(_LATE)], run.error[run.within(_MIDDLE)]
-    doubt = np.sqrt(late.var() / len(late) + middle.var() / len(middle))
-    return bool(late.mean() - 2 * doubt > 0.88 * middle.mean())
+def _swinging_unseen(run: Trace) -> np.ndarray:
+    """(replicate,) whether play cycles in step with the record, which shows it standing still."""
+    leaps = run.last_move > 2 * extent(run, 1 / 2) + jitter(run)
+    return leaps | (evenly_spaced(run) & _level(run) & (run.average_gap[-1] < run.gap[-1] / 2))
 
 
-def _petering_out(run: _Run) -> bool:
-    """Whether moves that keep shrinking at their present rate will leave most of the gap."""
-    if not run.error.size or run.extent(_LATE) >= run.extent(_MIDDLE):
-        return False
-    late = run.error[run.within(_LATE)]
-    shrinking = run.extent(_LATE) / run.extent(_MIDDLE)
-    return (late[0] - late[-1]) / (1 - shrinking) < 0.3 * late[0]
+def _of_swings(run: Trace, has_gap: bool) -> Status:
+    """Whether swings are dying down."""
+    late = extent(run, 1 / 2)
+    from_end_to_end = late.mean() > _MUCH_THE_SAME * extent(run, 0).mean()
+    limit_cycle = np.allclose(late, extent(run, 1 / 4, 1 / 2), rtol=0.005, atol=0)
+    if from_end_to_end or limit_cycle:
+        return "oscillating"
+    if not has_gap:  # the size of the swings stands in, though it cannot show where they end
+        centre = run.play[run.stretch(1 / 2)].mean(axis=0)
+        run = replace(run, gap=np.abs(run.play - centre).max(axis=-1))
+    course = _course(run)
+    if course == "falling" and has_gap:
+        return "still converging"
+    return "oscillating" if course == "level" else "cannot tell yet"
+
+
+def _course(run: Trace) -> Literal["falling", "level", "unclear"]:
+    """What the gap does, if that stands out of its scatter."""
+    # The long stretch has more records, and the recent one less of the way in from the start.
+    long, recent = trend(run, 1 / 32), trend(run, 1 / 4)
+    level_lately = recent.power - recent.doubt > _LEVEL
+    all_along = long.power + long.doubt < _LEVEL and recent.power < 0 and not level_lately
+    if all_along or recent.power + recent.doubt < _LEVEL:
+        return "falling"
+    return "level" if level_lately or long.power - long.doubt > _LEVEL else "unclear"
+
+
+def _of_steady_play(run: Trace) -> Status:
+    """The verdict where play has lately kept its direction, or stood still."""
+    half, stopped = run.stretch(1 / 2), pace(run, 1 / 2, 1) <= jitter(run)
+    petering_out, before = _petering_out(run) & ~stopped, run.gap[: half.start + 1]
+    # Each turn of a cycle may take longer than all before it, and then looks like a stop.
+    no_better = run.gap[half].max(axis=0) > _MUCH_THE_SAME * np.median(before, axis=0)
+    came_round = (crossings(run, 0) > _ROUND_TRIP) & no_better & (run.gap[-1] > before.min(0) / 2)
+    if (came_round & ~petering_out).mean() >= 1 / 2:
+        return "oscillating"
+    if (stopped | petering_out).any():
+        # A draw has a gap even where the shares that it is drawn from have none.
+        return "cannot tell yet" if run.drawn[half].any() else "stalled"
+    gap = np.log(run.gap + 1e-300).mean(axis=1)
+    # A gap that rises may be on its way out of a saddle, or on the first turn of a cycle.
+    at_its_best = gap[-1] < gap[: half.start + 1].min() and gap[-1] <= np.median(gap[half])
+    return "still converging" if at_its_best or _course(run) == "falling" else "cannot tell yet"
+
+
+def _petering_out(run: Trace) -> np.ndarray:
+    """(replicate,) whether play slows down so fast that over half of its gap will stay."""
+    early, middle, late = (pace(run, until / 2, until) for until in (1 / 4, 1 / 2, 1))
+    slowing = (late < _MUCH_THE_SAME * middle) & (middle < _MUCH_THE_SAME * early)
+    # If the pace keeps shrinking by one ratio, the gap's further falls are a geometric series.
+    ratio, lately = late / middle, np.abs(fall(run, 1 / 2, 1))
+    most_stays = lately * ratio / (1 - ratio) < np.log(2)
+    # Under noise one fall can be small by chance, so it must be one of a row, or the gap level.
+    in_a_row = lately < _MUCH_THE_SAME * np.abs(fall(run, 1 / 4, 1 / 2))
+    smooth = in_a_row & (crossings(run, 1 / 8) < _STRAIGHT) & (lately < _SMALL_FALL)
+    return slowing & most_stays & (smooth | _level(run))
+
+
+def _level(run: Trace) -> np.ndarray:
+    """(replicate,) whether the gap kept within 2% throughout the second half."""
+    return np.ptp(run.gap[run.stretch(1 / 2)], axis=0) < 0.02 * run.gap[-1]

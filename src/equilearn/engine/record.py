@@ -12,6 +12,8 @@ from equilearn.engine.machine import check_memory
 
 #: Unless it is asked for by name, a history of more numbers than this is left out.
 LARGEST_DEFAULT = 5_000_000
+#: How long before the last round the closing rounds lie. No cycle is in step with all of them.
+_CLOSING = np.array([1, 2, 3, 5, 8, 13])
 _CURE = "Record fewer rounds or fewer variables, or play fewer replicates."
 
 
@@ -19,8 +21,9 @@ _CURE = "Record fewer rounds or fewer variables, or play fewer replicates."
 class Record:
     """What to keep of a run. The last round is always among the recorded ones.
 
-    By default about `points` rounds are recorded, half of them evenly spaced and half on a log
-    scale, so that memory does not grow with the length of the run.
+    By default about `points` rounds are recorded, so that memory does not grow with the length of
+    the run. Half are evenly spaced, most others lie on a log scale, and a few just before the
+    last round show whether play still swings.
 
     every: record each round that is a multiple of this instead.
     at: record just these rounds instead.
@@ -51,8 +54,7 @@ class Record:
         elif rounds <= self.points:
             chosen = np.arange(1, rounds)
         else:
-            along = np.linspace(0, 1, self.points // 2 + 1)
-            chosen = np.rint(np.concatenate([rounds**along, rounds * along[1:]])).astype(np.int64)
+            chosen = _spread(rounds, self.points)
         return np.union1d(chosen[(chosen >= 1) & (chosen < rounds)], [rounds])
 
     def choose(self, shapes: Mapping[str, tuple[int, ...]], copies: int) -> list[str]:
@@ -70,3 +72,14 @@ class Record:
         # The blocks' pieces and the joined history exist side by side for a moment.
         check_memory(16.0 * sum(sizes[name] for name in names), "The record", _CURE)
         return names
+
+
+def _spread(rounds: int, points: int) -> np.ndarray:
+    """Even rounds and logarithmic ones, of which the least needed give way to the closing ones."""
+    along = np.linspace(0, 1, points // 2 + 1)
+    even = np.rint(rounds * along).astype(np.int64)
+    logarithmic = np.setdiff1d(np.rint(rounds**along).astype(np.int64), even)
+    closing = np.setdiff1d(rounds - _CLOSING[: points // 16], np.r_[even, logarithmic])
+    nearest_even = even[np.rint(logarithmic / rounds * (points // 2)).astype(np.int64)]
+    by_need = logarithmic[np.argsort(np.abs(nearest_even / logarithmic - 1), kind="stable")]
+    return np.concatenate([even, by_need[len(closing) :], closing])

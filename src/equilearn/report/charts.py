@@ -116,14 +116,14 @@ def _disturbance(result: Result, events: list[Event]) -> Chart:
     picked = np.union1d([s[excess[s].argmax()] for s in stretches], [0, len(excess) - 1])
     lines = [_lines(total, "day", picked)[0]._replace(label=k) for k, total in totals.items()]
     name = "total_travel_time"
-    return Chart(
-        name, _TITLES[name], "round", picked + 1.0, lines, events, False, _spans_decades(lines)
-    )
+    title = _TITLES[name] + ", without stranded trips" * bool(result.data["daily_stranded"].any())
+    return Chart(name, title, "round", picked + 1.0, lines, events, False, _spans_decades(lines))
 
 
 def _spans_decades(lines: list[Line]) -> bool:
     means = np.array([line.mean for line in lines])
-    return bool(0 < means.min() < means.max() / 30)
+    known = means[np.isfinite(means)]
+    return bool(known.size and 0 < known.min() < known.max() / 30)
 
 
 def _line_count(history: xr.DataArray, along: str) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from equilearn.analysis.ends import distinct_ends, ended_apart
 from equilearn.analysis.resilience import resilience
 from equilearn.analysis.verdict import verdict
 from equilearn.engine.result import Result
@@ -15,6 +16,7 @@ _RUN = "status", "seconds", "rounds", "replicates", "seed", "version"
 _SOLVED = "optimum", "target_gap", "sweeps", "total_cost", "revenue"
 #: A column with more labels than this is no classification of roads.
 _MOST_LINK_TYPES = 50
+_MOST_ENDS = 8
 _MEASURES = (
     "relative_gap",
     "objective",
@@ -53,13 +55,15 @@ def summarize(result: Result) -> dict[str, Any]:
         elif name in data and data[name].dims == ("round", "replicate"):
             summary[name] = data[name].values[-1].mean()
     if "final_estimate" in data and game["kind"] != "roads":
-        summary["estimate"] = by_player(result, data["final_estimate"].values.mean(axis=0))
+        summary |= _estimates(result)
+    if "stranded" in data:
+        summary["stranded"] = data["stranded"].values[-1].mean()
+        summary["most_stranded"] = data["stranded"].values.max()
     if "daily_stranded" in data:
-        summary["most_stranded"] = (
-            data["daily_stranded"].sum("group").mean("replicate").values.max()
-        )
+        stranded = data["daily_stranded"].sum("group").mean("replicate").values
+        summary |= {"stranded": stranded[-1], "most_stranded": stranded.max()}
     if "round" in data.dims:
-        summary["verdict"] = meta["verdict"] if "verdict" in meta else verdict(result)
+        summary |= verdict(result)
     if "final_group_cost" in data:
         summary |= _by_group(result)
     if "undisturbed" in meta:
@@ -68,6 +72,15 @@ def summarize(result: Result) -> dict[str, Any]:
     own = dict(meta.get("summary", {}))
     summary["notes"] = [*game.pop("notes", []), *own.pop("notes", [])]
     return plain({"format": FORMAT_VERSION, **summary, **own, "game": game})
+
+
+def _estimates(result: Result) -> dict[str, Any]:
+    """The mean of the replicates' estimates or, if that is no place where they ended, the ends."""
+    if "state" in result.data or not ended_apart(result):
+        return {"estimate": by_player(result, result.data["final_estimate"].values.mean(axis=0))}
+    ends = distinct_ends(result, _MOST_ENDS)
+    listed = [{"estimate": by_player(result, point), "replicates": count} for point, count in ends]
+    return {"estimate": None, "ends": listed}
 
 
 def _by_group(result: Result) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from equilearn.formats.parts import counted
 
 Summary = Mapping[str, Any]
-_MOST_LISTED = 8
+_MOST_LISTED, _MOST_ENDS = 8, 3
 _WHY_SHORT = {
     "stalled": "it made no more progress",
     "capped": "it reached its limit of sweeps or time",
@@ -22,7 +22,10 @@ _VERDICTS = {
     "oscillating": "Learning is oscillating, by overshoot or by noise, and has not converged.",
     "stalled": "Learning has stalled short of equilibrium.",
     "diverged": "Learning has diverged.",
+    "cannot tell yet": "From this record one cannot tell yet whether learning converges.",
 }
+#: The relative gaps up to which traffic is said to be at equilibrium, and close to it.
+_AT, _CLOSE = 1e-6, 1e-2
 _FALSE_DATA = "false-report", "phantom-traffic"
 
 
@@ -62,18 +65,29 @@ def what_happened(summary: Summary) -> list[str]:
     if summary.get("most_stranded"):
         most = number(summary["most_stranded"])
         said.append(f"Up to {most} trips a round were stranded, and count in no travel time.")
+        if summary.get("stranded"):
+            said.append(f"In the last round {number(summary['stranded'])} still have no route.")
     if "resilience" in summary:
         said += _resilience(summary["resilience"])
     if len(groups := summary.get("groups", ())) > 1:
-        costs = (f"{number(row['cost'])} for {row['group']}" for row in groups[:_MOST_LISTED])
-        said.append(f"In the last round a trip costs {', '.join(costs)}.")
+        said += _costs(groups[:_MOST_LISTED])
     if summary.get("revenue"):
         said.append(f"Tolls raise {number(summary['revenue'], 7)}.")
     if "price_of_anarchy" in summary:
         said.append(f"The price of anarchy is {number(summary['price_of_anarchy'], 6)}.")
     if summary.get("replicates", 1) > 1:
-        said.append(f"These are means over {summary['replicates']:,} replicates.")
+        which = "The other figures" if "ends" in summary else "These"
+        said.append(f"{which} are means over {summary['replicates']:,} replicates.")
     return said
+
+
+def _costs(groups: list[Summary]) -> list[str]:
+    costs = [
+        f"{number(row['cost'])} for {row['group']}" for row in groups if row["cost"] is not None
+    ]
+    said = [f"In the last round a trip costs {', '.join(costs)}."] if costs else []
+    idle = [row["group"] for row in groups if row["cost"] is None]
+    return said + [f"The group {name} makes no trips in the last round." for name in idle]
 
 
 def _solved(summary: Summary) -> list[str]:
@@ -91,21 +105,34 @@ def _solved(summary: Summary) -> list[str]:
 def _played(summary: Summary) -> list[str]:
     after = f"After {counted(summary['rounds'], 'round')}"
     said = [] if summary["status"] == "done" else [f"The run was {summary['status']}."]
+    if summary.get("nobody_travels"):
+        return [*said, f"{after} nobody travels, so there is no equilibrium to judge."]
     if verdict := summary.get("verdict"):
         said.append(_VERDICTS[verdict])
         if verdict == "stalled" and _misled(summary):
             said[-1] = "Learning has stalled short of the true equilibrium, under false data."
     opening_words = len(said)
     if (gap := summary.get("relative_gap")) is not None:
-        said.append(f"{after} the relative gap is {number(gap, 3)}: {_nearness(gap)}.")
+        said.append(f"{after} the relative gap is {number(gap, 3)}: {_nearness(summary)}.")
     elif "gap" in summary:
         said.append(f"{after} the gap is {number(summary['gap'], 3)}; it is 0 at an equilibrium.")
-    if "estimate" in summary:
+    if "ends" in summary:
+        said.append(_apart(summary))
+    elif "estimate" in summary:
         opening = "The" if "gap" in summary else f"{after} the"
         said.append(f"{opening} players' estimates are {_listed(summary['estimate'])}.")
     if summary.get("equilibrium") is not None:
-        said.append(f"The equilibrium is {_listed(summary['equilibrium'])}.")
+        which = "One" if "ends" in summary else "The"
+        said.append(f"{which} equilibrium is {_listed(summary['equilibrium'])}.")
     return said if len(said) > opening_words else [*said, f"{after} the run ended."]
+
+
+def _apart(summary: Summary) -> str:
+    shown = summary["ends"][:_MOST_ENDS]
+    places = [f"{end['replicates']:,} at {_listed(end['estimate'])}" for end in shown]
+    if others := summary["replicates"] - sum(end["replicates"] for end in shown):
+        places.append(f"{others:,} elsewhere")
+    return f"The replicates ended apart: {'; '.join(places)}."
 
 
 def _misled(summary: Summary) -> bool:
@@ -118,36 +145,53 @@ def _misled(summary: Summary) -> bool:
 
 
 def _resilience(found: Summary) -> list[str]:
-    summed, peak, end = found["summed_excess"], found["peak_excess"], found["events_end"]
-    if found["peak_round"] is None:
+    if found["events_begin"] is None:
         return ["The run ended before the first event."]
-    total = f"{number(abs(summed))} {'more' if summed >= 0 else 'less'} in all"
-    if found["peak_excess_share"] > 1e-6:
-        percent = number(100 * found["peak_excess_share"], 3)
-        total += (
-            f", and at worst {number(peak)} more ({percent}%), in round {found['peak_round']:,}"
-        )
-    whose = "travel time, with the stranded trips missing," if found["stranded"] else "travel time"
-    said = [f"Against the undisturbed run, {whose} was {total}."]
-    if end is None:
-        said.append("The events last to the end of the run, so no recovery is seen.")
-    elif (rounds := found["rounds_to_recover"]) is None:
-        said.append(f"The events ended in round {end:,}, and traffic has not recovered.")
-    else:
-        when = f"{counted(rounds, 'round')} after" if rounds else "as soon as"
-        said.append(f"Traffic recovered {when} the events ended.")
-    worst = max(found["groups"], key=lambda row: row["excess_per_trip"])
-    if len(found["groups"]) > 1 and worst["excess_per_trip"] > 0:
-        each = number(worst["excess_per_trip"])
-        said.append(f"The group {worst['group']} lost most: {each} for each daily trip, in all.")
+    said = [_excess(found), _recovery(found)]
+    if len(found["groups"]) > 1 and not found["stranded"]:
+        worst = max(found["groups"], key=lambda row: row["excess_per_trip"] or 0.0)
+        if (each := worst["excess_per_trip"] or 0.0) > 0:
+            said.append(
+                f"Drivers in the group {worst['group']} lost the most: {number(each)} each, "
+                "summed over the whole run."
+            )
     return said
 
 
-def _nearness(gap: float) -> str:
-    if gap <= 1e-6:
-        return "traffic is at equilibrium, to within a millionth of its cost"
-    where = "close to" if gap <= 1e-2 else "not at"
-    return f"traffic is {where} equilibrium, and the cheapest routes cost {100 * gap:.2g}% less"
+def _excess(found: Summary) -> str:
+    if (summed := found["summed_excess"]) is None:
+        return "With the stranded trips missing, travel time cannot be set against the usual."
+    total = f"{number(abs(summed))} {'more' if summed >= 0 else 'less'} in all"
+    if found["peak_excess_share"] > 1e-6:
+        peak, percent = number(found["peak_excess"]), number(100 * found["peak_excess_share"], 3)
+        total += f", and at worst {peak} more ({percent}%), in round {found['peak_round']:,}"
+    return f"Against the undisturbed run, travel time was {total}."
+
+
+def _recovery(found: Summary) -> str:
+    end, rounds = found["events_end"], found["rounds_to_recover"]
+    if end is None:
+        return "The events last to the end of the run, so no recovery is seen."
+    if rounds is not None:
+        when = f"{counted(rounds, 'round')} after" if rounds else "as soon as"
+        return f"Traffic recovered {when} the events ended."
+    if found["undisturbed_swings"]:
+        return "Traffic swings even without the events, so no recovery can be told."
+    return f"The events ended in round {end:,}, and traffic has not recovered for good."
+
+
+def _nearness(summary: Summary) -> str:
+    """The last round's gap in words. It may be a lucky one, so the rounds before it count too."""
+    gap, worst = summary["relative_gap"], summary.get("worst_recent_gap") or 0.0
+    who = "the traffic that has a route" if summary.get("stranded") else "traffic"
+    if worst <= _AT and summary.get("verdict") == "converged":
+        return f"{who} is at equilibrium, to within a millionth of its cost"
+    saving = f"the cheapest routes cost {100 * gap:.2g}% less"
+    if gap > _CLOSE:
+        return f"{who} is not at equilibrium, and {saving}"
+    if worst > _CLOSE:
+        return f"{saving}, but the gap has lately been as high as {number(worst, 3)}"
+    return f"{who} is close to equilibrium, and {saving}"
 
 
 def what_was_read(summary: Summary) -> list[str]:

@@ -18,7 +18,7 @@ def _of_learning(result: Result) -> xr.Dataset:
 def group_table(result: Result) -> pd.DataFrame:
     """A row per group: its trips, and the time, true cost and believed cost of one in the end.
 
-    `regret` is there if the run recorded it.
+    `regret` is there if the run recorded it. A group that makes no trips has NaN.
     """
     data = _of_learning(result)
     columns = {"group": data["group"].values, "trips": data["group_trips"].values}
@@ -26,7 +26,9 @@ def group_table(result: Result) -> pd.DataFrame:
         columns[name] = data[f"final_group_{name}"].values.mean(axis=0)
     if "regret" in data:
         columns["regret"] = data["regret"].values[-1].mean(axis=0)
-    return pd.DataFrame(columns)
+    table = pd.DataFrame(columns)
+    table.loc[~data["final_group_flow"].values.any(axis=(0, 2)), "time":] = np.nan
+    return table
 
 
 def link_types(result: Result) -> int:
@@ -54,7 +56,7 @@ def cut_through_table(result: Result) -> pd.DataFrame:
 
     def share(flow: Floats, time: Floats) -> Floats:
         driven = by_type(flow, length if length.any() else time)
-        return driven / np.maximum(driven.sum(axis=0), 1e-300)
+        return driven / np.where(driven.any(axis=0), driven.sum(axis=0), np.nan)
 
     flow, time = data["final_group_flow"].values, data["final_time"].values
     columns = {
@@ -70,7 +72,7 @@ def cut_through_table(result: Result) -> pd.DataFrame:
         since = data["round"].values >= min(event["first"] for event in events)
         rounds = zip(data[history].values[since], data["time"].values[since], strict=True)
         shares = [share(flows.reshape(flow.shape), times) for flows, times in rounds]
-        columns["peak_share"] = np.max([columns["share"], *shares], axis=0)
+        columns["peak_share"] = np.fmax.reduce([columns["share"], *shares])
     groups = data["group"].values
     labels = {"link_type": names.repeat(len(groups)), "group": np.tile(groups, len(names))}
     return pd.DataFrame(labels | {name: values.ravel() for name, values in columns.items()})

@@ -26,6 +26,7 @@ MEASURES = {
     "time": ("link",),
     "group_flow": ("group", "link"),
     "distance": (),
+    "stranded": (),
 }
 
 
@@ -84,6 +85,11 @@ class Judge:
         reference = self.table.game.reference_flow
         return np.abs(self.flow() - reference[:, None, None]).sum(axis=0) / reference.sum()
 
+    def stranded(self) -> Floats:
+        """The trips that have no open route."""
+        trips = (self.table.stranded / self.streams.car_equivalents).sum()
+        return np.full(self.loads.shape[-2:], trips)
+
     @cached_property
     def _mean_loads(self) -> Floats:
         return self.seen["sums"][0] / self.counts
@@ -96,12 +102,12 @@ class Judge:
         return relative_gap((loads * cost).sum(axis=(0, 1)), self._least(cost).sum(axis=0))
 
     def _per_trip(self, total: Floats) -> Floats:
-        """From a total for each stream to a mean over each group's trips; 0 if it makes none."""
+        """From a total for each stream to a mean over each group's trips; NaN if it makes none."""
         table, streams = self.table, self.streams
         trips = np.bincount(streams.pairs.traffic, table.now.trips, len(total))
         made = streams.by_group(trips - table.stranded / streams.car_equivalents)
         enough = made > 1e-12 * streams.by_group(trips)
         return (
             streams.by_group(total * self.per_vehicle)
-            / np.where(enough, made, np.inf)[:, None, None]
+            / np.where(enough, made, np.nan)[:, None, None]
         )

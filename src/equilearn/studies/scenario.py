@@ -128,10 +128,8 @@ class Scenario:
                 threads=threads,
                 progress=progress,
             )
-            result.meta["summary"] = own = plain(summary(result))
-            # A box's gaps are worked out afresh, which is left out where its judge was.
-            judged = game.space.kind == "box" and own.get("equilibrium") is not None
-            result.meta["verdict"] = verdict(result, game if judged else None)
+            result.meta["summary"] = plain(summary(result))
+            result.meta["verdict"] = verdict(result)["verdict"]
         result.meta["scenario"] = self.changed({"seed": result.meta["seed"]}).describe()
         return result
 
