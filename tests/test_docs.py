@@ -1,6 +1,7 @@
-"""Every Python example in the README and the docs runs, a page at a time, in an empty folder."""
+"""Every Python example of the docs runs, a page at a time, and prints what the page shows."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -8,22 +9,27 @@ import pytest
 import equilearn as el
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [
-    p
-    for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-    if BLOCK.search(p.read_text("utf-8"))
-]
+SCRIPT = runpy.run_path(str(ROOT / "scripts" / "update_docs.py"))
+with_output = SCRIPT["with_output"]
 
 
 @pytest.mark.large
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch, request):
+@pytest.mark.parametrize("page", SCRIPT["pages"](), ids=lambda page: page.name)
+def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, request):
     text = page.read_text("utf-8")
     if "<!-- needs public data -->" in text:
         request.getfixturevalue("data")
     monkeypatch.chdir(tmp_path)
-    exec(compile("\n".join(BLOCK.findall(text)), str(page), "exec"), {"__name__": "example"})
+    assert text == with_output(text, str(page)), "Run python scripts/update_docs.py"
+
+
+def test_shown_output_is_replaced_by_what_was_printed_since_the_last():
+    page = (
+        "```python\nx = 2\nprint(f'| {{x}} |')\n```\n<!-- output -->\n{}\n<!-- end of output -->\n"
+        "```python\nprint(x + 1)\n```\n<!-- output -->\n{}\n<!-- end of output -->\n"
+    )
+    fresh = page.format("\n| 2 |\n", "\n```text\n3\n```\n")
+    assert with_output(page.format("| 1 |", "4")) == with_output(fresh) == fresh
 
 
 def test_the_api_page_lists_the_public_names():
