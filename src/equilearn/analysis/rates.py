@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from equilearn.engine.arguments import checked
-from equilearn.engine.errors import InputError, check_number
+from equilearn.engine.errors import InputError, at_key, check_number
 from equilearn.engine.kernels import Floats
 from equilearn.rules.steps import Schedule, Step, as_step
 
@@ -67,7 +67,7 @@ def fit_rate(
     """
     from scipy.stats import t as student
 
-    if set(error.dims) - {"replicate"} != {"round"}:
+    if not error.size or set(error.dims) - {"replicate"} != {"round"}:
         raise InputError("error must be a DataArray by round, or by round and replicate.")
     check_number("confidence", confidence, above=0, most=1)
     since = float(error["round"].max()) / 10 if since is None else since
@@ -90,7 +90,8 @@ def fit_rate(
     else:
         spread, freedom = _spread_by_residuals(logs - height - slope * times, leverage)
     reach = float(student.ppf((1 + confidence) / 2, freedom) * spread)
-    slope, bound = float(slope), rate_bound(steps, strongly_convex)
+    with at_key("steps"):
+        slope, bound = float(slope), rate_bound(steps, strongly_convex)
     return Rate(slope, slope - reach, slope + reach, float(np.exp(height)), bound)
 
 

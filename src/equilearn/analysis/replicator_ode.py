@@ -20,6 +20,8 @@ from equilearn.rules.steps import Schedule, Step, as_step
 #: Without a clock, the orbit is followed for this long, over the spread of the first losses.
 _HORIZON = 1000.0
 _ORBIT_POINTS = 20_000
+#: The time of the longest run at a step of 1. An orbit that cycles cannot be followed so far.
+MOST_TIME = 1e12
 
 
 @checked
@@ -33,8 +35,10 @@ def replicator_path(game: Game, times: ArrayLike, start: Stacked | None = None) 
 
     loss, first = true_loss(game), game.space.first
     sizes, moments = np.diff(first), np.atleast_1d(np.asarray(times, float))
-    if moments.ndim != 1 or not moments.size or not np.isfinite(moments).all() or moments.min() < 0:
+    if moments.ndim != 1 or not moments.size or moments.min() < 0:
         raise InputError("times must be a row of finite numbers of at least 0.")
+    if moments.max() > MOST_TIME:
+        raise InputError(f"times, the sums of each step so far, must be at most {MOST_TIME:g}.")
     origin = game.space.start if start is None else simplices(sizes, start).start
     alive = origin > 0
 

@@ -14,7 +14,6 @@ from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
-from equilearn.games.box import per_player
 from equilearn.rules.algorithm1 import Algorithm1
 from equilearn.rules.gradient import as_schedule
 from equilearn.rules.steps import Schedule
@@ -53,7 +52,7 @@ class SeekingBounds:
 
         odes, judge = SeekingODEs(game, rule), BoxJudge(game)
         expected, amplitude, gain = odes.expected, odes.amplitude, odes.growth * odes.amplitude
-        start = per_player("start", game.space.start if start is None else start, len(gain))
+        start = odes.first_point(start)
         nash = judge.equilibrium(start).action
         if not judge.assumptions(nash).a3:
             raise InputError("The theorems need assumption A3, which fails at this equilibrium.")

@@ -17,6 +17,10 @@ from equilearn.games.box import Expectation, per_player
 from equilearn.rules.algorithm1 import Algorithm1
 
 MOST_HOLDS = 10**6
+#: Each period of a sinusoid takes the solver many steps.
+MOST_PERIODS = 10**6
+#: A start this near to 0 says nothing of the size of an action.
+_NEGLIGIBLE = 1e-30
 
 
 @checked
@@ -39,6 +43,7 @@ class SeekingODEs:
     def limiting(self, times: ArrayLike, start: ArrayLike | None = None) -> xr.Dataset:
         """Equations 3.5 and 3.6: dâ/dt = z b sin(Ωt + φ) E r(S, a)."""
         times, point = self._checked(times, start)
+        self._check_span(times)
         return self._dataset(times, _solve(self._field(self.expected.payoffs), times, point))
 
     def stochastic(
@@ -46,6 +51,7 @@ class SeekingODEs:
     ) -> xr.Dataset:
         """Equations 3.10 and 3.11, with the game's state of each round lasting a time `hold`."""
         times, point = self._checked(times, start)
+        self._check_span(times)
         check_number("hold", hold, above=(times[-1] - times[0]) / MOST_HOLDS)
         replay, path = Replay(self.game, 1, seed), [point]
         for t in count(1):
@@ -73,7 +79,8 @@ class SeekingODEs:
     def drift(self, estimate: Floats) -> Floats:
         """The averaged dâ/dt. It is z b²/2 times the own gradient, and terms of order b⁴."""
         players, amplitude = len(self.amplitude), self.amplitude
-        estimate = per_player("estimate", estimate, players)
+        if estimate.shape != (players,):
+            raise InputError(f"estimate must hold a number for each of the {players} players.")
         own = np.cos(np.pi * (np.arange(8) + 0.5) / 8)
         # Odd harmonics at 2^n phases take the same values, and are uncorrelated.
         phases = max(8, 2 ** (4 * players - 1).bit_length())
@@ -107,10 +114,21 @@ class SeekingODEs:
     def _checked(self, times: ArrayLike, start: ArrayLike | None) -> tuple[Floats, Floats]:
         values = np.asarray(times, float)
         rising = values.ndim == 1 and len(values) > 1 and (np.diff(values) > 0).all()
-        if not (rising and np.isfinite(values).all()):
+        if not (rising and np.isfinite(np.ptp(values))):
             raise InputError("times must be two or more finite numbers in rising order.")
+        return values, self.first_point(start)
+
+    def first_point(self, start: ArrayLike | None = None) -> Floats:
+        """`start` with a number for each player, by default the game's own."""
         space = self.expected.space
-        return values, per_player("start", space.start if start is None else start, space.rows)
+        point = per_player("start", space.start if start is None else start, space.rows)
+        if (point < space.bounds[:, 0]).any() or (point > space.bounds[:, 1]).any():
+            raise InputError(f"start {point} lies outside the game's bounds.")
+        return point
+
+    def _check_span(self, times: Floats) -> None:
+        if np.ptp(times) * self.frequency.max() > 2 * np.pi * MOST_PERIODS:
+            raise InputError(f"times span over {MOST_PERIODS:,} periods. Use the averaged ODE.")
 
     def _dataset(self, times: Floats, path: Floats) -> xr.Dataset:
         dims, action = ("time", "coordinate"), path + self._dither(times[:, None])
@@ -132,7 +150,8 @@ def _solve(
     )
     if not np.isfinite(field(times[0], start)).all():
         raise left
-    atol = rtol * (np.abs(start).max() or 1.0) / 10
+    size = np.abs(start).max()
+    atol = rtol * (size if size > _NEGLIGIBLE else 1.0) / 10
     found = solve_ivp(field, times[[0, -1]], start, method, times, rtol=rtol, atol=atol)
     if not found.success or not np.isfinite(found.y).all():
         raise left

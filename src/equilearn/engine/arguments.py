@@ -95,6 +95,8 @@ def converter(hint: Any) -> Converter:
         return numbers
     if origin in (Union, UnionType):
         return _one_of(inner)
+    if origin is abc.Callable:
+        return partial(_function, inner[0] if inner else ...)
     if origin is Literal:
         return partial(_choice, inner)
     if origin is np.ndarray and inner:
@@ -113,6 +115,8 @@ def _one_of(members: tuple[Any, ...]) -> Converter:
     parts = get_args(ArrayLike)
     if parts and set(parts) <= set(members):  # a union takes that one apart
         members = (*(member for member in members if member not in parts), ArrayLike)
+    if os.PathLike[str] in members:
+        members = tuple(member for member in members if member is not str)
     ordered = sorted(members, key=lambda member: member is bool)  # 1 is a number before a flag
     converters = [converter(member) for member in ordered if member is not NoneType]
     classes = tuple(m for m in members if type(m) is type and m not in _SINGLE)
@@ -179,15 +183,20 @@ def _text(name: str, value: Any) -> str:
 
 
 def _path(name: str, value: Any) -> Any:
-    if not isinstance(value, os.PathLike):
+    if not isinstance(value, str | os.PathLike) or not _text(name, os.fspath(value)):
         raise wrong_kind(name, "a path", value)
-    _text(name, os.fspath(value))
     return value
 
 
-def _function(name: str, value: Any) -> Any:
-    if not callable(value):
+def _function(takes: Any, name: str, value: Any) -> Any:
+    if not callable(value) or isinstance(value, type):
         raise wrong_kind(name, "a function", value)
+    plain = getattr(value, "py_func", value)
+    if isinstance(takes, list) and inspect.isfunction(plain):
+        named = plain.__code__.co_argcount  # `inspect.signature` would slow each `Bound` down
+        most = len(takes) if plain.__code__.co_flags & inspect.CO_VARARGS else named
+        if not named - len(plain.__defaults__ or ()) <= len(takes) <= most:
+            raise InputError(f"{name} is called with {len(takes)} arguments, and takes {named}.")
     return value
 
 
@@ -228,7 +237,8 @@ def _mapping(key: Converter, item: Converter, name: str, value: Any) -> Any:
     pairs = [(key(f"A key of {name}", k), item(f"{name}[{k!r}]", v)) for k, v in value.items()]
     if len(converted := dict(pairs)) < len(pairs):
         raise InputError(f"{name} has a key twice. Keep one.")
-    return converted
+    unchanged = isinstance(value, dict) and all(value[k] is v for k, v in pairs)
+    return value if unchanged else converted
 
 
 _SINGLE: dict[Any, Converter] = {
@@ -239,7 +249,6 @@ _SINGLE: dict[Any, Converter] = {
     bool: _flag,
     str: _text,
     os.PathLike: _path,
-    abc.Callable: _function,
 }
 
 

@@ -13,7 +13,8 @@ def _needing(wanted: str, *marks: str) -> Callable[[str, Any], Result]:
     def convert(name: str, value: Any) -> Result:
         if not isinstance(value, Result):
             raise wrong_kind(name, wanted, value)
-        if "game" not in value.meta or not set(marks) <= set(value.data.dims):
+        of_one_game = "game" in value.meta and "vary" not in value.meta  # a sweep has many
+        if not of_one_game or not set(marks) <= set(value.data.dims):
             raise InputError(f"{name} must be {wanted}, and this one is not.")
         return value
 

@@ -38,7 +38,7 @@ class GameEnv(ParallelEnv):
         self, game: Game, rounds: int = 1000, *, discrete: bool = False, gradient: bool = False
     ) -> None:
         if not game.fixed_options:
-            raise InputError('An environment needs fixed options. On roads, set routes="all".')
+            raise InputError('game must have fixed options. On roads, set routes="all".')
         check_count("rounds", rounds, most=MOST_ROUNDS)
         self.game, self.rounds, self.discrete, space = game, rounds, discrete, game.space
         self._on_simplex = space.kind == "simplex"

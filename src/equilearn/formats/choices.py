@@ -105,7 +105,7 @@ def choice_log(result: Run, replicate: int = 0, drivers: int | None = None) -> p
     data = result.data
     if not {"action", "loss"} <= set(data) or (np.diff(data["round"]) > 1).any():
         raise InputError(
-            "A log needs the action and the loss of every round: play with "
+            "A log needs a result with the action and the loss of every round: play with "
             'record=Record(every=1, keep=["action", "loss"]), and on roads with routes="all".'
         )
     check_count("replicate", replicate, least=0, most=data.sizes["replicate"] - 1)

@@ -14,7 +14,7 @@ from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import check_memory
 from equilearn.formats.matrix import read_matrix
-from equilearn.formats.table import Table, key, read_table
+from equilearn.formats.table import Table, key, naming, read_table
 from equilearn.games.channel import MOST_DECIBELS, Channel, Rows, Unit, linear_gains
 from equilearn.roads.ids import id_array
 
@@ -39,7 +39,8 @@ def _name(source: Source) -> str:
 def read_gains(source: Source, *, unit: Unit, rows: Rows, decimal: str | None = None) -> Channel:
     """A square table of gains, with or without labels. A blank cell is a pair that is not heard."""
     unheard = -np.inf if unit == "dB" else 0.0
-    matrix = read_matrix(source, default=unheard, finite=False, decimal=decimal)
+    with naming("source", source):
+        matrix = read_matrix(source, default=unheard, finite=False, decimal=decimal)
     try:
         channel = Channel.from_matrix(matrix.values, unit=unit, rows=rows)
     except InputError as error:
@@ -55,7 +56,8 @@ def read_positions(source: Source, *, decimal: str | None = None) -> tuple[Float
     def columns(axes: str) -> dict[str, list[str]]:
         return {f"{e}_{a}": [f"{a}_{e}", f"{ends[e]}_{a}"] for e in ends for a in axes}
 
-    table = read_table(source, columns("xy"), columns("z"), decimal=decimal)
+    with naming("source", source):
+        table = read_table(source, columns("xy"), columns("z"), decimal=decimal)
     axes = "xyz" if "tx_z" in table and "rx_z" in table else "xy"
     if axes == "xy" and ("tx_z" in table or "rx_z" in table):
         raise InputError(f"{table.source} has the height of one end only. Give tx_z and rx_z.")
@@ -89,7 +91,8 @@ def read_trace(
     A frame holds each pair's mean linear gain. A pair without a reading in it keeps the gain that
     it had, or else its first; a pair that is never read does not interfere.
     """
-    table = read_table(source, _ENDS, _READINGS, decimal=decimal)
+    with naming("source", source):
+        table = read_table(source, _ENDS, _READINGS, decimal=decimal)
     if channel is not None:
         chosen = table.ids(_column(table, "channel")).astype(str) == str(channel)
         if not chosen.any():

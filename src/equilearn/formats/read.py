@@ -16,6 +16,7 @@ from equilearn.formats.locate import Files, locate
 from equilearn.formats.nodes import Nodes, fit_zones, read_nodes, zone_notes
 from equilearn.formats.parts import Coordinates, Supply, Trips, counted
 from equilearn.formats.source import File, as_file
+from equilearn.formats.table import naming
 from equilearn.formats.trips import numbered, read_demand
 from equilearn.roads.demand import Demand, Traffic
 from equilearn.roads.network import Network
@@ -153,14 +154,17 @@ def _from_objects(network: Any, nodes: Any, stated: units.Units, decimal: str | 
             f"not a {type(network).__name__}."
         )
     links = osm.from_osmnx(network) if osm.is_osmnx(network) else network
-    return read_links(links, name, _nodes(nodes, decimal), stated, units.Units(), decimal)
+    points = _nodes(nodes, decimal)
+    with naming("network", links):
+        return read_links(links, name, points, stated, units.Units(), decimal)
 
 
 def _nodes(source: Any, decimal: str | None, *tntp_suffixes: str) -> Nodes:
     if source is None:
         return Nodes({})
     if isinstance(source, pd.DataFrame):
-        return read_nodes(source, decimal)
+        with naming("nodes", source):
+            return read_nodes(source, decimal)
     file = as_file(source)
     if file.name.lower().endswith((".tntp", "json", *tntp_suffixes)):
         return Nodes(tntp.read_nodes(file))
@@ -189,7 +193,8 @@ def _trips(source: Any, matrix: str | None, lookup: str | None, decimal: str | N
         return omx.read_omx(source, matrix, lookup)
     if isinstance(source, File) and tntp.is_tntp(source):
         return tntp.read_trips(source)
-    return read_demand(source, decimal)
+    with naming("demand", source):
+        return read_demand(source, decimal)
 
 
 def _class_names(sources: Sequence[Any]) -> list[str]:

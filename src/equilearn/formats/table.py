@@ -6,6 +6,7 @@ table.ids("origin"), table.numbers("trips", least=0), table.numbers("share", def
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from equilearn.engine.errors import InputError
+from equilearn.engine.errors import InputError, at_key
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
 from equilearn.formats import cells
@@ -270,3 +271,12 @@ def frame_cells(series: Any) -> np.ndarray:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
         return series.to_numpy()
     return np.array([_spelled(cell) for cell in series.tolist()], object)
+
+
+def naming(argument: str, source: object) -> AbstractContextManager[None]:
+    """A file's errors name its path. Those of data in memory name its argument."""
+    return (
+        at_key(argument)
+        if isinstance(source, pd.DataFrame | np.ndarray | Mapping)
+        else nullcontext()
+    )

@@ -86,7 +86,7 @@ class BoxBase(Game):
 
     def usage(self, action: Floats) -> tuple[Floats, Floats]:
         """What a price is charged on, and its derivative by the action."""
-        return action, np.ones(len(action))
+        return action, np.ones(action.shape)
 
 
 def per_player(

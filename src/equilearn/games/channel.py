@@ -103,7 +103,10 @@ class Channel:
         own = hearer[sender == hearer]
         if len(own) <= ends.max():
             deaf = np.setdiff1d(np.arange(len(own) + 1), own)[0]
-            raise InputError(f"Link {deaf} has no gain to its own receiver: give one above 0.")
+            raise InputError(
+                f"Link {deaf} has no gain to its own receiver. In gains, give one above 0 where "
+                f"transmitters and receivers are both {deaf}."
+            )
         kept = np.ascontiguousarray(values[:, order])
         return cls(offsets(np.bincount(hearer)), sender.astype(np.int32), kept, hold)
 

@@ -1,6 +1,7 @@
 """Games that a user gives as a function: plain Python, or a Numba kernel for full speed."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from equilearn.engine.arguments import checked
 from equilearn.engine.arrays import Stacked, as_array
-from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.errors import InputError, at_key, check_count
 from equilearn.engine.game import Game, Seating, Table
 from equilearn.engine.kernels import Floats, around, is_compiled
 from equilearn.engine.pointers import Bound
@@ -90,7 +91,8 @@ class BoxGame(Game):
             raise InputError(f"sizes must have an entry for each of the {players} players.")
         self.payoff, self.gradient = payoff, gradient
         point, rng = self.space.start, np.random.default_rng(0)
-        _tried("payoff", payoff, players, point.copy(), rng)
+        with at_key("With these sizes") if sizes is not None else nullcontext():
+            _tried("payoff", payoff, players, point.copy(), rng)
         self._kernels = {"payoff": _answering(payoff)}
         if gradient is not None:
             _tried("gradient", gradient, self.space.rows, point.copy(), rng)
@@ -137,6 +139,7 @@ class SimplexGame(SimplexBase):
         return np.asarray(self._function(self.checked(shares)), float)
 
     def answer(self, table: Table, loss: Floats) -> None:
+        self._check_fit(table, loss)
         table.moves.append(Bound(self._kernel, Exchange(table.action, loss, table.seating.rng)))
 
 

@@ -107,6 +107,7 @@ class MatrixGame(SimplexBase):
         return loss.ravel()
 
     def answer(self, table: Table, loss: Floats) -> None:
+        self._check_fit(table, loss)
         table.moves.append(Bound(_expect, self._expectation(table.action, loss)))
 
     def footprint(self) -> float:

@@ -18,7 +18,7 @@ def power_of(action: Floats, in_decibels: bool) -> tuple[Floats, Floats]:
     """The linear powers that the actions stand for, and their derivatives by the actions."""
     if in_decibels:
         return from_decibels(action), PER_DECIBEL * from_decibels(action)
-    return np.asarray(action, float), np.ones(len(action))
+    return np.asarray(action, float), np.ones(action.shape)
 
 
 @kernel

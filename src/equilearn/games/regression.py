@@ -100,7 +100,7 @@ class RegressionGame(SimplexBase):
     def objective(self, shares: Floats) -> Floats:
         features, targets = self._summary
         residuals = self.weights(shares) / self.radius @ features.T - targets
-        return (residuals**2).sum(axis=1) / (2 * len(self.targets))
+        return (residuals**2).sum(axis=-1) / (2 * len(self.targets))
 
     def loss(self, shares: Floats) -> Floats:
         column = self.checked(shares).reshape(-1, 1)
@@ -109,6 +109,7 @@ class RegressionGame(SimplexBase):
         return loss.ravel()
 
     def answer(self, table: Table, loss: Floats) -> None:
+        self._check_fit(table, loss)
         table.moves.append(Bound(_descend, self._exact(table.action, loss, table.seating.rng)))
 
     def observe(self, table: Table) -> None:

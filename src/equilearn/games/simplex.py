@@ -74,7 +74,10 @@ class SimplexBase(Game):
 
     def objective(self, shares: Floats) -> Floats:
         """The potential at each row of `shares`."""
-        assert self.potential is not None
+        if self.potential is None:
+            raise InputError("This game has no potential to judge shares by.")
+        if shares.shape[1:] != (self.space.rows,):
+            raise InputError(f"shares must have {self.space.rows} numbers in each row.")
         return np.array([self.potential(row) for row in shares], float)
 
     def checked(self, shares: ArrayLike) -> Floats:
@@ -83,6 +86,10 @@ class SimplexBase(Game):
         if row.shape != (self.space.rows,):
             raise InputError(f"shares must be {self.space.rows} numbers in one row.")
         return row
+
+    def _check_fit(self, table: Table, loss: Floats) -> None:
+        if len(table.action) != self.space.rows or loss.shape != table.action.shape:
+            raise InputError("table must be this game's, and loss must have its action's shape.")
 
     def measures(self) -> Mapping[str, tuple[str, ...]]:
         return {"gap": (), "regret": ("player",)} | ({"objective": ()} if self.potential else {})

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from equilearn.engine.arguments import Seed, checked
-from equilearn.engine.errors import InputError, check_count
+from equilearn.engine.errors import InputError, check_count, shown
 from equilearn.engine.files import PathLike
 from equilearn.engine.kernels import Floats
 from equilearn.engine.rule import apart, bind
@@ -98,7 +98,7 @@ class Seeker:
         try:
             good = payoff is not None and isfinite(payoff)
         except (TypeError, OverflowError):
-            raise InputError(f"The payoff must be one number, not {payoff!r:.60}.") from None
+            raise InputError(f"The payoff must be one number, not {shown(payoff)}.") from None
         if good:
             self._payoff[0] = payoff
             self._tell(0)

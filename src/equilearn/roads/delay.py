@@ -14,6 +14,7 @@ from equilearn.engine.arrays import numbers, rows
 from equilearn.engine.errors import InputError, at_key
 from equilearn.engine.kernels import Floats, Ints, inner, is_compiled, lean
 from equilearn.engine.pointers import Bound
+from equilearn.roads.ids import IdArray
 
 
 class Congestion(NamedTuple):
@@ -104,7 +105,7 @@ class Delay:
     #: Each per-link parameter, with the bound that it must respect and whether it may touch it.
     limits: ClassVar[dict[str, tuple[float, bool]]]
 
-    def for_links(self, ids: np.ndarray) -> Self:
+    def for_links(self, ids: IdArray) -> Self:
         """This delay with a checked value of each parameter for each of the links `ids`."""
         values = {}
         for name, (bound, may_touch) in self.limits.items():
@@ -212,10 +213,10 @@ class Polynomial(Delay):
     capacity: PerLink = 1.0
     limits: ClassVar = {"capacity": (0, False)}
 
-    def for_links(self, ids: np.ndarray) -> Self:
+    def for_links(self, ids: IdArray) -> Self:
         padded = self.coefficients.copy()
         if len(padded) != len(ids):
-            raise InputError(f"Give a list of coefficients for each of the {len(ids)} links.")
+            raise InputError(f"Give a list of coefficients for each of the {len(ids)} link ids.")
         least = np.where(np.isfinite(padded), padded, np.nan).min(axis=1)
         refuse(~(least >= 0), "coefficient", least, ids, "finite and at least 0")
         return replace(super().for_links(ids), coefficients=padded)
@@ -334,7 +335,7 @@ def per_link(name: str, value: ArrayLike, ids: np.ndarray) -> Floats:
         column = np.broadcast_to(np.asarray(value, float), len(ids)).copy()
     except (TypeError, ValueError):
         raise InputError(
-            f"{name} must be one number, or one for each of {len(ids)} links."
+            f"{name} must be one number, or one for each of the {len(ids)} link ids."
         ) from None
     refuse(~np.isfinite(column), name, column, ids, "finite")
     return column

@@ -6,16 +6,19 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from equilearn.engine.arguments import checked
+from equilearn.engine.arguments import checked, converter
 from equilearn.engine.arrays import is_several, listed
 from equilearn.engine.errors import InputError, at_key, check_count, check_number, wrong_kind
-from equilearn.engine.game import NEVER
+from equilearn.engine.game import NEVER, Table
 from equilearn.engine.pointers import Bound
 from equilearn.roads.delay import Delay
 from equilearn.roads.groups import Streams
 from equilearn.roads.ids import Ids, positions, some_ids
 from equilearn.roads.network import Network
 from equilearn.roads.roads import check_costs
+
+#: The table of a run on roads, whose class stands on a higher floor.
+AnyTable = Annotated[Any, converter(Table)]
 
 
 class Conditions:
@@ -24,7 +27,7 @@ class Conditions:
     def __init__(
         self, network: Network, streams: Streams, events: Sequence["Event"], t: int
     ) -> None:
-        self.network, self.streams = network, streams
+        self.network, self.streams, self._key = network, streams, "events"
         self.barred, self.fixed_cost = streams.barred.copy(), streams.fixed_cost.copy()
         self.capacity_factor = np.ones(len(network.links))
         self.trips = streams.pairs.trips.copy()
@@ -111,7 +114,7 @@ class Event:
     def apply(self, now: Conditions) -> None:
         raise NotImplementedError
 
-    def moves(self, table: Any) -> list[Bound]:
+    def moves(self, table: AnyTable) -> list[Bound]:
         """Kernels to run in each of its rounds, once the times are known and before the costs."""
         return []
 

@@ -94,5 +94,6 @@ def some_ids(name: str, values: Any) -> Sequence[int | str]:
 
 #: For `checked`: an id or a label for each row of a table, and a choice among ids.
 IdColumn = Annotated[ArrayLike, _column]
+IdArray = Annotated[np.ndarray, _column]
 LabelColumn = Annotated[ArrayLike, label_array]
 Ids = Annotated[Iterable[Hashable], some_ids]

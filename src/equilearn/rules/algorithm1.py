@@ -56,13 +56,15 @@ class Algorithm1(Rule):
 
     def constants(self, players: Ints) -> Floats:
         """The rows z, b, Ω and φ, with a column for each of these players."""
+        if players.ndim != 1 or players.min(initial=0) < 0:
+            raise InputError("players must be a row of indices from 0.")
         rows = []
         for name in _CONSTANTS:
             if getattr(self, name) is None:
                 rows.append(default_frequencies(players))
                 continue
             values = np.array(getattr(self, name))
-            if values.ndim and len(values) <= players.max():
+            if values.ndim and len(values) <= players.max(initial=0):
                 raise InputError(
                     f"{name} has {len(values)} entries, and none for player {players.max()}. "
                     "Give one for each player."

@@ -15,6 +15,7 @@ from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import check_memory
 from equilearn.engine.progress import progress_bar
 from equilearn.formats.choices import History, read_choices
+from equilearn.formats.table import naming
 from equilearn.report.summary import plain
 from equilearn.studies.keys import unknown
 from equilearn.studies.simplex_players import SimplexPlayer
@@ -70,7 +71,8 @@ def fit(
         raise InputError(f"rule: {unknown('rule', rule, RULES)}")
     check_number("held_out", held_out, above=0, most=0.9)
     check_count("ahead", ahead, most=MOST_AHEAD)
-    histories, notes = _fit_for_use(read_choices(log, decimal))
+    with naming("log", log):
+        histories, notes = _fit_for_use(read_choices(log, decimal))
     shift = int(min(history.rounds[0] for history in histories) == 0)
     notes += ["The log counts rounds from 0, so t is the round + 1."] * shift
     parts = []
