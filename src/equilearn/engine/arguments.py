@@ -53,9 +53,16 @@ def checked(target: Target) -> Target:
             continue
         if isinstance(member, classmethod | staticmethod):
             setattr(target, name, type(member)(_wrap(member.__func__)))
-        elif inspect.isfunction(member):
+        elif inspect.isfunction(member) and _takes_more_than_self(member):
             setattr(target, name, _wrap(member))
     return target
+
+
+def _takes_more_than_self(method: Any) -> bool:
+    code = method.__code__
+    return bool(
+        code.co_argcount > 1 or code.co_kwonlyargcount or code.co_flags & inspect.CO_VARARGS
+    )
 
 
 def _wrap(function: Any) -> Any:
