@@ -28,7 +28,7 @@ from numba.extending import (
     unbox,
 )
 
-from equilearn.engine.arguments import checked
+from equilearn.engine.arguments import converter
 from equilearn.engine.copying import HoldsViews, Recipe, keeping_views
 from equilearn.engine.errors import InputError, wrong_kind
 from equilearn.engine.kernels import is_compiled, kernel
@@ -139,6 +139,9 @@ def _shape(value: Any) -> Any:
 
 _KNOWN: WeakKeyDictionary[Any, dict[Any, tuple[int, Any, Any, int]]] = WeakKeyDictionary()
 
+# A run binds many compiled kernels at each revision, and compiling checks those.
+_check_kernel = converter(Callable[[Any, int], None])
+
 
 class Bound(HoldsViews):
     """A kernel, compiled or plain, with its named tuple of arrays, numbers and generators.
@@ -147,12 +150,12 @@ class Bound(HoldsViews):
     this object lives. A deep copy or a pickle runs on copies of the arrays.
     """
 
-    @checked
     def __init__(self, function: Callable[[Any, int], None], state: Any) -> None:
         self.state, self.compiled = state, is_compiled(function)
         self.function = function
         self._entry, self._argument = function, state
         if not self.compiled:
+            _check_kernel("function", function)
             return
         if not hasattr(state, "_fields"):
             raise wrong_kind("The state of a compiled kernel", "a named tuple", state)
