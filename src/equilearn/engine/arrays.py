@@ -14,7 +14,7 @@ from equilearn.engine.errors import InputError, shown, wrong_kind
 #: A generator may never end, so it is read only this far.
 MOST_GENERATED = 2 * 10**6
 #: A range or a broadcast array can stand for more items than any memory holds.
-MOST_ITEMS = 5 * 10**8
+MOST_IN_RANGE, MOST_IN_ARRAY = 2 * 10**7, 10**9
 
 
 def is_several(value: object) -> bool:
@@ -35,8 +35,8 @@ def listed(name: str, value: Any, *, ordered: bool = True) -> list[Any]:
         return items
     if hasattr(value, "__array__"):
         return list(as_array(name, value))
-    if isinstance(value, range) and value[MOST_ITEMS:]:
-        raise _too_many(name)
+    if isinstance(value, range) and value[MOST_IN_RANGE:]:
+        raise _too_many(name, MOST_IN_RANGE)
     return list(value)
 
 
@@ -50,8 +50,8 @@ def as_array(name: str, value: Any) -> np.ndarray:
         array = np.asarray(value)
     except ValueError:
         raise InputError(f"{name} must have rows of equal length, all of one shape.") from None
-    if array.size > MOST_ITEMS:
-        raise _too_many(name)
+    if array.size > MOST_IN_ARRAY:
+        raise _too_many(name, MOST_IN_ARRAY)
     return array
 
 
@@ -93,5 +93,5 @@ def _is_whole(array: np.ndarray) -> bool:
     return array.dtype.kind == "i" or (array.dtype.kind == "u" and array.max(initial=0) < 2**63)
 
 
-def _too_many(name: str) -> InputError:
-    return InputError(f"{name} has more than the limit of {MOST_ITEMS:,} items.")
+def _too_many(name: str, most: int) -> InputError:
+    return InputError(f"{name} has more than the limit of {most:,} items.")
