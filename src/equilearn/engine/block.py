@@ -8,7 +8,7 @@ import numpy as np
 from equilearn.engine import loop
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import NEVER, Revision, Table, Variables
-from equilearn.engine.kernels import Floats, kernel
+from equilearn.engine.kernels import Floats, Ints, kernel
 from equilearn.engine.pointers import Bound
 from equilearn.engine.rule import Players, Rule, bind
 from equilearn.engine.space import Space
@@ -38,6 +38,15 @@ def _carry(memory: Floats, source: np.ndarray) -> Floats:
     return carried
 
 
+@kernel
+def _put_away(memory: Floats, target: np.ndarray, store: Floats) -> None:
+    """Copy axis 1 to the places `target`."""
+    for slot in range(len(memory)):
+        for r in range(memory.shape[2]):
+            for i in range(len(target)):
+                store[slot, target[i], r] = memory[slot, i, r]
+
+
 class Block:
     def __init__(
         self,
@@ -64,6 +73,8 @@ class Block:
             me = self._view(rule, ids, rows, row_memory, player_memory, stream(own))
             rule.start(me)
             self.players.append(me)
+        #: By team, the `player_memory` of all its players, which outlasts a spell without a seat.
+        self._memories: dict[int, Floats] = {}
         self.action_sum = np.zeros_like(table.action)
         self._failed, self._waiting = np.zeros(1, np.int64), 0
         self._assemble()
@@ -177,14 +188,24 @@ class Block:
         self.action_sum = _carry(self.action_sum[None], revision.source)[0]
         for team, (ids, rows) in enumerate(self._slices()):
             rule, old = self.teams[team][1], self.players[team]
-            place = np.full(self.space.players, -1, np.int32)
-            place[old.ids] = np.arange(len(old.ids))
-            row_memory = _carry(
-                old.row_memory, np.maximum(revision.source[rows] - old_starts[team], -1)
-            )
-            player_memory = _carry(old.player_memory, place[self.table.ids[ids]])
-            self.players[team] = self._view(rule, ids, rows, row_memory, player_memory, old.rng)
+            source = np.maximum(revision.source[rows] - old_starts[team], -1)
+            row_memory = _carry(old.row_memory, source)
+            player_memory = self._recall(team, self.table.ids[ids])
+            me = self._view(rule, ids, rows, row_memory, player_memory, old.rng)
+            new = np.flatnonzero(source < 0)
+            owner = np.searchsorted(me.first, new, "right") - 1
+            self.players[team] = me._replace(new_options=np.c_[owner, new].astype(np.int32))
             rule.adopt(self.players[team])
+
+    def _recall(self, team: int, seated: Ints) -> Floats:
+        """Put away the memory of a team's players, and return that of those who are now seated."""
+        old, first = self.players[team], self.teams[team][0]
+        if team not in self._memories:
+            end = self.teams[team + 1][0] if team + 1 < len(self.teams) else self.space.players
+            slots, _, width = old.player_memory.shape
+            self._memories[team] = np.zeros((slots, end - first, width))
+        _put_away(old.player_memory, old.ids - first, self._memories[team])
+        return _carry(self._memories[team], seated - first)
 
     def judge(self) -> None:
         """Turn the copies that are waiting into a piece of the record."""

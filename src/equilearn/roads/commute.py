@@ -28,6 +28,7 @@ class Commute(Table):
         self.game, self.seating, self.streams = game, seating, game.streams
         shape = (*self.streams.barred.shape, seating.width)
         self.flow, self.cost, self.charge, self.believed, self.told = np.zeros((5, *shape))
+        self.mean_told = np.zeros(shape)  # what a stream with noise searches for routes by
         self.sums = np.zeros((3, *shape))  # of flow, cost and flow x cost, since round `since`
         self.total = self.flow[0] if shape[0] == 1 else np.zeros(shape[1:])
         self.since, self.stranded = 1, np.zeros(shape[0])
@@ -43,6 +44,9 @@ class Commute(Table):
         self.repertoire = game.repertoire(seating)
         self._reseat(self.repertoire.begin(self.believed[..., 0], self.now))
         self.action[:] = self.driven
+        if game.start is None and (fixed := self._reconsider() == 0).any():
+            # Even shares are a learner's first guess, and no habit to keep for ever.
+            self.driven[fixed] = self._free_flow_shares()[fixed]
         self._line_moves()
 
     def next_revision(self, t: int) -> int:
@@ -57,9 +61,9 @@ class Commute(Table):
             if not (same_trips and np.array_equal(before.barred, self.now.barred)):
                 # A fixed route in hindsight means nothing across such a change.
                 self.sums[:], self.since = 0.0, t
-        revision, driven = self.repertoire.revise(
-            t, self.believed[..., 0], self.now, estimate, self.driven
-        )
+        noisy = self.game.noise.any(axis=1, keepdims=True)
+        known = np.where(noisy, np.maximum(self.mean_told[..., 0], 0), self.believed[..., 0])
+        revision, driven = self.repertoire.revise(t, known, self.now, estimate, self.driven)
         if revision is not None:
             self._reseat(driven)
         self._line_moves()
@@ -134,6 +138,9 @@ class Commute(Table):
             if noise.any():
                 spread = float(noise[0]), float(noise[1]), self.seating.rng
                 moves.append(Bound(day.blur, day.Noise(believed[stream], told[stream], *spread)))
+                if not game.fixed_options:
+                    mean = day.Average(told[stream], self.mean_told[stream].ravel(), t)
+                    moves.append(Bound(day.average, mean))
             else:
                 moves.append(Bound(loop.copy, loop.Transfer(believed[stream], told[stream])))
         if game.daily:
@@ -142,6 +149,20 @@ class Commute(Table):
         self._link_moves = moves
         names = "flow", "time", "cost", "believed", "sums"
         self.watched = {name: getattr(self, name) for name in names}
+
+    def _reconsider(self) -> Floats:
+        """For each option, the share of its group's drivers that choose anew in a round."""
+        options = self.repertoire.lineup.options
+        by_source = self.streams.of_groups("reconsider").astype(float)[options.stream]
+        return by_source.repeat(np.diff(options.start))
+
+    def _free_flow_shares(self) -> Floats:
+        """Each pair on its cheapest route before round 1, or evenly on those that tie."""
+        lineup, cost = self.repertoire.lineup, np.empty_like(self.action)
+        price_options(exchange(lineup.options, cost, self.believed), 0)
+        tops, counts = lineup.first[:-1], np.diff(lineup.first)
+        cheapest = cost == np.minimum.reduceat(cost, tops).repeat(counts, axis=0)
+        return cheapest / np.add.reduceat(cheapest, tops, dtype=float).repeat(counts, axis=0)
 
     def _reseat(self, driven: Floats) -> None:
         lineup = self.repertoire.lineup
@@ -159,6 +180,5 @@ class Commute(Table):
             Bound(price_options, exchange(options, self.feedback["loss"], self.told)),
         ]
         if self.driven is not self.action:
-            by_source = self.streams.of_groups("reconsider").astype(float)[options.stream]
-            habit = day.Habit(self.action, self.driven, by_source.repeat(np.diff(options.start)))
+            habit = day.Habit(self.action, self.driven, self._reconsider())
             self.moves.insert(0, Bound(day.follow_habit, habit))

@@ -108,6 +108,24 @@ def blur(noise: Noise, t: int) -> None:
         told[i] = believed[i] + spread * told[i]
 
 
+class Average(NamedTuple):
+    told: Floats  # (link x replicate,)
+    mean: Floats
+    first_round: int
+
+
+#: The newest of n reports has this weight over n, so the mean is that of about their last quarter.
+_RECENCY = 4.0
+
+
+@lean
+def average(reports: Average, t: int) -> None:
+    told, mean = reports.told, reports.mean
+    weight = min(_RECENCY / (t - reports.first_round + 1), 1.0)
+    for i in range(len(told)):
+        mean[i] += weight * (told[i] - mean[i])
+
+
 class Diary(NamedTuple):
     flow: Floats
     time: Floats  # (link, replicate)

@@ -31,6 +31,8 @@ from equilearn.roads.tree import route_sums
 
 #: The most routes that are listed by default, and on request.
 FEW_ROUTES, MOST_ROUTES = 200, 100_000
+#: So small that hearing of a route moves no traffic to speak of, and leaves that to the rule.
+NEW_ROUTE_SHARE = 1e-9
 
 
 class RoutingGame(Game):
@@ -42,7 +44,8 @@ class RoutingGame(Game):
     events: what happens, and when.
     routes: "all" lists every route, and starts with even shares. With "discover", a pair starts on
         its free-flow route and hears of cheaper ones as it goes. "auto" lists them if there are at
-        most 200 and no events.
+        most 200. With events it starts in the same way, and then goes on by discovery.
+    new_route_share: the share of its pair that a route gets when it is heard of, whatever it costs.
     start: a result to start from or, with listed routes, the shares of all of them in a row.
     reference: a solution, from which the run records its `distance`.
     daily: whether to keep each group's totals for every round. By default, if there are events.
@@ -59,6 +62,7 @@ class RoutingGame(Game):
         groups: Sequence[Group] | None = None,
         events: Sequence[Event] = (),
         routes: Literal["auto", "all", "discover"] = "auto",
+        new_route_share: float = NEW_ROUTE_SHARE,
         start: Result | ArrayLike | None = None,
         reference: Result | None = None,
         daily: bool | None = None,
@@ -67,9 +71,11 @@ class RoutingGame(Game):
             raise InputError(f"RoutingGame takes Roads, not {roads!r}. Use read_roads for files.")
         check_number("noise", noise, least=0)
         check_number("relative_noise", relative_noise, least=0)
+        check_number("new_route_share", new_route_share, least=0, most=0.5)
         if not (isinstance(events, Sequence) and all(isinstance(e, Event) for e in events)):
             raise InputError(f"events must be a list of events such as Closure, not {events!r}.")
         self.roads, self.events, self.start = roads, tuple(events), start
+        self.new_route_share = new_route_share
         self.daily = bool(events) if daily is None else daily
         self.streams = streams = Streams(roads, groups or [Group()])
         #: (stream, 2) absolute and relative.
@@ -88,27 +94,29 @@ class RoutingGame(Game):
         self.atlas = Atlas(roads.network, streams.pairs, streams.car_equivalents)
         self._followed = [roads.classes[c].name for c in streams.traffic]
         self._listed = self._list_routes(routes)
-        self.fixed_options = self._listed is not None
-        players = len(streams.pairs.trips)
-        if self._listed is None:
-            if not isinstance(start, Result | None):
-                raise InputError('A start given as shares needs routes="all".')
-            self.widest, space = 1, simplices(np.ones(players, int))
-        else:
+        # Events close routes and make unused ones worth a try again, which takes discovery.
+        self.fixed_options = self._listed is not None and (routes == "all" or not events)
+        if self._listed is not None:
             self._lineup = line_up(self._listed, fewest=1)
             shares = self._shares_in(start) if isinstance(start, Result) else start
             space = simplices(np.diff(self._lineup.first), shares)
+            self._first_shares = space.start
+        elif not isinstance(start, Result | None):
+            raise InputError('A start given as shares needs routes="all".')
+        if self.fixed_options:
             self.widest = max(1, min(128, 100_000 // (streams.barred.size + space.rows)))
+        else:
+            self.widest, space = 1, simplices(np.ones(len(streams.pairs.trips), int))
         each = len(roads.pairs.trips)
         named = {g.name: range(i * each, (i + 1) * each) for i, g in enumerate(streams.groups)}
         self.space = replace(
-            space, groups=named, warm=isinstance(start, Result) or not self.fixed_options
+            space, groups=named, warm=isinstance(start, Result) or self._listed is None
         )
 
     def undisturbed(self) -> Self:
         """This game without its events. With one seed, the two agree until the first of them.
 
-        A game that is built without events need not, since it may list its routes.
+        A game that is built without events starts alike, but may keep to listed routes.
         """
         calm = copy.copy(self)
         calm.events, calm.changes = (), []
@@ -118,10 +126,16 @@ class RoutingGame(Game):
         return Commute(self, seating)
 
     def repertoire(self, seating: Seating) -> Repertoire:
+        if self._listed is not None and self.fixed_options:
+            return Repertoire(self._listed, self._lineup, self._first_shares)
+        pool = RoutePool(self.atlas, seating.workers)
         if self._listed is not None:
-            return Repertoire(self._listed, self._lineup, self.space.start)
-        start = self.start.data if isinstance(self.start, Result) else None
-        return Discovering(RoutePool(self.atlas, seating.workers), start, self._followed)
+            pool.copy_routes(self._listed)
+            pool.routes.flow[self._lineup.route] = self._first_shares
+            pool.routes.row[:] = -1
+        elif isinstance(self.start, Result):
+            restore_routes(pool, self.start.data, self._followed)
+        return Discovering(pool, self.new_route_share)
 
     def measures(self) -> Mapping[str, tuple[str, ...]]:
         absent = {
@@ -143,8 +157,9 @@ class RoutingGame(Game):
 
     def describe(self) -> dict[str, Any]:
         events = [event.describe() for event in self.events]
-        routes = "all" if self.fixed_options else "discover"
-        return self.roads.describe() | {"routes": routes, "events": events}
+        discovery = {"routes": "discover", "new_route_share": float(self.new_route_share)}
+        routes = {"routes": "all"} if self.fixed_options else discovery
+        return self.roads.describe() | routes | {"events": events}
 
     def footprint(self) -> float:
         links = 200.0 * self.streams.barred.size
@@ -157,7 +172,7 @@ class RoutingGame(Game):
     def flows(self, shares: ArrayLike) -> Floats:
         """The flow by (stream, link) at the shares of all listed routes in a row."""
         column = np.array(shares, float).reshape(-1, 1)
-        if self._listed is None or len(column) != self.space.rows:
+        if not self.fixed_options or len(column) != self.space.rows:
             raise InputError('This needs routes="all", and a share for each route.')
         flow = np.empty((*self.streams.barred.shape, 1))
         load_options(exchange(self._lineup.options, column, flow), 0)
@@ -182,7 +197,7 @@ class RoutingGame(Game):
         if routes == "all" and any(isinstance(event, Closure) for event in self.events):
             raise InputError('A closure changes the routes, and so needs routes="discover".')
         # From a solution, the unused routes have no share, and only discovery can revive them.
-        fresh = not (self.events or isinstance(self.start, Result))
+        fresh = not isinstance(self.start, Result)
         if routes == "all" or (
             routes == "auto" and fresh and len(self.streams.pairs.trips) <= most
         ):

@@ -3,7 +3,6 @@
 import copy
 
 import numpy as np
-import xarray as xr
 
 from equilearn.engine.game import NEVER, Revision, Variables
 from equilearn.engine.kernels import Floats, Ints, lean, unsigned
@@ -11,18 +10,15 @@ from equilearn.roads.discovery import Standards
 from equilearn.roads.events import Conditions
 from equilearn.roads.options import Lineup, exchange, line_up, price_options
 from equilearn.roads.pool import RoutePool
-from equilearn.roads.stored import restore_routes, store_routes
+from equilearn.roads.stored import store_routes
 from equilearn.roads.tree import Routes
 
 #: A search follows each of the first rounds, every so many after, and these rounds of a change.
 _EARLY, _EVERY, _AFTER_CHANGE = 20, 10, (1, 2, 4)
 #: From this round on, regular searches are half as frequent.
 _SETTLED = 200
-#: A dearer route is forgotten below this share.
+#: Up to this share a route counts as unused. It is forgotten if dearer, and else heard of anew.
 _FORGOTTEN = 1e-5
-#: The cheapest route gets the share _LURE x (the share of cost that it saves)^1.5, up to a limit.
-#: Were it linear in the saving, the many pairs that find one tie together would overshoot.
-_LURE, _MOST_LURED = 100.0, 0.05
 _TINY = 1e-200
 _STANDARDS = Standards(gain=1e-11, slack=1e-7)
 
@@ -100,14 +96,16 @@ class Repertoire:
 
 
 class Discovering(Repertoire):
-    """Each pair hears from time to time of its cheapest route, by the costs that it believes."""
+    """Each pair hears from time to time of its cheapest route, by the costs that it was told.
+
+    pool: the routes and flows to start from, if any.
+    new_route_share: the share that a route gets when it is heard of, whatever it costs.
+    """
 
     complete = False
 
-    def __init__(self, pool: RoutePool, start: xr.Dataset | None, names: list[str]) -> None:
-        self.pool, self._changed = pool, 1
-        if start is not None:
-            restore_routes(pool, start, names)
+    def __init__(self, pool: RoutePool, new_route_share: float) -> None:
+        self.pool, self._new_route_share, self._changed = pool, float(new_route_share), 1
 
     def begin(self, believed: Floats, now: Conditions) -> Floats:
         self._set_demand(now)
@@ -143,6 +141,9 @@ class Discovering(Repertoire):
             np.empty((2, len(lineup.route), 1)),
         )
         _renew(self.pool.routes, lineup.route, lineup.first, estimate, source, shares, driven)
+        _announce(
+            self.pool.routes, lineup.route, lineup.first, self._new_route_share, source, shares
+        )
         return Revision(source, shares), driven
 
 
@@ -167,25 +168,37 @@ def _renew(
     shares: Floats,
     driven: Floats,
 ) -> None:
-    """Fill in the new options. The cheapest gets a small share if it is new or has sunk low."""
+    """Fill in each option's earlier row, and the shares that were learned and driven."""
     for player in range(len(first) - 1):
         rows = range(unsigned(first[player]), unsigned(first[player + 1]))
-        flow = total = paid = 0.0
+        flow = total = 0.0
         for i in rows:
             driven[i, 0] = max(routes.flow[route[i]], _TINY)
             flow += driven[i, 0]
-        best = unsigned(first[player])
         for i in rows:
             driven[i, 0] /= flow
             row = source[i] = routes.row[route[i]]
             shares[i, 0] = max(estimate[row, 0] if row >= 0 else driven[i, 0], _TINY)
             total += shares[i, 0]
-            paid += shares[i, 0] * routes.cost[route[i]]
-            best = unsigned(i) if routes.cost[route[i]] < routes.cost[route[best]] else best
-        saving = max(1 - routes.cost[route[best]] * total / paid, 0.0) if paid > 0 else 0.0
-        lured = max(
-            total * min(_LURE * saving * np.sqrt(saving), _MOST_LURED) - shares[best, 0], 0.0
-        )
-        shares[best, 0] += lured
         for i in rows:
-            shares[i, 0] /= total + lured
+            shares[i, 0] /= total
+
+
+@lean
+def _announce(
+    routes: Routes, route: np.ndarray, first: Ints, share: float, source: Ints, shares: Floats
+) -> None:
+    """Make each pair's cheapest route a new option with at least `share`, if it is unused."""
+    for player in range(len(first) - 1):
+        rows = range(unsigned(first[player]), unsigned(first[player + 1]))
+        best = unsigned(first[player])
+        for i in rows:
+            best = unsigned(i) if routes.cost[route[i]] < routes.cost[route[best]] else best
+        had = shares[best, 0]
+        if had > _FORGOTTEN:
+            continue
+        source[best] = -1
+        if had < share:
+            for i in rows:
+                shares[i, 0] *= (1 - share) / (1 - had)
+            shares[best, 0] = share

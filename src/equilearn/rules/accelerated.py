@@ -8,10 +8,10 @@ import numpy as np
 from equilearn.engine.errors import check_number
 from equilearn.engine.kernels import lean
 from equilearn.engine.rule import Players, Stage
-from equilearn.rules.geometry import SCORE, least_of
-from equilearn.rules.mirror import PLAYER_SLOTS, ROW_SLOTS, MirrorDescent
+from equilearn.rules.geometry import least_of, score_shares
+from equilearn.rules.memory import PLAYER_SLOTS, ROW_SLOTS, SAFE, SCORE
+from equilearn.rules.mirror import MirrorDescent, scaling
 from equilearn.rules.smoothed import SmoothedEntropy
-from equilearn.rules.steps import as_step
 
 _LOSS, _PLAYED, _NEAR, _FAR = range(ROW_SLOTS, ROW_SLOTS + 4)  # s g, x, x̃ and z
 _AGE = PLAYER_SLOTS  # k, the rounds since the last restart
@@ -45,7 +45,7 @@ class Accelerated(MirrorDescent):
 
     def tell(self) -> Sequence[Stage]:
         return (
-            as_step(self.step).stage(),
+            *scaling(self.step),
             Stage(_aim_near, (self.gain,)),
             SmoothedEntropy(self.epsilon).stage(),
             Stage(_aim_far, (self.damping,)),
@@ -53,8 +53,11 @@ class Accelerated(MirrorDescent):
             Stage(_mix, (self.damping, self.restart)),
         )
 
+    def start(self, me: Players) -> None:
+        self.adopt(me)  # x̃ can leave a share of 0 in any geometry, so no option is ruled out
+
     def adopt(self, me: Players) -> None:
-        self.geometry.adopt(me)
+        score_shares(me)
         me.row_memory[_FAR], me.player_memory[_AGE] = me.estimate, 0.0
 
 
@@ -86,6 +89,8 @@ def _mix(me: Players, t: int) -> None:
         top, end = me.first[p], me.first[p + 1]
         for r in range(shares.shape[1]):
             weight, climb = damping / (damping + age[p, r]), 0.0
+            if me.player_memory[SAFE, p, r]:
+                weight = 0.0  # the safe mode has moved x, and left x̃ no loss to move by
             least = least_of(loss, top, end, r)
             for i in range(top, end):
                 memory[_FAR, i, r] = shares[i, r]

@@ -9,13 +9,14 @@ from equilearn.engine.errors import check_count, check_number
 from equilearn.engine.kernels import Floats, inline, lean
 from equilearn.engine.rule import Players, Rule, Stage
 from equilearn.rules.entropic import Entropic
-from equilearn.rules.geometry import SCORE, least_of
-from equilearn.rules.mirror import PLAYER_SLOTS, ROW_SLOTS, MirrorDescent
+from equilearn.rules.geometry import least_of, score_shares
+from equilearn.rules.memory import PLAYER_SLOTS, ROW_SLOTS, SCORE, SPREAD
+from equilearn.rules.mirror import MirrorDescent
+from equilearn.rules.new_options import take_up
 from equilearn.rules.steps import Adaptive, as_step
 
 _SUM, _ANCHOR, _ANCHOR_SCORE = range(ROW_SLOTS, ROW_SLOTS + 3)
-_SPREAD = PLAYER_SLOTS
-_SLOTS = _ANCHOR_SCORE + 1, _SPREAD + 1
+_SLOTS = _ANCHOR_SCORE + 1, PLAYER_SLOTS
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,13 @@ class DualAveraging(MirrorDescent):
 
     def tell(self) -> Sequence[Stage]:
         if type(self.step) is Adaptive:
-            return Stage(_measure), Stage(_sum_up), Stage(_scale_by_spread), self.geometry.stage()
-        return Stage(_sum_up), as_step(self.step).stage(), self.geometry.stage()
+            scaled = [Stage(_measure), Stage(_sum_up), Stage(_scale_by_spread)]
+        else:
+            scaled = [Stage(_sum_up), as_step(self.step).stage()]
+        return *scaled, take_up(summed=True), self.geometry.stage()
 
     def adopt(self, me: Players) -> None:
-        self.geometry.adopt(me)
+        score_shares(me)
         memory = me.row_memory
         memory[_SUM], memory[_ANCHOR], memory[_ANCHOR_SCORE] = 0.0, me.estimate, memory[SCORE]
 
@@ -61,7 +64,7 @@ class ContinuumHedge(Rule):
 
     def tell(self) -> Sequence[Stage]:
         scaling = Stage(_scale_for_continuum, (self.dimensions, self.bound))
-        return Stage(_sum_up), scaling, Entropic().stage()
+        return Stage(_sum_up), scaling, take_up(summed=True), Entropic().stage()
 
     def adopt(self, me: Players) -> None:
         DualAveraging().adopt(me)
@@ -84,7 +87,7 @@ def _sum_up(me: Players, t: int) -> None:
 
 @lean
 def _measure(me: Players, t: int) -> None:
-    shares, loss, spread = me.estimate, me.feedback, me.player_memory[_SPREAD]
+    shares, loss, spread = me.estimate, me.feedback, me.player_memory[SPREAD]
     for p in range(len(me.ids)):
         top, end = me.first[p], me.first[p + 1]
         for r in range(loss.shape[1]):
@@ -97,7 +100,7 @@ def _measure(me: Players, t: int) -> None:
 
 @lean
 def _scale_by_spread(me: Players, t: int) -> None:
-    scale_by_spread(me, me.player_memory[_SPREAD])
+    scale_by_spread(me, me.player_memory[SPREAD])
 
 
 @inline

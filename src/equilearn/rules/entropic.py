@@ -7,7 +7,8 @@ import numpy as np
 
 from equilearn.engine.kernels import inline, lean, unsigned
 from equilearn.engine.rule import Players, Stage
-from equilearn.rules.geometry import SCORE, Geometry
+from equilearn.rules.geometry import Geometry
+from equilearn.rules.memory import SCORE
 
 _TAYLOR = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
 _LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
@@ -21,12 +22,12 @@ class Entropic(Geometry):
     It keeps logarithms, so that a share that has underflowed can return.
     """
 
+    @property
+    def keeps_zeros(self) -> bool:
+        return True
+
     def stage(self) -> Stage:
         return Stage(_hedge)
-
-    def adopt(self, me: Players) -> None:
-        with np.errstate(divide="ignore"):
-            np.log(me.estimate, out=me.row_memory[SCORE])
 
 
 @inline

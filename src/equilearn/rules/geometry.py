@@ -9,20 +9,19 @@ from equilearn.engine.errors import InputError
 from equilearn.engine.kernels import Floats, inline, lean
 from equilearn.engine.rule import Players, Stage, apart, bind
 from equilearn.engine.space import simplices
-from equilearn.rules.steps import STEP_ROW_SLOTS
-
-#: The slot of row memory in which a geometry may keep the logarithms of the shares.
-SCORE = STEP_ROW_SLOTS
+from equilearn.rules.memory import ROW_SLOTS, SCORE
 
 
 class Geometry:
     """A Bregman divergence D, given by its mirror step."""
 
+    @property
+    def keeps_zeros(self) -> bool:
+        """Whether a share of 0 stays 0 for ever."""
+        return False
+
     def stage(self) -> Stage:
         raise NotImplementedError
-
-    def adopt(self, me: Players) -> None:
-        """Bring the slot `SCORE` in line with the estimate."""
 
     def divergence(self, x: Floats, y: Floats) -> Floats:
         """The term that each option adds to D(x, y)."""
@@ -34,11 +33,17 @@ class Geometry:
         scaled = np.array(loss, float).reshape(-1, 1)
         if len(scaled) != space.rows or not np.isfinite(scaled).all():
             raise InputError(f"loss must hold {space.rows} finite numbers, one for each share.")
-        me = apart(space, "loss", (SCORE + 1, 0), np.random.default_rng(0))
+        me = apart(space, "loss", (ROW_SLOTS, 0), np.random.default_rng(0))
         me.feedback[:] = scaled
-        self.adopt(me)
+        score_shares(me)
         bind([self.stage()], me)[0](1)
         return me.estimate.ravel()
+
+
+def score_shares(me: Players) -> None:
+    """Bring the slot `SCORE` in line with the estimate."""
+    with np.errstate(divide="ignore"):
+        np.log(me.estimate, out=me.row_memory[SCORE])
 
 
 @inline
@@ -48,6 +53,15 @@ def least_of(values: Floats, top: int, end: int, r: int) -> float:
     for i in range(top + 1, end):
         least = min(least, values[i, r])
     return least
+
+
+@inline
+def largest_of(values: Floats, top: int, end: int, r: int) -> int:
+    """The row among top:end that has the largest value."""
+    largest = top
+    for i in range(top + 1, end):
+        largest = i if values[i, r] > values[largest, r] else largest
+    return largest
 
 
 @inline

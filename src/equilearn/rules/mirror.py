@@ -5,12 +5,21 @@ from dataclasses import dataclass, field
 
 from equilearn.engine.errors import InputError
 from equilearn.engine.rule import Players, Rule, Stage
+from equilearn.rules.adaptive import rule_out_unused, step_safely
 from equilearn.rules.entropic import Entropic
-from equilearn.rules.geometry import SCORE, Geometry
-from equilearn.rules.steps import STEP_PLAYER_SLOTS, Adaptive, Step, as_step
+from equilearn.rules.geometry import Geometry, score_shares
+from equilearn.rules.memory import PLAYER_SLOTS, ROW_SLOTS
+from equilearn.rules.new_options import take_up
+from equilearn.rules.steps import Adaptive, Step, as_step
 
-#: The memory of mirror descent. The slots of a rule that extends it follow these.
-ROW_SLOTS, PLAYER_SLOTS = SCORE + 1, STEP_PLAYER_SLOTS
+
+def scaling(step: Step, hedge_follows: bool = False) -> list[Stage]:
+    """The stages that leave step x loss in `feedback`, for a rule to move by.
+
+    hedge_follows: whether that move is Hedge's, which then serves the safe mode of `Adaptive` too.
+    """
+    safely = [Stage(step_safely)] if type(step) is Adaptive and not hedge_follows else []
+    return [as_step(step).stage(), take_up(), *safely]
 
 
 @dataclass(frozen=True)
@@ -33,10 +42,15 @@ class MirrorDescent(Rule):
         return ROW_SLOTS, PLAYER_SLOTS
 
     def tell(self) -> Sequence[Stage]:
-        return as_step(self.step).stage(), self.geometry.stage()
+        return *scaling(self.step, isinstance(self.geometry, Entropic)), self.geometry.stage()
+
+    def start(self, me: Players) -> None:
+        self.adopt(me)
+        if self.geometry.keeps_zeros:
+            rule_out_unused(me)
 
     def adopt(self, me: Players) -> None:
-        self.geometry.adopt(me)
+        score_shares(me)
 
 
 @dataclass(frozen=True)

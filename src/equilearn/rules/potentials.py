@@ -32,6 +32,10 @@ class Tsallis(Geometry):
         if abs(self.q - 1) < 1e-6:
             raise InputError("Tsallis with q = 1 is the entropic geometry: use Entropic().")
 
+    @property
+    def keeps_zeros(self) -> bool:
+        return self.q < 1
+
     def stage(self) -> Stage:
         return Stage(_tsallis, (self.q - 1,))
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from equilearn.engine.errors import check_number
 from equilearn.engine.kernels import lean
 from equilearn.engine.rule import Players, Rule, Stage
-from equilearn.rules.geometry import least_of, normalise
-from equilearn.rules.steps import STEP_PLAYER_SLOTS, STEP_ROW_SLOTS, Adaptive, Step, as_step
+from equilearn.rules.adaptive import rule_out_unused
+from equilearn.rules.geometry import least_of, normalise, score_shares
+from equilearn.rules.memory import PLAYER_SLOTS, ROW_SLOTS
+from equilearn.rules.mirror import scaling
+from equilearn.rules.steps import Adaptive, Step, as_step
 
 #: The most of its share that an option can lose in one round.
 _DEEPEST_CUT = 0.99
@@ -32,11 +35,18 @@ class Replicator(Rule):
         check_number("perturbation", self.perturbation, least=0)
 
     def slots(self, states: int) -> tuple[int, int]:
-        return STEP_ROW_SLOTS, STEP_PLAYER_SLOTS
+        return ROW_SLOTS, PLAYER_SLOTS
 
     def tell(self) -> Sequence[Stage]:
         perturbing = [Stage(_perturb, (self.perturbation,))] if self.perturbation else []
-        return *perturbing, as_step(self.step).stage(), Stage(_replicate)
+        return *perturbing, *scaling(self.step), Stage(_replicate)
+
+    def start(self, me: Players) -> None:
+        self.adopt(me)
+        rule_out_unused(me)
+
+    def adopt(self, me: Players) -> None:
+        score_shares(me)
 
 
 @lean

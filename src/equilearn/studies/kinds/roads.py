@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from equilearn.analysis.resilience import TOLERANCE
-from equilearn.roads.game import RoutingGame
+from equilearn.roads.game import NEW_ROUTE_SHARE, RoutingGame
 from equilearn.roads.groups import Group, at_key, check_groups
 from equilearn.roads.roads import Roads
 from equilearn.roads.solution import Solution
-from equilearn.roads.solve import solve
+from equilearn.roads.solve import solve_fully
 from equilearn.studies.inline_roads import Id
 from equilearn.studies.keys import AnyCase, File
 from equilearn.studies.kinds import BasePlan, Setup
@@ -27,6 +27,7 @@ class Game(RoadKeys):
     noise: float = 0.0
     relative_noise: float = 0.0
     routes: Annotated[Literal["auto", "all", "discover"], AnyCase] = "auto"
+    new_route_share: float = NEW_ROUTE_SHARE
     start: Literal["equilibrium", "optimum"] | File | None = None
     reference: Literal["equilibrium", "optimum"] | File | None = None
 
@@ -69,6 +70,7 @@ class Plan(BasePlan):
             groups=groups,
             events=[keys.event() for keys in self.events],
             routes=keys.routes,
+            new_route_share=keys.new_route_share,
             start=solutions[keys.start],
             reference=solutions[keys.reference],
         )
@@ -95,8 +97,6 @@ def _groups(players: list[Player]) -> list[Group]:
 def _solution(source: str | None, roads: Roads) -> Solution | None:
     if source not in _OBJECTIVES:
         return None if source is None else Solution.load(source)
-    solution = solve(roads, _EXACT, objective=_OBJECTIVES[source])
-    if solution.status == "interrupted":
-        raise KeyboardInterrupt
+    solution = solve_fully(roads, _EXACT, objective=_OBJECTIVES[source])
     roads.notes.append(f"The {source} was solved to a gap of {solution.relative_gap:.1e}.")
     return solution
