@@ -1,3 +1,4 @@
+import itertools
 from collections import Counter
 from pathlib import Path
 
@@ -175,6 +176,13 @@ def test_a_sparse_record_cannot_tell(record, step):
 def test_a_record_in_step_with_a_cycle_is_not_taken_for_a_stall():
     record = el.Record(every=10, keep=["relative_gap"])
     assert verdict(example("affine"), el.Hedge(3), 2000, record=record) == "cannot tell yet"
+
+
+def test_a_stray_between_the_records_is_no_convergence():
+    calls = itertools.count(1)
+    game = el.SimplexGame(lambda x: np.array([0, -1.0 if next(calls) == 950 else 1.0]), [2])
+    result = el.play(game, el.MirrorDescent(0.5, el.Euclidean()), 1000)
+    assert not result.data.gap[-20:].any() and status(result) == "cannot tell yet"
 
 
 def test_the_default_record_ends_with_consecutive_rounds_and_is_no_longer_for_it():

@@ -7,6 +7,8 @@ import numpy as np
 from equilearn.analysis.trace import ROUNDING, Trace
 from equilearn.engine.kernels import Floats
 
+#: The fewest recorded rounds that make a stretch.
+STRETCH = 3
 #: Chance takes a slope this far to one side in about one run of 15.
 _STANDARD_ERRORS = 1.5
 
@@ -16,6 +18,10 @@ class Trend(NamedTuple):
 
     power: float
     doubt: float
+
+
+def last_tenth(run: Trace) -> slice:
+    return run.stretch(0.9, least=STRETCH)
 
 
 def extent(run: Trace, since: float, until: float = 1.0) -> Floats:
@@ -64,6 +70,20 @@ def trend(run: Trace, since: float) -> Trend:
     alike = np.clip(rest[1:] @ rest[:-1] / (rest @ rest + 1e-300), 0, 0.8)
     variance = rest @ rest / (len(x) - 2) * (1 + alike) / (1 - alike)
     return Trend(power, _STANDARD_ERRORS * np.sqrt(variance / (x @ x)))
+
+
+def strayed(run: Trace, tolerance: float) -> np.ndarray:
+    """(replicate,) whether play left its recorded range between the records of the last tenth.
+
+    The average play takes in every round, and so gives that away.
+    """
+    if run.average is None:
+        return np.zeros(len(run.stakes), bool)
+    late = last_tenth(run)
+    play, average, (first, last) = run.play[late], run.average[late], run.rounds[late][[0, -1]]
+    mean = (last * average[-1] - first * average[0]) / (last - first)
+    outside = np.abs(mean - np.clip(mean, play.min(axis=0), play.max(axis=0))).max(axis=-1)
+    return outside > tolerance / (last - first) + last * ROUNDING
 
 
 def evenly_spaced(run: Trace) -> bool:

@@ -5,7 +5,18 @@ from typing import Literal
 
 import numpy as np
 
-from equilearn.analysis.motion import crossings, evenly_spaced, extent, fall, jitter, pace, trend
+from equilearn.analysis.motion import (
+    STRETCH,
+    crossings,
+    evenly_spaced,
+    extent,
+    fall,
+    jitter,
+    last_tenth,
+    pace,
+    strayed,
+    trend,
+)
 from equilearn.analysis.trace import Trace, read_trace
 from equilearn.engine.errors import check_number
 from equilearn.engine.game import Game
@@ -16,8 +27,8 @@ Status = Literal[
 ]
 
 TOLERANCE = 1e-4
-#: The fewest recorded rounds that make a stretch, and that make a trend.
-_STRETCH, _TREND = 3, 6
+#: The fewest recorded rounds that make a trend.
+_TREND = 6
 #: Play swings if it crosses its range this often: there, back, and halfway there again.
 _SWINGING = 2.5
 #: Play has come round if most of it went there and back. A detour on the way in stays below this.
@@ -73,10 +84,6 @@ def nobody_travels(result: Result) -> bool:
     return "final_flow" in result.data and not result.data["final_flow"].values.any()
 
 
-def last_tenth(run: Trace) -> slice:
-    return run.stretch(0.9, least=_STRETCH)
-
-
 def _arrived(run: Trace, tolerance: float) -> np.ndarray:
     """(replicate,) whether it was at equilibrium in every record of the last tenth."""
     late = last_tenth(run)
@@ -89,20 +96,27 @@ def _arrived(run: Trace, tolerance: float) -> np.ndarray:
         return (worst <= near) & (run.last_move <= 2 * near * run.stakes)
     if run.rows == "gap":
         return worst <= run.floor
-    moved = np.maximum(np.ptp(run.play[late], axis=0).max(axis=-1), run.last_move)
-    # Where equilibria are many, play may drift among them. A lucky draw must not pass for that.
-    steady = np.where(run.drawn.any(axis=0), moved <= tolerance, run.last_move <= tolerance**0.5)
     # This goes by late moves alone, so no payoff that play has left behind can inflate it.
     closed = worst - np.fmin.reduce(gap)
-    still_to_move = np.where(closed > run.floor / 1000, moved * worst / closed, np.inf)
+    still_to_move = np.where(closed > run.floor / 1000, _moved(run) * worst / closed, np.inf)
     near = (worst <= tolerance * run.stakes) & (still_to_move <= tolerance)
-    return near | ((worst <= run.floor) & steady)
+    return near | (worst <= run.floor)
+
+
+def _moved(run: Trace) -> np.ndarray:
+    """(replicate,) how far play moved in the last tenth, its last update included."""
+    return np.maximum(np.ptp(run.play[last_tenth(run)], axis=0).max(axis=-1), run.last_move)
 
 
 def _seen_enough(run: Trace, tolerance: float) -> bool:
     """Whether the rounds between the records can be taken to be at equilibrium too."""
-    if len(run.rounds) < _STRETCH:
+    if len(run.rounds) < STRETCH:
         return False
+    if run.kind == "simplex" and run.rows == "shares":
+        # Where equilibria are many, play may drift among them. Lucky draws must not pass for that.
+        if run.drawn.any():
+            return bool((_moved(run) <= tolerance).all())
+        return bool((run.last_move**2 <= tolerance).all() and not strayed(run, tolerance).any())
     if run.kind != "roads" or not evenly_spaced(run):
         return True
     # No cycle meets the equilibrium so exactly, and the average play takes in every round.

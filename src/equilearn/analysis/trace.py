@@ -43,6 +43,8 @@ class Trace:
     last_move: Floats  # (replicate,) the last update, which no spacing of the record can hide
     #: (replicate,) whether the mean flow of all rounds is at odds with that of the recorded ones.
     unlike_record: np.ndarray
+    #: Like `play`, its mean over all rounds so far; None where actions are not the estimates.
+    average: Floats | None = None
 
     def stretch(self, since: float, until: float = 1.0, least: int = 2) -> slice:
         """The records that cover these shares of the run, and at `least` so many."""
@@ -55,6 +57,7 @@ class Trace:
         by_round = "play", "gap", "average_gap", "drawn"
         once = "stakes", "floor", "last_move", "unlike_record"
         chosen = {name: getattr(self, name)[:, replicates] for name in by_round}
+        chosen["average"] = None if self.average is None else self.average[:, replicates]
         return replace(self, **chosen, **{name: getattr(self, name)[replicates] for name in once})
 
 
@@ -108,16 +111,19 @@ def _last_change(result: Result) -> int:
 def _gaps(result: Result, game: Game | None, tolerance: float) -> dict[str, np.ndarray]:
     """The gap on simplices, with its stakes and its floor."""
     data: xr.Dataset = result.data
-    found, loss = {}, None
+    found, loss, drawn = {}, None, None
+    if "action" in data and "estimate" in data:
+        drawn = np.abs(data["action"].values - data["estimate"].values).max(axis=-1) > tolerance
+        if "average" in data and not drawn.any():
+            found["average"] = data["average"].values
     if game is not None and game.fixed_options:
         shares = history(result, "estimate", game).values
         loss = np.apply_along_axis(true_loss(game), -1, shares)
         gap = total_gap(shares, loss, game.space.first, axis=-1)
     elif "gap" in data:
         gap, loss = data["gap"].values, data["loss"].values if "loss" in data else None
-        if "action" in data and "estimate" in data:
-            off = np.abs(data["action"].values - data["estimate"].values).max(axis=-1)
-            found["drawn"] = off > tolerance
+        if drawn is not None:
+            found["drawn"] = drawn
     else:
         raise InputError("A status needs a run that records its gap or, in boxes, its estimate.")
     if loss is None:

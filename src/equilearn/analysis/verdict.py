@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from equilearn.analysis.status import TOLERANCE, last_tenth, nobody_travels, status
+from equilearn.analysis.motion import last_tenth
+from equilearn.analysis.status import TOLERANCE, nobody_travels, status
 from equilearn.analysis.trace import read_trace
 from equilearn.engine.errors import InputError
 from equilearn.engine.result import Result
