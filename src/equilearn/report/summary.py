@@ -56,7 +56,7 @@ def summarize(result: Result) -> dict[str, Any]:
             summary[name] = data[name].values[-1].mean()
     if "final_estimate" in data and game["kind"] != "roads":
         summary |= _estimates(result)
-    if "stranded" in data:
+    if "stranded" in data and game.get("events"):
         summary["stranded"] = data["stranded"].values[-1].mean()
         summary["most_stranded"] = data["stranded"].values.max()
     if "daily_stranded" in data:
