@@ -11,6 +11,7 @@ from pytest import approx
 import equilearn as el
 from equilearn.analysis.resilience import play_disturbed, resilience
 from equilearn.engine.play import Part
+from equilearn.report import svg
 from equilearn.report.charts import charts
 from equilearn.report.page import report_html
 from equilearn.roads.group_tables import cut_through_table, group_table
@@ -100,6 +101,15 @@ def test_a_group_without_trips_has_no_cost():
     page = report_html(result)
     assert "barred makes no trips" in page and "the traffic that has a route" in page
     assert not re.search(r"\bnan\b|not finite|\bNone\b", page.split("<script")[0])
+
+
+@pytest.mark.parametrize(("rounds", "pieces"), [((10, 20), 2), ((1, None), 0)])
+@pytest.mark.filterwarnings("error")
+def test_a_chart_leaves_out_the_rounds_without_trips(rounds, pieces):
+    result = disturbed(el.Closure([1, 2], rounds=rounds), replicates=2)
+    (cost,) = (chart for chart in charts(result) if chart.name == "group_cost")
+    assert len(svg.draw(cost)["lines"][0]["pieces"]) == pieces
+    assert not re.search(r"\bnan\b", report_html(result).split("<script")[0])
 
 
 def test_a_part_of_the_replicates_is_compared_with_its_own_twins():

@@ -57,7 +57,8 @@ def test_every_theorem_and_every_line_of_the_summary_is_measured_and_holds(whole
 def test_the_folder_holds_the_summary_the_page_and_the_papers_run(whole):
     summary, folder = whole
     saved = json.loads((folder / "summary.json").read_text())
-    assert sorted(saved.pop("files")) == sorted(contents(folder)) and saved == summary
+    assert sorted(saved.pop("files")) == sorted(saved.pop("checksums")) == sorted(contents(folder))
+    assert saved == summary
     assert el.Result.load(folder / "result.nc").data.estimate[0, 0, 0] == 13.9604
     page = (folder / "report.html").read_text(encoding="utf-8")
     for title in "Figure 4.2", "Figure 4.3", "oscillate", "true descent", "convex: noisy losses":

@@ -68,6 +68,12 @@ def _points(x: np.ndarray, y: np.ndarray) -> str:
     return " ".join(f"{a:g},{b:g}" for a, b in zip(x[known], y[known], strict=True))
 
 
+def _pieces(x: np.ndarray, y: np.ndarray) -> list[dict[str, Any]]:
+    """The line, broken where it has no value. A piece of one point is a dot."""
+    pieces = (_points(x[part], y[part]) for part in np.ma.clump_unmasked(np.ma.masked_invalid(y)))
+    return [{"points": points, "dot": " " not in points} for points in pieces]
+
+
 def draw(chart: Chart) -> dict[str, Any]:
     """What the template needs to draw the chart."""
     shown = [part for line in chart.lines for part in line[1:] if part is not None]
@@ -75,8 +81,9 @@ def draw(chart: Chart) -> dict[str, Any]:
     up = Axis(np.concatenate([np.ravel(part) for part in shown]), chart.log_y, BOTTOM, TOP, 0.04)
     x, lines = across.place(chart.x), []
     for line, colour in zip(chart.lines, COLOURS, strict=False):
-        points = _points(x, up.place(line.mean))
-        drawn = {"label": line.label, "colour": colour, "points": points, "dot": " " not in points}
+        y = up.place(line.mean)
+        drawn: dict[str, Any] = {"label": line.label, "colour": colour}
+        drawn |= {"points": _points(x, y), "pieces": _pieces(x, y)}
         if line.band is not None:
             low, high = up.place(line.band)
             drawn["band"] = _points(np.r_[x, x[::-1]], np.r_[low, high[::-1]])

@@ -68,7 +68,7 @@ def _against(array: xr.DataArray, name: str, key: str, pooled: list[str]) -> dic
         drawn["x_ticks"] = list(zip(across.place(x[named]).tolist(), texts, strict=True))
     if key != "round" and len(x) <= _MOST_DOTS:
         drawn["lines"] += [
-            {"colour": line["colour"], "points": point, "dot": True}
+            {"colour": line["colour"], "pieces": [{"points": point, "dot": True}]}
             for line in drawn["lines"]
             for point in line["points"].split()
         ]
