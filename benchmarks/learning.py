@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import equilearn as el
@@ -49,11 +50,40 @@ def ensembles():
         yield replicates, threads, *rates, f"{theirs / seconds:.3g}x"
 
 
+def zero_sum(games=50):
+    """What the two players could gain against the average play, as a share of the payoff range."""
+    record = el.Record(at=[], keep=["average"])
+    for shape in (2, 2), (3, 3), (4, 7), (10, 10), (30, 30):
+        gaps = []
+        for seed in range(games):
+            rng = np.random.default_rng(seed)
+            draw = rng.normal if seed % 2 else rng.uniform
+            payoffs = 10.0 ** rng.integers(-6, 7) * draw(size=shape)
+            data = el.play(el.MatrixGame(payoffs), el.Hedge(), 200_000, record=record).data
+            row, column = np.split(data.final_average.values[0], [shape[0]])
+            gaps.append(((payoffs @ column).max() - (row @ payoffs).min()) / np.ptp(payoffs))
+        yield "{} x {}".format(*shape), games, np.median(gaps), max(gaps)
+
+
+def old_news():
+    """The largest gap in the last 100 of 5,000 rounds."""
+    record = el.Record(at=range(4901, 5000), keep=["relative_gap"])
+    groups = [*(el.Group(lag=lag) for lag in (2, 5, 10)), el.Group(reconsider=0.05)]
+    for name in "Sioux Falls", "Anaheim":
+        games = (el.RoutingGame(load(name)[0], groups=[group]) for group in groups)
+        runs = (el.play(game, el.Hedge(), 5000, record=record) for game in games)
+        yield name, *(float(run.data.relative_gap.max()) for run in runs)
+
+
 def main():
     header = ["Replicates", "Threads", "equilearn", "NumPy", "Ratio"]
     print_table("strongly-convex, 10,000 rounds: millions of rounds a second", header, ensembles())
     header = ["Network", "Gap", "Gap with 10% noise", "Seconds", "SciPy, s", "SciPy's gap", "Ratio"]
     print_table("equilearn learn, 1,000 rounds", header, cities())
+    header = ["Shape", "Games", "Median gap", "Largest gap"]
+    print_table("Hedge() on random zero-sum games, 200,000 rounds", header, zero_sum())
+    header = ["Network", "Lag 2", "Lag 5", "Lag 10", "Reconsider 0.05"]
+    print_table("Hedge() on old news, 5,000 rounds", header, old_news())
     header = ["Network", "Rounds", "Gap", "ms a round", "Peak memory, GB"]
     print_table("equilearn learn on large networks", header, large())
 

@@ -33,12 +33,18 @@ def test_the_solver_finds_the_published_solution(name, data):
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
-@pytest.mark.parametrize(("noise", "gap"), [(0, 1e-6), (0.1, 5e-3)])
+@pytest.mark.parametrize(("noise", "gap"), [(0, 1e-8), (0.1, 5e-3)])
 def test_learners_come_close_with_defaults(name, noise, gap, data):
     game = el.RoutingGame(el.read_roads(name), relative_noise=noise)
     last = el.play(game, el.Hedge(), seed=1, record=el.Record(at=[])).data.isel(round=-1)
     assert last.relative_gap < gap
     assert last.objective == pytest.approx(PUBLISHED[name][1], rel=gap)
+
+
+def test_sioux_falls_settles_on_old_news(data):
+    game = el.RoutingGame(el.read_roads("sioux-falls"), groups=[el.Group(lag=5)])
+    record = el.Record(at=range(4900, 5000), keep=["relative_gap"])
+    assert el.play(game, el.Hedge(), 5000, record=record).data.relative_gap.max() < 1e-3
 
 
 def test_the_optimum_of_sioux_falls(data):

@@ -8,7 +8,7 @@ import numpy as np
 from equilearn.engine import loop
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import NEVER, Revision, Table, Variables
-from equilearn.engine.kernels import Floats, Ints, kernel
+from equilearn.engine.kernels import Floats, Ints, kernel, unsigned
 from equilearn.engine.pointers import Bound
 from equilearn.engine.rule import Players, Rule, bind
 from equilearn.engine.space import Space
@@ -29,12 +29,12 @@ def bind_rule(rule: Rule, me: Players) -> tuple[list[Bound], list[Bound]]:
 @kernel
 def _carry(memory: Floats, source: np.ndarray) -> Floats:
     """Reorder axis 1 by `source`, with zeros where that is -1."""
-    carried = np.zeros((len(memory), len(source), memory.shape[2]))
+    carried = np.empty((len(memory), len(source), memory.shape[2]))
     for slot in range(len(memory)):
         for r in range(memory.shape[2]):
+            old, new = memory[slot, :, r], carried[slot, :, r]
             for i in range(len(source)):
-                if source[i] >= 0:
-                    carried[slot, i, r] = memory[slot, source[i], r]
+                new[i] = old[unsigned(source[i])] if source[i] >= 0 else 0.0
     return carried
 
 
@@ -43,8 +43,9 @@ def _put_away(memory: Floats, target: np.ndarray, store: Floats) -> None:
     """Copy axis 1 to the places `target`."""
     for slot in range(len(memory)):
         for r in range(memory.shape[2]):
+            given, kept = memory[slot, :, r], store[slot, :, r]
             for i in range(len(target)):
-                store[slot, target[i], r] = memory[slot, i, r]
+                kept[unsigned(target[i])] = given[i]
 
 
 class Block:

@@ -8,7 +8,7 @@ import numpy as np
 
 from equilearn.engine.kernels import inline, lean, unsigned
 from equilearn.engine.rule import Players
-from equilearn.rules.geometry import largest_of, normalise
+from equilearn.rules.geometry import normalise
 from equilearn.rules.memory import (
     MOVE,
     PEAK,
@@ -56,24 +56,23 @@ def scale_adaptively(me: Players, t: int) -> None:
     for r in range(loss.shape[1]):
         for p in range(len(me.ids)):
             rows = range(unsigned(first[p]), unsigned(first[p + 1]))
-            mean = variance = heeded = agreement = gap = 0.0
+            mean = mean_trend = variance = heeded = agreement = gap = 0.0
             worst_regret = -np.inf
-            # Near a vertex, the largest share's excess would otherwise be the mean's rounding.
-            base = loss[unsigned(largest_of(shares, first[p], first[p + 1], r)), r]
+            grown = _grown_step(own[STEP, p, r], own[TRAVEL, p, r])  # early, as it takes long
             for i in rows:
-                loss[i, r] -= base
                 mean += shares[i, r] * loss[i, r]
+                mean_trend += shares[i, r] * trend[i, r]
             for i in rows:
                 excess = loss[i, r] - mean
                 weight = max(shares[i, r], _MIN_WEIGHT if excess < 0 else 0.0)
                 variance += shares[i, r] * excess * excess
                 heeded += weight * excess * excess
-                agreement += weight * excess * trend[i, r]
+                agreement += weight * excess * (trend[i, r] - mean_trend)
                 trend[i, r] = excess + _MOMENTUM * trend[i, r]
                 regret[i, r] -= excess
                 gap, worst_regret = max(gap, -excess), max(worst_regret, regret[i, r])
-            if me.warm and own[SPREAD, p, r] == 0 and base + mean != 0:
-                scale = _SPREAD_AT_REST * abs(base + mean)
+            if me.warm and own[SPREAD, p, r] == 0 and mean != 0:
+                scale = _SPREAD_AT_REST * abs(mean)
                 own[STEP, p, r] = 1 / scale
                 own[VARIANCE, p, r] = own[SPREAD, p, r] = own[PEAK, p, r] = scale * scale
             moment, before = variance + gap * gap, own[SPREAD, p, r]
@@ -87,7 +86,8 @@ def scale_adaptively(me: Players, t: int) -> None:
             elif _over_budget(worst_regret, spread, peak):
                 _start_safe_mode(me, p, r)
             else:
-                step = _fast_step(me, p, r, agreement > 0, heeded, variance)
+                shrunk = _SHRINK * own[STEP, p, r]
+                step = _limit(me, p, r, grown if agreement > 0 else shrunk, heeded, variance)
                 for i in rows:
                     loss[i, r] = min(max(step * trend[i, r], -1.0), 1.0)
 
@@ -110,11 +110,18 @@ def _start_safe_mode(me: Players, p: int, r: int) -> None:
 
 
 @inline
-def _fast_step(me: Players, p: int, r: int, agrees: bool, heeded: float, variance: float) -> float:
-    """`heeded` is the `variance` with at least `_MIN_WEIGHT` on each of the better options."""
+def _grown_step(step: float, travel: float) -> float:
+    squared = travel * travel * (1 / _LONG_TRAVEL**2)
+    return step * (1 + _GROWTH / (1 + squared * squared))
+
+
+@inline
+def _limit(me: Players, p: int, r: int, step: float, heeded: float, variance: float) -> float:
+    """Keep the fast step between its floor and a surge, and note how far it moves the player.
+
+    `heeded` is the `variance` with at least `_MIN_WEIGHT` on each of the better options.
+    """
     own = me.player_memory
-    tired = own[TRAVEL, p, r] * own[TRAVEL, p, r] * (1 / _LONG_TRAVEL**2)
-    step = own[STEP, p, r] * (1 + _GROWTH / (1 + tired * tired) if agrees else _SHRINK)
     recent, summed = own[MOVE, p, r], own[VARIANCE, p, r] + heeded
     most = _SURGE**2 * recent if 0 < recent < 1 / _SURGE**2 else 1.0
     if step * step * heeded > most:
