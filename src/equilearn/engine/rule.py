@@ -28,8 +28,6 @@ class Players(NamedTuple):
     rng: np.random.Generator
     warm: bool = False  # whether play resumes from a state of rest, which a rule should not upset
     new_options: Ints = np.zeros((0, 2), np.int32)  # (player, row) of each that the game last added
-        (0, 2), np.int32
-    )  # (player, row) of those that the game last added
 
 
 class Stage(NamedTuple):
