@@ -1,6 +1,7 @@
 """Slow and obvious computations on roads, on NumPy and SciPy alone, to check the fast ones by."""
 
 import numpy as np
+from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 import equilearn as el
@@ -24,15 +25,34 @@ def cheapest_costs(network, cost, origin):
 
 
 def true_gap(roads, flow):
-    """The relative gap of one class's link flows under BPR delays."""
-    pairs, cost = roads.pairs, bpr_time(roads.network.delay, flow) + roads.fixed_cost[0]
-    least = 0.0
-    for origin in np.unique(pairs.origin):
-        own = pairs.origin == origin
-        least += (
-            pairs.trips[own] @ cheapest_costs(roads.network, cost, origin)[pairs.destination[own]]
-        )
-    return 1 - least / (flow @ cost) if flow @ cost else 0.0
+    """The relative gap under BPR delays of link flows, or of those by (class, link)."""
+    pairs, loads, least = roads.pairs, np.atleast_2d(flow), 0.0
+    cost = bpr_time(roads.network.delay, loads.sum(axis=0)) + roads.fixed_cost
+    for traffic, origin in set(zip(pairs.traffic, pairs.origin, strict=True)):
+        own = (pairs.traffic == traffic) & (pairs.origin == origin)
+        open_cost = np.where(roads.barred[traffic], np.inf, cost[traffic])
+        cheapest = cheapest_costs(roads.network, open_cost, origin)[pairs.destination[own]]
+        least += roads.car_equivalents[traffic] * pairs.trips[own] @ cheapest
+    paid = (loads * cost).sum()
+    return 1 - least / paid if paid else 0.0
+
+
+def check_routes(roads, result):
+    """Each route is legal and has no loop, and they make all trips. The links are 1, 2, ..."""
+    network, routes = roads.network, el.route_table(result)
+    names, zones = [traffic.name for traffic in roads.classes], network.zones
+    for name, origin, destination, _, _, ids in routes.itertuples(index=False):
+        links = np.array(ids) - 1
+        tails, heads = network.tail[links], network.head[links]
+        assert (tails[1:] == heads[:-1]).all() and network.through[tails[1:]].all()
+        assert len({tails[0], *heads}) == len(links) + 1
+        assert not roads.barred[names.index(name), links].any()
+        ends = network.zone_of[[tails[0], heads[-1]]]
+        assert ends.min() >= 0 and tuple(zones[ends]) == (origin, destination)
+    made = routes.groupby(["class", "origin", "destination"], sort=False)["flow"].sum()
+    assert_allclose(made, roads.pairs.trips, rtol=1e-12)
+    vehicles = el.link_table(result).filter(like="flow_" if len(names) > 1 else "flow").sum(axis=1)
+    assert_allclose(flows_of_routes(result), vehicles, rtol=1e-12, atol=1e-11)
 
 
 def imbalance(roads, flow):

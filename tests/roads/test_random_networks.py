@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from road_checks import bpr_time, flows_of_routes, imbalance, true_gap
+from road_checks import bpr_time, check_routes, flows_of_routes, imbalance, true_gap
 from scipy.optimize import minimize
 
 import equilearn as el
@@ -90,16 +90,11 @@ def test_swaps_that_share_a_steep_link_do_not_stall_the_solver():
 def test_flow_is_conserved_on_routes_without_loops_at_the_stated_gap(seed):
     roads = random_roads(seed, 40)
     solution = el.solve(roads, 1e-12)
-    flow, network = solution.data.flow.values, roads.network
+    flow = solution.data.flow.values
     assert solution.status == "converged"
     assert true_gap(roads, flow) < 1.01e-12
     assert imbalance(roads, flow) < 1e-11
-    assert_allclose(flows_of_routes(solution), flow, atol=1e-11)
-    for links in solution.routes()["links"]:
-        tails, heads = network.tail[np.array(links) - 1], network.head[np.array(links) - 1]
-        assert (tails[1:] == heads[:-1]).all()
-        assert network.through[tails[1:]].all()
-        assert len({tails[0], *heads}) == len(links) + 1
+    check_routes(roads, solution)
 
 
 @settings(max_examples=25)

@@ -1,20 +1,31 @@
-"""The solver's state, and the two halves of its sweep."""
+"""The solver's state, and its choice between two methods.
+
+The fast one is gradient projection on routes, with column generation. It finds one new route for
+a pair in each sweep, and so crawls where a pair needs hundreds, or where most links are jammed.
+The sure one, Algorithm B, then takes over.
+"""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from equilearn.engine.errors import InputError
+from equilearn.engine.game import Variables
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers
 from equilearn.engine.result import Result
 from equilearn.roads.atlas import Atlas
-from equilearn.roads.balance import Links, balance, refresh_all
+from equilearn.roads.audit import audit
+from equilearn.roads.balance import balance
 from equilearn.roads.delay import Delay
 from equilearn.roads.discovery import Standards
+from equilearn.roads.origin_based import OriginBased
 from equilearn.roads.pool import RoutePool
+from equilearn.roads.shifting import Links, refresh_all
 from equilearn.roads.stored import restore_routes
 from equilearn.roads.swaps import find_swaps
+from equilearn.roads.totals import relative_gap
 
 #: A new route must save this part of the last gap, as a share of its cost.
 _GAIN = 0.1
@@ -22,11 +33,24 @@ _GAIN = 0.1
 _DEEPEST, _SHALLOWEST = 0.003, 0.03
 #: Savings below this share of a route's cost are rounding.
 _ROUNDING = 2e-15
-#: A run has stalled when this many sweeps have not taken a tenth off its best gap.
+#: Routes give way to bushes when this many sweeps have not halved the gap. One that goes well
+#: takes most of it off.
+_ROUTE_PATIENCE = 3
+#: Bushes give way to routes when this many have not taken a tenth off the best gap. Momentum can
+#: build up for long before the gap shows it.
+_BUSH_PATIENCE = 100
+#: Below this gap, the rounding of a change between routes and bushes would undo their work.
+_BUSH_FLOOR = 1e-13
+#: A run has stalled when this many sweeps, besides those of bushes, have not taken a tenth off.
 _PATIENCE = 30
 #: What a warm start's gap is taken to be, until it is measured.
 _WARM_GAP = 1e-4
 _FIRST_ROUTES = Standards(gain=np.inf, slack=np.inf)
+
+
+def _is_slow(gaps: Sequence[float], sweeps: int, part: float) -> bool:
+    """Whether the last `sweeps` have left more than `part` of the best gap before them."""
+    return len(gaps) > sweeps and min(gaps[-sweeps:]) > part * min(gaps[:-sweeps])
 
 
 class Assignment:
@@ -42,7 +66,7 @@ class Assignment:
         workers: Workers,
     ) -> None:
         self.pool, self.fixed_cost, self.target = RoutePool(atlas, workers), fixed_cost, target
-        self._surcharge = np.where(barred, np.inf, fixed_cost)
+        self._barred, self._surcharge = barred, np.where(barred, np.inf, fixed_cost)
         #: (class, link) in car equivalents, as of the last search.
         self.flow = np.zeros_like(fixed_cost)
         self._gap, self._earlier, self._left, self._paid = 1.0, 1.0, 0.0, 0.0
@@ -55,42 +79,56 @@ class Assignment:
         self._links = Links(flow, time, slope, anchor, state.links, state.due, refresh)
 
     def begin(self, start: Result | None, names: Sequence[str]) -> None:
-        """Give every pair a route: those that it has in `start`, or else the cheapest."""
+        """Give every pair a route: those of `start` that are still legal, or else the cheapest."""
         if start is None:
             self.pool.search(self._costs(), _FIRST_ROUTES)
         else:
             restore_routes(self.pool, start.data, names)
-            self._take_up(self.pool.load())
+            self._take_up(self.pool.load(), _WARM_GAP)
 
     def resume(self, other: "Assignment") -> None:
         """Begin from a copy of the routes of another assignment on the same atlas."""
         self.pool.copy_routes(other.pool)
-        self._take_up(other.flow)
+        self._take_up(other.flow, _WARM_GAP)
 
     def converge(self, max_sweeps: int, stop: Callable[[], str] = str) -> str:
         """Sweep until the target is met, and return the status. `stop` may name one to end with."""
-        while True:
-            self.gaps.append(self.search())
+
+        def status() -> str:
             if self.gaps[-1] <= self.target:
                 return "converged"
-            if status := stop():
-                return status
             if len(self.gaps) >= max_sweeps:
-                return "capped"
-            if min(self.gaps[-_PATIENCE:]) > 0.9 * min(self.gaps[:-_PATIENCE], default=np.inf):
-                return "stalled"
-            self.balance()
+                return stop() or "capped"
+            patience = _PATIENCE + _BUSH_PATIENCE * (min(self.gaps) > _BUSH_FLOOR)
+            return stop() or "stalled" * _is_slow(self.gaps, patience, 0.9)
 
-    def search(self) -> float:
+        self.gaps.append(self._search())
+        since = 0
+        while not (ending := status()):
+            if self._gap > _BUSH_FLOOR and _is_slow(self.gaps[since:], _ROUTE_PATIENCE, 0.5):
+                self._sweep_bushes(status, stop)
+                since = len(self.gaps) - 1
+            else:
+                self._balance()
+                self.gaps.append(self._search())
+        return ending
+
+    def check(self, stored: Variables) -> None:
+        """Refuse the flows, with their routes as `stored`, unless they make the trips."""
+        atlas = self.pool.atlas
+        vehicles = self.flow / atlas.car_equivalents[:, None]
+        audit(atlas.network, atlas.pairs, self._barred, stored, vehicles, self.pool.workers)
+
+    def _search(self) -> float:
         """Load the routes, look for cheaper ones, and return the relative gap of that loading."""
         self.flow = self.pool.load()
         gain = max(_GAIN * self._gap, self.target / 10, _ROUNDING)
         self.pool.search(self._costs(), Standards(gain, slack=self._gap))
         self._paid, excess = self.pool.found.paid.sum(), self.pool.found.excess.sum()
-        self._gap = max(float(excess / self._paid), 0.0) if self._paid > 0 else 0.0
+        self._gap = float(relative_gap(self._paid, excess))
         return self._gap
 
-    def balance(self) -> None:
+    def _balance(self) -> None:
         """Level the costs of each pair's known routes, as far as pays before a new search."""
         pool = self.pool
         members, swaps = find_swaps(pool, self.fixed_cost)
@@ -101,9 +139,36 @@ class Assignment:
         left = balance(members, swaps, pool.routes.flow, self._links, goal)
         self._left, self._earlier = left / self._paid, self._gap
 
-    def _take_up(self, flow: Floats) -> None:
+    def _sweep_bushes(self, status: Callable[[], str], stop: Callable[[], str]) -> None:
+        """Sweep by Algorithm B until the solve ends or that is slow, and go back to routes."""
+        bushes = None
+        with suppress(InputError):  # without the memory for bushes, routes may still get there
+            bushes = OriginBased(self.pool, self._surcharge)
+        if bushes is None:
+            return
+        since = len(self.gaps)
+        self._measure(bushes.load())
+        while True:
+            bushes.improve(self._links, stop)
+            self.gaps.append(self._measure(bushes.load()))
+            slow = _is_slow(self.gaps[since:], _BUSH_PATIENCE, 0.9)
+            if slow or self.gaps[-1] <= _BUSH_FLOOR or status():
+                break
+        bushes.hand_back()
+        self._take_up(self.flow, max(self.gaps[-1], _ROUNDING))
+        self.gaps[-1] = self._search()
+
+    def _measure(self, flow: Floats) -> float:
+        """The relative gap of link flows."""
+        self.flow, pool = flow, self.pool
+        cheapest = pool.atlas.cheapest_of_all(self._costs(), pool.workers)
+        least = (pool.layout.demand * cheapest).sum(where=cheapest < np.inf)
+        paid = (flow * (self._links.time + self.fixed_cost)).sum()
+        return float(relative_gap(paid, paid - least))
+
+    def _take_up(self, flow: Floats, gap: float) -> None:
         """Move the trips off barred links, and give those that then lack a route the cheapest."""
-        self.flow, self._gap = flow, _WARM_GAP
+        self.flow, self._gap, self._earlier, self._left = flow, gap, 1.0, 0.0
         self.pool.search(self._costs(), _FIRST_ROUTES)
         self.pool.rescale()
 

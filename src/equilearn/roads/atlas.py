@@ -75,4 +75,9 @@ class Atlas:
             )
             return skim(self.hierarchy, metric, origin, first, layout.destination)
 
-        return np.concatenate(workers.map(run, [s for s in self.shards if s[0] == traffic]))
+        parts = workers.map(run, [shard for shard in self.shards if shard[0] == traffic])
+        return np.concatenate([np.zeros(0), *parts])  # a class may have no trips
+
+    def cheapest_of_all(self, cost: Floats, workers: Workers) -> Floats:
+        """`cheapest` for the pairs of all classes, under costs by (class, link)."""
+        return np.concatenate([self.cheapest(*priced, workers) for priced in enumerate(cost)])

@@ -4,30 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.engine.kernels import Floats, Ints, inner, lean, unsigned, view
-from equilearn.engine.pointers import call
+from equilearn.engine.kernels import Floats, inner, lean, unsigned, view
 from equilearn.roads.conjugate import joint_move
 from equilearn.roads.hierarchy import Index
+from equilearn.roads.shifting import Links, Segments, compare, refresh_all, shift
 from equilearn.roads.swaps import Members, Swaps
 
-#: A link's time follows its tangent until its flow has moved by this share.
-_DRIFT = 0.02
 #: A turn works on the swaps' sums, and then passes what they moved on to the routes.
 _TURNS, _PASSES, _TURN_LEAVES = 6, 50, 0.03
 #: Steps after a turn's first pass are this much longer than Newton's, which speeds slow drifts.
 _BOOST = 1.4
-
-
-class Links(NamedTuple):
-    """Flat views of a bound delay's arrays, and the addresses by which to refresh them."""
-
-    flow: Floats
-    time: Floats
-    slope: Floats
-    anchor: Floats  # the flow at which time and slope were last exact
-    stale: Ints
-    due: Ints
-    refresh: tuple[int, int]
 
 
 class _Work(NamedTuple):
@@ -38,56 +24,11 @@ class _Work(NamedTuple):
     part: Floats  # (members,) each one's part of its base's flow
 
 
-@lean
-def refresh_all(links: Links) -> None:
-    for link in range(len(links.flow)):
-        links.stale[link], links.anchor[link] = link, links.flow[link]
-    links.due[0] = len(links.flow)
-    call(links.refresh, 0)
-
-
 @view
-def _sides(swaps: Swaps, swap: int) -> tuple[Index, Index]:
+def _sides(swaps: Swaps, swap: int) -> Segments:
     edges, at = swaps.edges, np.uint64(2 * swap)
     begin, middle, end = edges[at], edges[at + np.uint64(1)], edges[at + np.uint64(2)]
-    return swaps.links[begin:middle], swaps.links[middle:end]
-
-
-@inner
-def _compare(left: Index, right: Index, links: Links) -> tuple[float, float]:
-    """How much slower the left is, and how fast that falls as flow moves to the right."""
-    time, slope = links.time, links.slope
-    on_left = on_right = rate = 0.0
-    for link in left:
-        on_left += time[link]
-        rate += slope[link]
-    for link in right:
-        on_right += time[link]
-        rate += slope[link]
-    return on_left - on_right, rate
-
-
-@inner
-def _add_flow(side: Index, amount: float, links: Links, stale: int) -> int:
-    flow, time, slope, anchor = links.flow, links.time, links.slope, links.anchor
-    for link in side:
-        now = flow[link] + amount
-        flow[link] = now
-        time[link] += slope[link] * amount
-        if abs(now - anchor[link]) > _DRIFT * anchor[link]:
-            anchor[link], links.stale[stale] = now, link
-            stale += 1
-    return stale
-
-
-@inner
-def _shift_flow(left: Index, right: Index, amount: float, links: Links) -> bool:
-    """Move flow from the left to the right. Returns whether any time has left its tangent."""
-    stale = _add_flow(right, amount, links, _add_flow(left, -amount, links, 0))
-    if stale:
-        links.due[0] = stale
-        call(links.refresh, 0)
-    return stale > 0
+    return Segments(swaps.links[begin:middle], swaps.links[middle:end], swaps.offset[swap])
 
 
 @inner
@@ -133,29 +74,13 @@ def _settle(members: Members, flow: Floats, work: _Work) -> None:
 @inner
 def _level(swaps: Swaps, swap: int, links: Links, work: _Work, least: float, boost: float) -> float:
     """Level one swap if its excess cost is above `least`. Returns that excess cost."""
-    left, right = _sides(swaps, swap)
+    sides = _sides(swaps, swap)
     low, high, now = -work.room[2 * swap + 1], work.room[2 * swap], work.moved[swap]
-    surplus, rate = _compare(left, right, links)
-    surplus += swaps.offset[swap]
+    surplus, rate = compare(sides, links)
     excess = surplus * ((high if surplus > 0 else low) - now)
-    if not excess > least:
-        return excess
-    target, before = min(max(now + boost * surplus / rate, low), high), surplus
-    for _ in range(30):
-        low, high = (now, high) if surplus > 0 else (low, now)
-        bent = _shift_flow(left, right, target - now, links)
-        now = target
-        if not bent:
-            break
-        surplus, rate = _compare(left, right, links)
-        surplus += swaps.offset[swap]
-        if not surplus / before < -0.7:
-            break
-        # The step went far past the balance. Newton's next must stay within what is known.
-        before, target = surplus, now + surplus / rate
-        if not low < target < high:
-            target = (now + (low if surplus < 0 else high)) / 2
-    work.moved[swap] = now
+    if excess > least:
+        target = min(max(now + boost * surplus / rate, low), high)
+        work.moved[swap] = shift(sides, links, surplus, now, target)
     return excess
 
 
@@ -167,8 +92,7 @@ def _take_stock(
     refresh_all(links)
     surplus, room = work.surplus, work.room
     for swap in range(len(swaps.offset)):
-        left, right = _sides(swaps, swap)
-        surplus[2 * swap] = _compare(left, right, links)[0] + swaps.offset[swap]
+        surplus[2 * swap] = compare(_sides(swaps, swap), links)[0]
         surplus[2 * swap + 1], work.moved[swap] = -surplus[2 * swap], 0.0
     _allot(members, flow, work)
     total, active = 0.0, 0
@@ -225,8 +149,10 @@ def balance(members: Members, swaps: Swaps, flow: Floats, links: Links, goal: fl
     work = _Work(
         surplus, room, np.empty(count), np.empty(count, np.uint32), np.empty(len(members.base))
     )
-    for _ in range(_TURNS):
+    for turn in range(_TURNS):
         excess, active = _take_stock(members, swaps, flow, links, work)
+        if turn == 0:  # with many routes to a pair, the swaps see only a small part of its excess
+            goal = min(goal, excess / 10)
         if excess <= goal:
             break
         enough = max(goal / 2, _TURN_LEAVES * excess)

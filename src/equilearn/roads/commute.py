@@ -11,6 +11,7 @@ from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import check_memory
 from equilearn.engine.pointers import Bound
 from equilearn.roads import day
+from equilearn.roads.audit import PLAY_ROUNDING, audit
 from equilearn.roads.events import Conditions
 from equilearn.roads.judge import Judge
 from equilearn.roads.options import exchange, load_options, price_options
@@ -78,15 +79,20 @@ class Commute(Table):
     def outcome(self, rounds: int) -> Variables:
         links, classes = ("link", "replicate"), ("class", "link", "replicate")
         per_vehicle = 1 / self.streams.car_equivalents[:, None, None]
+        vehicles, routes = self.flow * per_vehicle, self.repertoire.store(self.driven)
+        pairs = self.streams.pairs._replace(trips=self.now.trips)
+        answer = self.now.barred, routes, vehicles[..., 0]
+        audit(self.game.roads.network, pairs, *answer, self.seating.workers, PLAY_ROUNDING)
         variables = {
             "final_flow": (links, self.total),
             "final_time": (links, self.time),
             "final_cost": (links, self.cost[0]),
             "average_flow": (links, self.sums[0].sum(axis=0) / (rounds - self.since + 1)),
-            "final_class_flow": (classes, self.flow * per_vehicle),
+            "final_class_flow": (classes, vehicles),
             "final_class_cost": (classes, self.cost),
             "final_believed_cost": (classes, self.believed),
-            **self.repertoire.store(self.driven),
+            "final_closed": (("class", "link"), self.now.barred.astype(np.int8)),
+            **routes,
         }
         last = Judge(self, np.ones(1), {name: now[None] for name, now in self.watched.items()})
         for name in "group_time", "group_cost", "believed_cost", "group_flow":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from equilearn.engine.kernels import Floats
+from equilearn.roads.audit import PLAY_ROUNDING
 from equilearn.roads.totals import beckmann, relative_gap
 
 if TYPE_CHECKING:
@@ -99,7 +100,8 @@ class Judge:
         return least.reshape(len(cost), *cost.shape[2:])
 
     def _gap(self, loads: Floats, cost: Floats) -> Floats:
-        return relative_gap((loads * cost).sum(axis=(0, 1)), self._least(cost).sum(axis=0))
+        paid = (loads * cost).sum(axis=(0, 1))
+        return relative_gap(paid, paid - self._least(cost).sum(axis=0), PLAY_ROUNDING)
 
     def _per_trip(self, total: Floats) -> Floats:
         """From a total for each stream to a mean over each group's trips; NaN if it makes none."""

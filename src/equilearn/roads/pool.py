@@ -9,8 +9,8 @@ from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers, check_memory
 from equilearn.roads.atlas import Atlas
 from equilearn.roads.discovery import ROUTES, STEPS, Findings, Standards, discover
-from equilearn.roads.hierarchy import customize
-from equilearn.roads.tree import Routes, Steps, load, move_stretches, rescale
+from equilearn.roads.hierarchy import Index, customize
+from equilearn.roads.tree import Routes, Steps, load, move_stretches, prune_all, rescale, route_sums
 
 Stretches = TypeVar("Stretches", Steps, Routes)
 
@@ -86,6 +86,18 @@ class RoutePool:
         """Take a copy of the routes of a pool on the same atlas."""
         self.steps = Steps._make(array.copy() for array in other.steps)
         self.routes = Routes._make(array.copy() for array in other.routes)
+
+    def set_routes(
+        self, steps: Steps, size: np.ndarray, end: Index, pair: Index, flow: Floats
+    ) -> None:
+        """Take these routes, `size` for each source in turn, and scale them to the demand."""
+        start = np.r_[0, np.cumsum(size)]
+        self.steps = with_room(steps, steps.size * 3 // 2 + 200)
+        key, row = route_sums(self.steps, start, end, self.layout.key), np.full(len(end), -1, "i4")
+        routes = Routes(start, size, end, pair, flow, np.zeros(len(end)), key, row)
+        self.routes = with_room(routes, size + 2 * np.diff(self.layout.first_pair) + 8)
+        prune_all(self.steps, self.routes)  # so that no new route branches off an illegal one
+        self.rescale()
 
     def rescale(self) -> None:
         """Make each pair's route flows sum to its demand, as after some were closed."""

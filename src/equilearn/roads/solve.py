@@ -62,7 +62,7 @@ def solve(
         gaps = assignment.gaps
 
         def stop() -> str:
-            report(-math.log10(gaps[-1]))
+            report(-math.log10(max(gaps[-1], 1e-16)))
             return (
                 "interrupted" if pressed.is_set() else "capped" * (time.perf_counter() >= deadline)
             )
@@ -95,11 +95,10 @@ def _summarise(
     flow, vehicles = loads.sum(axis=0), loads / roads.car_equivalents[:, None]
     times, slope = network.delay.evaluate(flow)
     cost, cheapest = times + roads.fixed_cost, assignment.pool.found.cheapest
+    stored, workers = store_routes(assignment.pool), assignment.pool.workers
+    assignment.check(stored)
     if objective == "system":  # the search went by marginal costs
-        open_cost = np.where(roads.barred, np.inf, cost)
-        cheapest = np.concatenate(
-            [atlas.cheapest(*priced, assignment.pool.workers) for priced in enumerate(open_cost)]
-        )
+        cheapest = atlas.cheapest_of_all(np.where(roads.barred, np.inf, cost), workers)
     variables = {
         "flow": ("link", flow),
         "time": ("link", times),
@@ -109,7 +108,7 @@ def _summarise(
         "class_cost": (("class", "link"), cost),
         "pair_cheapest": ("pair", cheapest),
         "relative_gap": ("sweep", gaps),
-        **store_routes(assignment.pool),
+        **stored,
     }
     totals: dict[str, Floats] = {
         "objective": beckmann(network.delay, loads, roads.fixed_cost),

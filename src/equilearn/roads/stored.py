@@ -8,11 +8,11 @@ import xarray as xr
 
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import Variables
-from equilearn.engine.kernels import Floats
+from equilearn.engine.kernels import Floats, kernel
 from equilearn.roads.atlas import Atlas
 from equilearn.roads.network import Network, positions
 from equilearn.roads.pool import RoutePool, with_room
-from equilearn.roads.tree import Steps, route_sums
+from equilearn.roads.tree import Steps, route_sums, steps_of
 
 
 def store_routes(pool: RoutePool) -> Variables:
@@ -62,7 +62,8 @@ class StoredRoutes:
             and (self.steps.start[-1], self.start[-1]) == (len(parent), len(self.end))
             and link.max() < data.sizes["link"]
             and (self.pair < data.sizes["pair"]).all()
-            and (np.maximum.reduceat(parent, self.steps.start[:-1]) < size).all()
+            and np.isfinite(self.flow).all()
+            and _parents_come_first(self.steps)
             and (self.end < np.repeat(size, self.size)).all()
         )
         if not sound:
@@ -80,41 +81,57 @@ class StoredRoutes:
             return total / np.bincount(self.pair, self.flow, pairs)
 
 
-def restore_routes(pool: RoutePool, data: xr.Dataset, names: Sequence[str]) -> None:
-    """Fill a new pool with a result's routes, for the pairs that both have.
+@kernel
+def _parents_come_first(steps: Steps) -> bool:
+    in_order = True
+    for source in range(len(steps.size)):
+        parent, _ = steps_of(steps, source)
+        for step in range(1, len(parent)):
+            in_order &= parent[step] < step
+    return in_order
 
-    `names` is the stored class to follow for each of the pool's. Flows still need rescaling.
+
+def restore_routes(pool: RoutePool, data: xr.Dataset, names: Sequence[str]) -> None:
+    """Fill a new pool with those routes of a result that still serve one of its pairs.
+
+    `names` is the stored class to follow for each of the pool's. A pair may be left without any.
     """
     stored, atlas = StoredRoutes(data), pool.atlas
     check_links(atlas.network, data)
     stored_pair = _match_pairs(atlas, data, names)
+    stored_source = np.repeat(np.arange(len(stored.size)), stored.size)
     # All pairs of a source match pairs of one stored source, if any.
     source_of_pair = np.full(data.sizes["pair"] + 1, -1)
-    source_of_pair[stored.pair] = np.repeat(np.arange(len(stored.size)), stored.size)
+    source_of_pair[stored.pair] = stored_source
     first_pair = atlas.layout.first_pair
     source = np.maximum.reduceat(source_of_pair[stored_pair], first_pair[:-1])
-    size = np.where(source >= 0, stored.steps.size[source], 1)
-    steps = stored.steps._replace(start=stored.steps.start[source.clip(0)], size=size)
-    pool.steps = with_room(steps._replace(start=np.r_[steps.start, 0]), size * 3 // 2 + 200)
+    steps = stored.steps._replace(
+        start=np.r_[stored.steps.start[source.clip(0)], 0],
+        size=np.where(source >= 0, stored.steps.size[source], 1),
+    )
 
     used = np.flatnonzero(stored.flow > 0)
     used = used[np.argsort(stored.pair[used], kind="stable")]
     counts = np.bincount(stored.pair[used], minlength=data.sizes["pair"] + 1)
     taken = used[stretch_positions((np.cumsum(counts) - counts)[stored_pair], counts[stored_pair])]
     pair = np.repeat(np.arange(len(stored_pair), dtype=np.uint32), counts[stored_pair])
-    size = np.add.reduceat(counts[stored_pair], first_pair[:-1])
-    routes = pool.routes._replace(
-        start=np.r_[0, np.cumsum(size)],
-        size=size,
-        end=stored.end[taken],
-        pair=pair,
-        flow=stored.flow[taken],
-        cost=np.zeros(len(taken)),
-        key=stored.sums(atlas.layout.key)[taken],
-        row=np.full(len(taken), -1, np.int32),
-    )
-    pool.routes = with_room(routes, size + 2 * np.diff(first_pair) + 8)
-    pool.rescale()
+    owner = np.repeat(np.arange(len(source)), np.diff(first_pair))[pair]
+    origin, destination = (zone[taken] for zone in _zones_joined(stored, atlas.network))
+    fits = (origin == atlas.pairs.origin[pair]) & (destination == atlas.pairs.destination[pair])
+    fits &= stored_source[taken] == source[owner]
+    taken, size = taken[fits], np.bincount(owner[fits], minlength=len(source))
+    pool.set_routes(steps, size, stored.end[taken], pair[fits], stored.flow[taken])
+
+
+def _zones_joined(stored: StoredRoutes, network: Network) -> tuple[np.ndarray, np.ndarray]:
+    """The zones in which each route now starts and ends; -1 if it passes a node that it may not."""
+    last_step = np.repeat(stored.steps.start[:-1], stored.size) + stored.end
+    zone_of, closed = network.zone_of.astype(np.int64), (~network.through).astype(np.int64)
+    last_node = network.head[stored.steps.link[last_step]]
+    legal = stored.sums(closed[network.head]) == closed[last_node]
+    # The differences along a route add up to that between its ends.
+    origin = zone_of[last_node] - stored.sums(zone_of[network.head] - zone_of[network.tail])
+    return np.where(legal, origin, -1), zone_of[last_node]
 
 
 def check_links(network: Network, data: xr.Dataset) -> None:

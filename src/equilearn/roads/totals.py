@@ -3,6 +3,7 @@
 import numpy as np
 
 from equilearn.engine.kernels import Floats
+from equilearn.roads.audit import ROUNDING, refuse_answer
 from equilearn.roads.delay import Delay
 
 
@@ -11,6 +12,14 @@ def beckmann(delay: Delay, flow: Floats, fixed_cost: Floats) -> Floats:
     return delay.integral(flow.sum(axis=0).T).sum(axis=-1).T + (flow * fixed_cost).sum(axis=(0, 1))
 
 
-def relative_gap(paid: Floats, least: Floats) -> Floats:
-    """1 - least / paid, which only rounding can make negative. It is 0 where nothing is paid."""
-    return np.maximum(paid - least, 0.0) / np.where(paid > 0, paid, 1.0)
+def relative_gap(
+    paid: Floats | float, excess: Floats | float, rounding: float = ROUNDING
+) -> Floats:
+    """The share of what is paid that the cheapest routes would save, or 0 where nothing is paid.
+
+    Flows that make their trips cannot cost less than the cheapest routes, but for rounding.
+    """
+    gap = excess / np.where(paid > 0, paid, 1.0)
+    if not gap.min() >= -rounding:
+        raise refuse_answer(f"its relative gap is {gap.min():.3g}, and cannot be below 0")
+    return np.maximum(gap, 0.0)

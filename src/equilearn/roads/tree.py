@@ -106,6 +106,13 @@ def longest(size: np.ndarray, first: int, last: int) -> int:
 
 
 @kernel
+def prune_all(steps: Steps, routes: Routes) -> None:
+    place = np.empty(longest(steps.size, 0, len(steps.size)), np.uint32)
+    for source in range(len(steps.size)):
+        prune(steps, routes, source, place)
+
+
+@kernel
 def load(steps: Steps, routes: Routes, first: int, last: int, links: int) -> Floats:
     """The flow that the routes of the sources `first` to `last - 1` put on each link."""
     flow, carried = np.zeros(links), np.zeros(longest(steps.size, first, last))
