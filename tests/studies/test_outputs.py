@@ -119,6 +119,7 @@ def test_a_result_that_was_only_touched_or_removed_is_replaced(earlier, result, 
     "command",
     [
         "learn braess --start alias.nc",
+        "solve braess --start out/result.nc",
         "run braess --set game.reference=out/result.nc",
         "sweep braess --vary game.start=equilibrium,out/result.nc",
         "solve braess out/skims.csv",

@@ -63,6 +63,8 @@ class Roads:
         self.barred = np.array([network.select(traffic.barred) for traffic in self.classes])
         self.car_equivalents = np.array([float(c.car_equivalents) for c in self.classes])
         self.balance = dict.fromkeys(("read", "assigned", "intrazonal", "dropped"), 0.0)
+        #: For each class, the ids of the origins and destinations without a route, and the trips.
+        self._dropped: list[tuple[np.ndarray, np.ndarray, Floats]] = []
         parts = [self._pairs(index, traffic) for index, traffic in enumerate(self.classes)]
         self.pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
         if not len(self.pairs.trips):
@@ -73,18 +75,29 @@ class Roads:
         *,
         network: Network | None = None,
         demand: Demand | Traffic | Sequence[Traffic] | None = None,
+        drop_unreachable: bool = False,
     ) -> "Roads":
-        """The same problem with another network or other classes. A `Demand` keeps the factors."""
+        """The same problem with another network or other classes. A `Demand` keeps the factors.
+
+        A change that takes away a pair's last route is refused unless `drop_unreachable` is given
+        here, since its trips would look like a saving.
+        """
         if isinstance(demand, Demand):
             if len(self.classes) > 1:
                 raise InputError("These roads have several classes: give a Traffic for each.")
             demand = replace(self.classes[0], demand=demand)
-        return Roads(
+        other = Roads(
             network or self.network,
             demand or self.classes,
-            drop_unreachable=self.drop_unreachable,
+            drop_unreachable=self.drop_unreachable or drop_unreachable,
             notes=self.notes,
         )
+        if not drop_unreachable and (stranded := self._could_carry(other)):
+            raise InputError(
+                f"The change leaves {stranded:,.10g} trips without the route that they had. To "
+                "leave them out, give drop_unreachable=True to changed."
+            )
+        return other
 
     def describe(self) -> dict[str, Any]:
         """What was read and assumed, for a result's metadata."""
@@ -99,6 +112,18 @@ class Roads:
             "demand": dict(self.balance),
             "notes": list(self.notes),
         }
+
+    def _could_carry(self, other: "Roads") -> float:
+        """How many of the trips that `other` dropped have a route on these roads."""
+        names, total = [traffic.name for traffic in self.classes], 0.0
+        for traffic, (*ends, trips) in zip(other.classes, other._dropped, strict=True):
+            if len(trips):
+                origin, destination = (positions(self.network.zones, ids) for ids in ends)
+                known = np.flatnonzero((origin >= 0) & (destination >= 0))
+                barred = self.barred[names.index(traffic.name) if traffic.name in names else 0]
+                joined = connected(self.network, ~barred, origin[known], destination[known])
+                total += float(trips[known][joined].sum())
+        return total
 
     def _fixed_cost(self, traffic: Traffic) -> Floats:
         network = self.network
@@ -139,6 +164,7 @@ class Roads:
                 f"({trips[~joined].sum():,.10g} trips). Add the missing links, or leave these "
                 "trips out with --drop-unreachable (drop_unreachable in Python and scenarios)."
             )
+        self._dropped.append((zones[origin[~joined]], zones[destination[~joined]], trips[~joined]))
         self.balance["dropped"] += float(trips[~joined].sum())
         self.balance["assigned"] += float(trips[joined].sum())
         kind = np.full(joined.sum(), index, np.int32)

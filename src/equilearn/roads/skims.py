@@ -3,31 +3,76 @@
 import numpy as np
 import xarray as xr
 
+from equilearn.engine.errors import InputError
+from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import check_memory
 from equilearn.engine.result import Result
 from equilearn.roads.hierarchy import build_hierarchy, customize
 from equilearn.roads.roads import Roads
 from equilearn.roads.search import skim
+from equilearn.roads.stored import check_links
 from equilearn.roads.tables import by_link
 
 
 def skim_matrix(roads: Roads, result: Result) -> xr.DataArray:
-    """The cheapest cost by (class, origin, destination) at a result's link times; inf for no route.
+    """The cheapest cost by (class, origin, destination) in a result; inf for no route.
 
+    The costs of a run are those of its last round, with the tolls and closures of that round. If
+    they differ between groups, each group's part of each class has its own matrix.
     It covers all zones if the network names any, and else those with trips.
     """
     network, pairs = roads.network, roads.pairs
     zones = np.arange(len(network.zones), dtype=np.int32)
     if not network.zones_declared:
         zones = np.union1d(pairs.origin, pairs.destination)
-    count, costs = len(zones), by_link(result, "time") + roads.fixed_cost
+    count, (names, costs) = len(zones), _costs_by_class(roads, result)
     check_memory(count**2 * (8.0 * len(costs) + 12), "The skim matrix", "Use the table of skims.")
     hierarchy, each = build_hierarchy(network, zones), np.arange(count, dtype=np.int32)
     first, destination = np.arange(count + 1, dtype=np.int32) * count, np.tile(each, count)
     matrix = np.empty((len(costs), count, count))
-    for values, cost in zip(matrix, np.where(roads.barred, np.inf, costs), strict=True):
+    for values, cost in zip(matrix, costs, strict=True):
         values.flat[:] = skim(hierarchy, customize(hierarchy, cost), each, first, destination)
         np.fill_diagonal(values, 0.0)
     ids = network.zones[zones]
-    coords = {"class": [c.name for c in roads.classes], "origin": ids, "destination": ids}
+    coords = {"class": names, "origin": ids, "destination": ids}
     return xr.DataArray(matrix, coords, list(coords), name="cost")
+
+
+def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats]:
+    """The classes' names, and their costs by (class, link), which are inf on closed links."""
+    data, names = result.data, [traffic.name for traffic in roads.classes]
+    _check_same_roads(roads, result)
+    costs = by_link(result, "class_cost").reshape(-1, *roads.barred.shape)  # by group first
+    closed = roads.barred
+    if "final_closed" in data:
+        closed = closed | data["final_closed"].values.reshape(costs.shape).astype(bool)
+    elif any(
+        _is_closure_in_force(event, result) for event in result.meta["game"].get("events", ())
+    ):
+        raise InputError("This result does not say which links were closed. Play the run again.")
+    costs = np.where(closed, np.inf, costs)
+    if (costs == costs[0]).all():
+        return names, costs[0]
+    return data["class"].values.tolist(), costs.reshape(-1, costs.shape[-1])
+
+
+def _is_closure_in_force(event: dict, result: Result) -> bool:
+    end = result.meta["rounds"]
+    return event["kind"] == "closure" and event["first"] <= end <= (event["last"] or end)
+
+
+def _check_same_roads(roads: Roads, result: Result) -> None:
+    data, facts = result.data, roads.network.coords()
+    check_links(roads.network, data)
+    differing = [
+        name
+        for name in ("capacity", "free_time", "length", "toll")
+        if not np.allclose(data[name].values, facts[name][1], rtol=1e-12, atol=0)
+    ]
+    if data.sizes["class"] != len(roads.classes) * data.sizes.get("group", 1):
+        differing.append("classes")
+    if differing:
+        raise InputError(
+            f"The result is not one of these roads: they differ in {' and '.join(differing)}. "
+            "Give the roads that were solved or played."
+        )

@@ -11,6 +11,7 @@ import pandas as pd
 from equilearn.engine.files import PathLike
 from equilearn.formats.export_omx import write_omx
 from equilearn.formats.export_tables import write_csv
+from equilearn.roads.lasting import lasting_roads
 from equilearn.roads.roads import Roads
 from equilearn.roads.skims import skim_matrix
 from equilearn.roads.solution import Solution
@@ -55,9 +56,11 @@ def _routes(solution: Solution) -> pd.DataFrame:
 
 
 def roads_of(scenario: Scenario) -> Roads:
+    """The scenario's roads, as its groups and its lasting events leave them."""
     plan = cast(Plan, scenario.plan())
     with scenario.named():
-        return plan.game.roads()
+        events = [keys.event() for keys in plan.events]
+        return lasting_roads(plan.game.roads(), plan.groups(), events, plan.rounds)
 
 
 def solve_scenario(

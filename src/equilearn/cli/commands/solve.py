@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from typer import Context, Exit, Option
 
 from equilearn.cli import options
-from equilearn.cli.app import FELL_SHORT
+from equilearn.cli.app import FELL_SHORT, INTERRUPTED
 
 
 def solve(
@@ -52,7 +52,7 @@ def solve(
 
     scenario = road_scenario(context.params)
     tables = solving.Tables(routes, skims, omx, select_link or ())
-    delivery = Delivery(out, as_json, geojson, tntp)
+    delivery = Delivery(out, as_json, geojson, tntp).sparing(scenario, start)
     delivery.check(True, tables.names())
     with compile_notice():
         roads = solving.roads_of(scenario)
@@ -64,4 +64,4 @@ def solve(
         )
         delivery.deliver(solution, tables.writers(roads, solution))
     if solution.status != "converged":
-        raise Exit(FELL_SHORT)
+        raise Exit(INTERRUPTED if solution.status == "interrupted" else FELL_SHORT)

@@ -55,9 +55,11 @@ class Plan(BasePlan):
         """The tolerance with which to compare the run with an undisturbed one, if at all."""
         return self.recovery_tolerance if self.resilience else None
 
+    def groups(self) -> list[Group]:
+        return _groups(self.players or [Player()])
+
     def build(self) -> Setup:
-        keys, players = self.game, self.players or [Player()]
-        groups = _groups(players)
+        keys, players, groups = self.game, self.players or [Player()], self.groups()
         rules = {group.name: p.learner() for group, p in zip(groups, players, strict=True)}
         roads = keys.roads()
         solutions = {
