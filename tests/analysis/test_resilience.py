@@ -158,6 +158,20 @@ def test_cut_through_is_a_share_of_distance_and_keeps_its_peak():
     assert arterial["peak_share"] == 1
 
 
+def test_the_peak_share_needs_no_history_by_link():
+    groups = [el.Group("a", 0.5), el.Group("b", 0.5, reconsider=0.1)]
+    game = el.RoutingGame(CORRIDOR, events=[el.Toll([1], 3, rounds=(30, 40))], groups=groups)
+    whole, lean = (
+        el.play(game, el.Hedge(0.02), 100, record=el.Record(every=1, keep=keep))
+        for keep in (None, ["relative_gap"])
+    )
+    spent = (whole.data.group_flow * whole.data.time).values[29:, 0]
+    peaks = (spent / spent.sum(axis=-1, keepdims=True)).max(axis=0).T[::-1].ravel()
+    histories_only = el.Result(whole.data.drop_vars("peak_type_share"), whole.meta)
+    for result in lean, histories_only:
+        assert_allclose(cut_through_table(result)["peak_share"], peaks)
+
+
 def test_the_chart_of_a_long_run_shows_an_event_of_one_round():
     chart = charts(disturbed(el.Closure([1], rounds=(777, 777)), rounds=2000))[0]
     assert len(chart.x) <= 400 and np.max(chart.lines[0].mean) == approx(DETOUR)
@@ -167,10 +181,10 @@ def test_a_scenario_with_events_states_its_resilience(tmp_path):
     ran = equilearn("run", "braess-closure", "--out", tmp_path)
     found = json.loads((tmp_path / "summary.json").read_text())["resilience"]
     assert found["summed_excess"] < 100 * (498 - 552) + 1
-    words = "Traffic recovered as soon as the events ended."
+    words = f"Traffic recovered {found['rounds_to_recover']} rounds after the events ended."
     assert words in ran.out and words in (tmp_path / "report.html").read_text()
     loose = summary_of("run", "braess-closure", "--set", "recovery_tolerance=0.05")["resilience"]
-    assert loose["recovery_band"] == approx(0.05 * 552)
+    assert loose["rounds_to_recover"] < found["rounds_to_recover"]
     assert "resilience" not in summary_of("run", "braess-closure", "--set", "resilience=false")
 
 

@@ -39,6 +39,9 @@ _STRAIGHT = 1.05
 _SMALL_FALL = 0.2
 #: A gap that falls more slowly than rounds to this power takes 100 times the rounds to halve.
 _LEVEL = -0.15
+#: A relative gap cannot exceed 1, so wild swings seem to calm as they leave that ceiling. Above
+#: this gap, only a recent fall counts.
+_WILD = 0.1
 #: A size that keeps this share of itself has not shrunk.
 _MUCH_THE_SAME = 0.9
 #: Play explodes if each doubling of the rounds widens it so many times. A steady drift gives 2.
@@ -182,10 +185,13 @@ def _course(run: Trace) -> Literal["falling", "level", "unclear"]:
     # The long stretch has more records, and the recent one less of the way in from the start.
     long, recent = trend(run, 1 / 32), trend(run, 1 / 4)
     level_lately = recent.power - recent.doubt > _LEVEL
-    all_along = long.power + long.doubt < _LEVEL and recent.power < 0 and not level_lately
-    if all_along or recent.power + recent.doubt < _LEVEL:
+    if recent.power + recent.doubt < _LEVEL:
         return "falling"
-    return "level" if level_lately or long.power - long.doubt > _LEVEL else "unclear"
+    if level_lately or (run.kind == "roads" and np.median(run.gap[run.stretch(1 / 2)]) > _WILD):
+        return "level"
+    if long.power + long.doubt < _LEVEL and recent.power < 0:
+        return "falling"
+    return "level" if long.power - long.doubt > _LEVEL else "unclear"
 
 
 def _of_steady_play(run: Trace) -> Status:

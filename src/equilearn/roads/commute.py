@@ -14,6 +14,7 @@ from equilearn.roads import day
 from equilearn.roads.audit import PLAY_ROUNDING, audit
 from equilearn.roads.events import Conditions
 from equilearn.roads.judge import Judge
+from equilearn.roads.link_types import LinkTypes
 from equilearn.roads.options import exchange, load_options, price_options
 
 if TYPE_CHECKING:
@@ -39,6 +40,11 @@ class Commute(Table):
         check_memory(needed, "The daily record", "Play fewer rounds, or shorten the lags.")
         self.archives = [np.zeros((lag + 1, self.total.size)) for lag in lags]
         self.diary = np.zeros((days, 3, shape[0], shape[2]))
+        network, self.types = game.roads.network, None
+        if game.events and network.link_type is not None:
+            self.types = LinkTypes(network.link_type, network.length)
+            by_type = len(self.streams.groups), len(self.types.names), seating.width
+            self.peak_type_share = np.full(by_type, np.nan)
         self._set_conditions(1)
         self.congest(0)
         self.believed[:] = np.maximum(self.time + self.charge + self.now.false_cost[..., None], 0)
@@ -74,6 +80,8 @@ class Commute(Table):
         self, rounds: np.ndarray, seen: Mapping[str, Floats], wanted: Collection[str]
     ) -> dict[str, Floats]:
         judge = Judge(self, rounds - self.since + 1, seen)
+        if self.types and rounds[0] >= min(event.first for event in self.game.events):
+            self.peak_type_share = np.fmax(self.peak_type_share, judge.peak_type_share(self.types))
         return {name: np.moveaxis(getattr(judge, name)(), -2, 0) for name in wanted}
 
     def outcome(self, rounds: int) -> Variables:
@@ -99,6 +107,8 @@ class Commute(Table):
             values = getattr(last, name)()[..., 0, :]
             dims = ("group", "link")[: values.ndim - 1]
             variables[f"final_group_{name.removeprefix('group_')}"] = ((*dims, "replicate"), values)
+        if self.types:
+            variables["peak_type_share"] = (("group", "type", "replicate"), self.peak_type_share)
         if self.game.daily:
             entries = self.diary[:rounds].transpose(1, 2, 0, 3) * per_vehicle
             for name, values in zip(("travel_time", "cost", "stranded"), entries, strict=True):

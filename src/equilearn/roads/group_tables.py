@@ -5,8 +5,8 @@ import pandas as pd
 import xarray as xr
 
 from equilearn.engine.errors import InputError
-from equilearn.engine.kernels import Floats
 from equilearn.engine.result import Result
+from equilearn.roads.link_types import LinkTypes
 
 
 def _of_learning(result: Result) -> xr.Dataset:
@@ -46,33 +46,25 @@ def cut_through_table(result: Result) -> pd.DataFrame:
     data = _of_learning(result)
     if not link_types(result):
         raise InputError("The network's links have no types. Give it a link_type for each.")
-    kind, names = pd.factorize(data["link_type"].values, sort=True)
-    length = data["length"].values
-
-    def by_type(flow: Floats, weight: Floats) -> Floats:
-        """From (replicate, group, link) and (replicate, link) or (link,) to (type, group)."""
-        driven = (flow * weight[..., None, :]).mean(axis=0)
-        return np.column_stack([np.bincount(kind, row, len(names)) for row in driven])
-
-    def share(flow: Floats, time: Floats) -> Floats:
-        driven = by_type(flow, length if length.any() else time)
-        return driven / np.where(driven.any(axis=0), driven.sum(axis=0), np.nan)
-
+    types = LinkTypes(data["link_type"].values, data["length"].values)
     flow, time = data["final_group_flow"].values, data["final_time"].values
     columns = {
-        "distance": by_type(flow, length),
-        "time": by_type(flow, time),
-        "share": share(flow, time),
+        "distance": types.total(flow, types.length),
+        "time": types.total(flow, time),
+        "share": types.share(flow, time),
     }
     if "undisturbed_group_flow" in data:
         calm = data["undisturbed_group_flow"].values, data["undisturbed_time"].values
-        columns["undisturbed_share"] = share(*calm)
+        columns["undisturbed_share"] = types.share(*calm)
     history = "flow" if flow.shape[1] == 1 else "group_flow"
-    if (events := result.meta["game"]["events"]) and history in data and "time" in data:
+    if "peak_type_share" in data:
+        columns["peak_share"] = np.fmax(columns["share"], data["peak_type_share"].values)
+    elif (events := result.meta["game"]["events"]) and history in data and "time" in data:
+        # A stored run may have only the histories.
         since = data["round"].values >= min(event["first"] for event in events)
         rounds = zip(data[history].values[since], data["time"].values[since], strict=True)
-        shares = [share(flows.reshape(flow.shape), times) for flows, times in rounds]
+        shares = [types.share(flows.reshape(flow.shape), times) for flows, times in rounds]
         columns["peak_share"] = np.fmax.reduce([columns["share"], *shares])
-    groups = data["group"].values
+    groups, names = data["group"].values, types.names
     labels = {"link_type": names.repeat(len(groups)), "group": np.tile(groups, len(names))}
-    return pd.DataFrame(labels | {name: values.ravel() for name, values in columns.items()})
+    return pd.DataFrame(labels | {name: by.mean(axis=0).T.ravel() for name, by in columns.items()})

@@ -8,6 +8,7 @@ import numpy as np
 
 from equilearn.engine.kernels import Floats
 from equilearn.roads.audit import PLAY_ROUNDING
+from equilearn.roads.link_types import LinkTypes
 from equilearn.roads.totals import beckmann, relative_gap
 
 if TYPE_CHECKING:
@@ -80,6 +81,11 @@ class Judge:
 
     def group_flow(self) -> Floats:
         return self.streams.by_group(self.loads)
+
+    def peak_type_share(self, types: LinkTypes) -> Floats:
+        """(group, type, replicate) the largest share in these rounds."""
+        flow, time = self.group_flow().transpose(2, 3, 0, 1), self.time().transpose(1, 2, 0)
+        return np.moveaxis(np.fmax.reduce(types.share(flow, time)), 0, -1)
 
     def distance(self) -> Floats:
         """The sum over links of |flow - the reference's|, as a share of the reference's sum."""
