@@ -33,7 +33,8 @@ def test_shown_output_is_replaced_by_what_was_printed_since_the_last():
 
 
 def test_the_api_page_lists_the_public_names():
-    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "api.md").read_text("utf-8")))
+    names = (ROOT / "docs" / "api.md").read_text("utf-8").partition("\n## ")[0]
+    listed = set(re.findall(r"`(\w+)`", names))
     assert listed - {"ValueError"} == set(el.__all__)
 
 
