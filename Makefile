@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench check-install
+.PHONY: demo test lint docs bench check-install
 
 demo: .venv/.base
 	$(BIN)/equilearn run city --out out/city
@@ -17,6 +17,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Rewrites the figures in the docs from their examples. Some pages need EQUILEARN_DATA.
+docs: .venv/.dev
+	$(BIN)/python scripts/update_docs.py
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks

@@ -21,12 +21,13 @@ CITIES = {
     "Chicago Sketch": ("tntp/Chicago-Sketch/ChicagoSketch", 0.02, 0.04),
     "Berlin-Center": ("tntp/Berlin-Center/berlin-center", 0, 0),
     "Austin": ("tap-b/Austin_sdb", 0, 0),
+    "Austin, morning": ("tntp/Austin/Austin", 0, 0),
     "Philadelphia": ("tntp/Philadelphia/Philadelphia", 0, 0),
 }
 
 
 def files(name):
-    return [next(data_folder().glob(f"{CITIES[name][0]}_{part}.*")) for part in ("net", "trips")]
+    return [next(data_folder().glob(f"{CITIES[name][0]}_{part}[._]*")) for part in ("net", "trips")]
 
 
 def load(name):
