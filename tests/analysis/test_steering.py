@@ -112,7 +112,7 @@ def test_known_routes_carry_each_of_their_solutions(sioux_falls):
         ({"rounds": 10**9}, "rounds must be at most"),
         ({"method": "best"}, "method must be"),
         ({"start": "cold"}, "start must be"),
-        ({"step": el.Adaptive()}, "must know the step"),
+        ({"step": el.Adaptive()}, "step must be a finite number or a Schedule"),
     ],
 )
 def test_bad_settings_are_refused(settings, words):

@@ -139,3 +139,10 @@ def test_a_copy_of_a_judge_samples_the_same_draws(duplicate):
     other = duplicate(judge)
     for action in [1, 2], [7, 3]:
         assert_array_equal(other.payoffs(action), judge.payoffs(action))
+
+
+@each_way
+def test_a_copy_of_a_controller_prices_another_plan_as_the_original_does(duplicate):
+    controller = el.Controller(el.EXAMPLES["corridor"](), 0.3, 5, method="greedy")
+    other, plan = duplicate(controller), controller.plan[:, ::-1].copy()
+    assert_array_equal(other.course.costs(plan), controller.course.costs(plan))

@@ -109,7 +109,7 @@ def test_quickselect_reads_each_weight_a_bounded_number_of_times(size, order):
         (lambda: Tsallis(3), "at most 2"),
         (lambda: MirrorMap(math.exp, math.sqrt), "give back"),
         (lambda: MirrorMap(lambda u: -u, lambda x: -x), "increasing"),
-        (lambda: MirrorMap(1, 2), "two functions"),
+        (lambda: MirrorMap(1, 2), "potential must be a function"),
         (lambda: el.Euclidean().project([0.5, 0.5], [1]), "2 finite numbers"),
         (lambda: el.MirrorDescent(geometry="entropic"), "geometry"),
     ],

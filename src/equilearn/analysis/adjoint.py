@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from equilearn.analysis.rehearsal import Rehearsal
+from equilearn.engine.copying import HoldsViews
 from equilearn.engine.kernels import Floats, Ints, lean
-from equilearn.engine.loop import loop_over
+from equilearn.engine.loop import Loop
 from equilearn.engine.machine import check_memory
 from equilearn.engine.pointers import Bound
 from equilearn.roads import day
@@ -94,7 +95,7 @@ def _step_back(tape: _Tape, back: int) -> None:
             adjoint[i] += (1 - share) * learned[i] * (price[i] - mean)
 
 
-class Course:
+class Course(HoldsViews):
     """The rounds of a game of one group. Plans and gradients are (round, route)."""
 
     def __init__(
@@ -141,7 +142,7 @@ class Course:
         drive = [Bound(_mix, tape), load, add_up, congest, Bound(_tally, tape)]
         back = [load_back, add_up, Bound(_weigh_links, tape), price, Bound(_step_back, tape)]
         self._stages = drive, [*drive, price, *learners.stages], back
-        self._drive, self._play, self._back = map(loop_over, self._stages)
+        self._drive, self._play, self._back = map(Loop, self._stages)
 
     def restart(self) -> None:
         self._learners.restart(self.start)

@@ -14,7 +14,7 @@ from scipy.special import softmax, stdtrit
 
 from equilearn.analysis.rehearsal import Rehearsal
 from equilearn.engine.kernels import Floats, lean
-from equilearn.engine.loop import loop_over
+from equilearn.engine.loop import Loop
 from equilearn.engine.pointers import Bound
 from equilearn.engine.rule import Rule
 
@@ -84,7 +84,7 @@ class Model:
             arrays = np.zeros((rounds, width)), self._loss, np.zeros((rounds, options, width))
             self._replay = _Replay(*arrays, players.shares, players.loss)
             self._stages = [Bound(_feed, self._replay), *players.stages]
-            self._loop = loop_over(self._stages)
+            self._loop = Loop(self._stages)
 
     def shares(self, point: Floats) -> Floats:
         """What is expected in each round. A chained model takes the first as it was seen."""

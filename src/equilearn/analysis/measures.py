@@ -5,12 +5,14 @@ from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import Run
 from equilearn.games.simplex import total_gap
 from equilearn.rules.entropic import Entropic
 from equilearn.rules.geometry import Euclidean, Geometry
@@ -22,26 +24,25 @@ _RECORDED_GAPS = {"action": ("relative_gap", "gap"), "average": ("average_gap",)
 
 def history(result: Result, of: Play, game: Game | None = None) -> xr.DataArray:
     """The recorded play, as (round, replicate, option or coordinate)."""
-    if of not in ("action", "estimate", "average"):
-        raise InputError(f"of must be 'action', 'estimate' or 'average', not {of!r}.")
     if of not in result.data:
         raise InputError(
-            f"This run did not record {of!r}. Name it in Record(keep=...). "
+            f"The run of this result did not record {of!r}. Name it in Record(keep=...). "
             "Road networks that discover their routes record nothing by route."
         )
     if game is not None and game.space.rows != result.data[of].shape[-1]:
-        raise InputError("This run was not played on this game: their sizes differ.")
+        raise InputError("result is not of a run on this game: their sizes differ.")
     return result.data[of]
 
 
 def true_loss(game: Game) -> Callable[[Floats], Floats]:
     """A game's function from all players' shares to the loss of each option."""
-    if not (isinstance(game, Game) and game.fixed_options and hasattr(game, "loss")):
+    if not (game.fixed_options and hasattr(game, "loss")):
         raise InputError("This needs a game on simplices whose options stay the same.")
     return game.loss
 
 
-def nash_gap(result: Result, game: Game | None = None, of: Play = "action") -> xr.DataArray:
+@checked
+def nash_gap(result: Run, game: Game | None = None, of: Play = "action") -> xr.DataArray:
     """What players could gain by moving alone, as (round, replicate). It is 0 at an equilibrium.
 
     Without `game` it is the recorded gap, which on roads is the relative gap. With `game` it is
@@ -51,9 +52,7 @@ def nash_gap(result: Result, game: Game | None = None, of: Play = "action") -> x
         for name in _RECORDED_GAPS.get(of, ()):
             if name in result.data:
                 return result.data[name]
-        raise InputError(
-            f"This run recorded no gap of its {of}. Give its game, with fixed options."
-        )
+        raise InputError(f"result holds no gap of its {of}. Give its game, with fixed options.")
     play = history(result, of, game)
     if game.space.kind == "box":
         from equilearn.analysis.box_judge import BoxJudge
@@ -65,7 +64,8 @@ def nash_gap(result: Result, game: Game | None = None, of: Play = "action") -> x
     return _by_round(play, gaps, "gap")
 
 
-def regret(result: Result, game: Game | None = None) -> xr.DataArray:
+@checked
+def regret(result: Run, game: Game | None = None) -> xr.DataArray:
     """Each player's mean loss so far, less that of its best fixed action in hindsight.
 
     On simplices and roads it is recorded, and counts every round. In boxes it needs the `game`,
@@ -75,7 +75,7 @@ def regret(result: Result, game: Game | None = None) -> xr.DataArray:
     if "regret" in result.data:
         return result.data["regret"]
     if game is None or game.space.kind != "box":
-        raise InputError("This run recorded no regret. Keep it in Record, or give a box's game.")
+        raise InputError("result holds no regret. Keep it in Record, or give a box's game.")
     play = history(result, "action", game)
     from equilearn.analysis.box_judge import BoxJudge
 
@@ -104,24 +104,22 @@ def _box_regret(expected: Any, actions: Floats, weights: Floats) -> Floats:
     return gains(best.x)
 
 
+@checked
 def bregman_distance(
-    result: Result, target: ArrayLike, geometry: Geometry | None = None, of: Play = "estimate"
+    result: Run, target: Stacked, geometry: Geometry | None = None, of: Play = "estimate"
 ) -> xr.DataArray:
     """D(target, x) summed over the players, as (round, replicate).
 
     By default D is the Kullback-Leibler divergence on simplices, and ½‖·‖² in boxes. Where
     equilibria are not unique, the distance to one of them misleads: use the gap.
     """
-    from scipy.special import kl_div
-
     play = history(result, of)
-    point = np.hstack(target) if isinstance(target, list | tuple) else np.ravel(target)
+    point = np.ravel(target)
     if point.shape != play.shape[-1:] or not np.isfinite(point).all():
-        raise InputError(f"target must hold {play.shape[-1]} finite numbers.")
+        raise InputError(f"target must hold {play.shape[-1]} finite numbers for this result.")
     if geometry is None:
         geometry = Entropic() if "option" in play.dims else Euclidean()
-    divergence = kl_div if isinstance(geometry, Entropic) else geometry.divergence
-    return _by_round(play, divergence(point, play.values).sum(axis=-1), "distance")
+    return _by_round(play, geometry.divergence(point, play.values).sum(axis=-1), "distance")
 
 
 def _by_round(play: xr.DataArray, values: Floats, name: str) -> xr.DataArray:

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from equilearn.engine.copying import HoldsViews
 from equilearn.engine.kernels import Floats, Ints
 from equilearn.engine.rule import Rule, apart, bind
 from equilearn.engine.space import simplices
 
 
-class Rehearsal:
+class Rehearsal(HoldsViews):
     """The `stages` move `shares` by `loss`, which they spoil. Both are (rows, width)."""
 
     def __init__(self, rule: Rule, first: Ints, width: int = 1) -> None:

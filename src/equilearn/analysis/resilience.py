@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
 from equilearn.engine.play import Part, play
 from equilearn.engine.record import Record
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import Run
 from equilearn.engine.teams import Rules
 
 TOLERANCE = 1e-3
@@ -22,6 +24,7 @@ _MOST_SCATTER = 0.2
 _KEPT = "daily_travel_time", "daily_cost", "final_group_flow", "final_time"
 
 
+@checked
 def play_disturbed(
     game: Game | Part,
     rules: Rules,
@@ -40,7 +43,7 @@ def play_disturbed(
     check_number("tolerance", tolerance, above=0, most=1)
     whole = game.game if isinstance(game, Part) else game
     if not (isinstance(whole, RoutingGame) and whole.events and whole.daily):
-        raise InputError("play_disturbed needs a RoutingGame with events, and its daily totals.")
+        raise InputError("game must be a RoutingGame with events, and its daily totals.")
     result = play(game, rules, rounds, **options)
     if result.status != "done":
         return result
@@ -59,7 +62,8 @@ def play_disturbed(
     return Result(result.data.assign(kept), result.meta | {"undisturbed": facts})
 
 
-def resilience(result: Result) -> dict[str, Any]:
+@checked
+def resilience(result: Run) -> dict[str, Any]:
     """The measures of a result of `play_disturbed`, from its means over the replicates.
 
     An excess is in total travel time. Where trips were stranded it is None, since their missing

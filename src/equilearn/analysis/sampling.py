@@ -145,8 +145,8 @@ def _by_state(space: Space) -> Space:
 
 def expected_game(game: Game, samples: int | None = None, seed: int = 0) -> Expectation:
     """The game's own expectation, or a sampled one if it has none or `samples` are asked for."""
-    if not isinstance(game, Game) or game.space.kind != "box":
-        raise InputError(f"This needs a game over boxes, not {game!r}.")
+    if game.space.kind != "box":
+        raise InputError("This needs a game over boxes, and this one is on simplices.")
     if isinstance(game, BoxBase) and samples is None and game.space.states == 1:
         return game.expectation() or Sampled(game, samples, seed)
     return Sampled(game, samples, seed)

@@ -18,9 +18,11 @@ from equilearn.analysis.motion import (
     trend,
 )
 from equilearn.analysis.trace import Trace, read_trace
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import check_number
 from equilearn.engine.game import Game
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import RunOrSolution
 
 Status = Literal[
     "converged", "still converging", "oscillating", "stalled", "diverged", "cannot tell yet"
@@ -48,7 +50,8 @@ _MUCH_THE_SAME = 0.9
 _EXPLODING = 3
 
 
-def status(result: Result, game: Game | None = None, tolerance: float = TOLERANCE) -> Status:
+@checked
+def status(result: RunOrSolution, game: Game | None = None, tolerance: float = TOLERANCE) -> Status:
     """Judge every replicate of a run, by its recorded rounds since an event last began or ended.
 
     converged: every replicate was within `tolerance` throughout the last tenth of those rounds.

@@ -8,6 +8,7 @@ import numpy as np
 
 from equilearn.analysis import control
 from equilearn.analysis.adjoint import Course
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.kernels import Floats, lean
 from equilearn.engine.play import play
@@ -57,6 +58,7 @@ def _follow(me: Players, t: int) -> None:
             action[i, r] = estimate[i, r] = plan[top + i]
 
 
+@checked
 class Controller:
     """Plans the routes of `share` of every pair's trips, while the rest learn by Hedge.
 
@@ -86,10 +88,6 @@ class Controller:
         check_number("share", share, least=0, most=1)
         check_count("rounds", rounds, most=MOST_ROUNDS)
         check_count("iterations", iterations)
-        if method not in _WORDS:
-            raise InputError(f'method must be "adjoint", "greedy" or "none", not {method!r}.')
-        if start not in ("equilibrium", "even"):
-            raise InputError(f'start must be "equilibrium" or "even", not {start!r}.')
         equilibrium = solve_fully(roads, _EXACT, progress=progress)
         optimum = solve_fully(
             roads, _EXACT, objective="system", start=equilibrium, progress=progress

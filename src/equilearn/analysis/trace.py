@@ -125,7 +125,7 @@ def _gaps(result: Result, game: Game | None, tolerance: float) -> dict[str, np.n
         if drawn is not None:
             found["drawn"] = drawn
     else:
-        raise InputError("A status needs a run that records its gap or, in boxes, its estimate.")
+        raise InputError("A status needs a result that records its gap or, in boxes, its estimate.")
     if loss is None:
         stakes, floor = np.full(gap.shape[1], np.nan), ROUNDING * gap.max(axis=0)
     else:

@@ -8,6 +8,7 @@ import numpy as np
 from equilearn.engine import loop
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import NEVER, Revision, Table, Variables
+from equilearn.engine.guards import BreachError, Guards
 from equilearn.engine.kernels import Floats, Ints, kernel, unsigned
 from equilearn.engine.pointers import Bound
 from equilearn.engine.rule import Players, Rule, bind
@@ -78,7 +79,8 @@ class Block:
         self._memories: dict[int, Floats] = {}
         self.action_sum = np.zeros_like(table.action)
         self._failed, self._waiting = np.zeros(1, np.int64), 0
-        self._assemble()
+        self._guards = Guards(space, table)
+        self._assemble(0)
 
     @property
     def first_chunk(self) -> int:
@@ -103,9 +105,16 @@ class Block:
                 self._loop(first, end)
             except loop.NotFiniteError:
                 raise InputError(self._explain()) from None
+            except BreachError:
+                raise self._guards.error() from None
             if self._waiting == self._room:
                 self.judge()
             first = end + 1
+
+    def check_last(self, t: int) -> None:
+        """Refuse a run in which any rule's last action, that of round `t`, is not allowed."""
+        for (_, rule), me in zip(self.teams, self.players, strict=True):
+            self._guards.check_last(rule, me, t)
 
     def final_play(self, rounds: int) -> Variables:
         dims = (self.space.row_name, "replicate")
@@ -146,20 +155,21 @@ class Block:
             warm=self.space.warm,
         )
 
-    def _assemble(self) -> None:
+    def _assemble(self, played: int) -> None:
         """Line up a round: the rules ask, the game answers, the engine records, the rules learn."""
         table, asks, tells = self.table, [], []
         for (_, rule), me in zip(self.teams, self.players, strict=True):
             ask, tell = bind_rule(rule, me)
-            asks += ask
+            asks += [*ask, *self._guards.of_rule(rule, me, [*ask, *tell])]
             tells += tell
         checks = [
             Bound(loop.inspect, loop.Inspection(feedback.ravel(), self._failed))
             for feedback in table.feedback.values()
         ]
+        checks += self._guards.of_game(played)
         summing = Bound(loop.add, loop.Transfer(table.action.ravel(), self.action_sum.ravel()))
         self._stages = [*asks, *table.moves, *checks, summing, *self._recorders(), *tells]
-        self._loop = loop.loop_over(self._stages)
+        self._loop = loop.Loop(self._stages)
 
     def _recorders(self) -> list[Bound]:
         table = self.table
@@ -170,11 +180,10 @@ class Block:
         self._room = room = min(self.marks, _BUFFERED // max(size, 1) + 1)
         self._seen = {name: np.empty((room, *array.shape)) for name, array in arrays.items()}
         self._due, self._done = np.zeros(room + 1, np.int64), np.zeros((len(arrays), 1), np.int64)
-        tapes = [
-            loop.Recording(array.ravel(), self._seen[name].reshape(room, -1), self._due, done)
+        return [
+            loop.recorder(array, self._seen[name].reshape(room, -1), self._due, done)
             for (name, array), done in zip(arrays.items(), self._done, strict=True)
         ]
-        return [Bound(loop.record, tape) for tape in tapes]
 
     def _revise(self, t: int) -> None:
         self.judge()
@@ -182,7 +191,7 @@ class Block:
         revision = self.table.revise(t, self.estimate)
         if revision is not None:
             self._reseat(revision, [rows.start for _, rows in before])
-        self._assemble()
+        self._assemble(t - 1)
 
     def _reseat(self, revision: Revision, old_starts: list[int]) -> None:
         self.estimate = revision.estimate

@@ -33,9 +33,6 @@ class Loop:
         return Loop, (self.stages,)
 
 
-loop_over = Loop
-
-
 class Transfer(NamedTuple):
     source: Floats  # flat
     target: Floats

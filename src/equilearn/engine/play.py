@@ -92,6 +92,8 @@ def play(
             blocks.append(Block(game.space, table, teams, for_rules, *histories, len(marks)))
         marks = _run(blocks, marks, workers, progress)
         played = int(marks[-1])
+        for block in blocks:
+            block.check_last(played)
         variables = _histories(blocks, {name: dims[name] for name in kept})
         variables |= _finals(blocks, played, game.fixed_options)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.machine import check_memory
 
@@ -17,6 +18,7 @@ _CLOSING = np.array([1, 2, 3, 5, 8, 13])
 _CURE = "Record fewer rounds or fewer variables, or play fewer replicates."
 
 
+@checked
 @dataclass(frozen=True)
 class Record:
     """What to keep of a run. The last round is always among the recorded ones.
@@ -70,7 +72,8 @@ class Record:
                 hint = f" Did you mean {close[0]!r}?" if close else ""
                 raise InputError(f"This game records {', '.join(shapes)}, not {name!r}.{hint}")
         # The blocks' pieces and the joined history exist side by side for a moment.
-        check_memory(16.0 * sum(sizes[name] for name in names), "The record", _CURE)
+        needed = 16.0 * sum(sizes[name] for name in names)
+        check_memory(needed, f"A record of {copies:,} copies", _CURE)
         return names
 
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import xarray as xr
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.checksums import seal_of, write_sealed
 from equilearn.engine.errors import InputError
 from equilearn.engine.files import PathLike, replacing
@@ -20,6 +21,7 @@ FORMAT_VERSION = 2
 _UNSEALED_VERSION = 1
 
 
+@checked
 @dataclass(frozen=True, eq=False)
 class Result:
     """`data` holds the arrays, and `meta` the status, seed, game and rules as JSON values."""

@@ -1,10 +1,12 @@
 """What a rule is: kernels over the arrays of its own players."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import numbers
 from equilearn.engine.kernels import Floats, Ints
 from equilearn.engine.pointers import Bound
 from equilearn.engine.space import Space
@@ -30,16 +32,25 @@ class Players(NamedTuple):
     new_options: Ints = np.zeros((0, 2), np.int32)  # (player, row) of each that the game last added
 
 
+def _parameters(name: str, value: Any) -> Any:
+    # A run makes its stages anew at each revision, so the usual case builds no array.
+    plain = type(value) is tuple and all(type(x) in (float, int, bool) and x == x for x in value)
+    return value if plain else np.atleast_1d(numbers(name, value))
+
+
+@checked
 class Stage(NamedTuple):
     """One part of a rule's move. `kernel(me, t)` runs once a round, with t counted from 1."""
 
     kernel: Callable[[Players, int], None]
-    parameters: Sequence[float] | Floats = ()
+    parameters: Annotated[Sequence[float] | Floats, _parameters] = ()
 
 
+@checked
 class Rule:
     """Subclass this as a frozen dataclass of parameters. Equal rules share one kernel call."""
 
+    _wanted = "a rule such as Hedge()"
     #: A loss per option on a simplex; one payoff, or its gradient, in a box.
     feedback: ClassVar[Feedback] = "loss"
 

@@ -10,17 +10,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
-from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import OnRoads, RunOrSolution
 from equilearn.report import links
 from equilearn.report.charts import COLOURS, Chart, charts
 
 
-def plot(result: Result, *names: str) -> Figure:
+@checked
+def plot(result: RunOrSolution, *names: str) -> Figure:
     """The report's charts side by side, or only those of the variables `names`."""
     known = {chart.name: chart for chart in charts(result)}
     if not known or set(names) - set(known):
-        raise InputError(f"This result has the charts {list(known)}; {list(names)} was asked for.")
+        raise InputError(f"This result has the charts {list(known)}; names asks for {list(names)}.")
     chosen = [known[name] for name in names or known]
     columns = 2 if len(chosen) == 4 else min(len(chosen), 3)
     rows = math.ceil(len(chosen) / columns)
@@ -53,7 +55,8 @@ def _draw(axes: Axes, chart: Chart) -> None:
             text.set_parse_math(False)
 
 
-def plot_map(result: Result) -> Figure:
+@checked
+def plot_map(result: OnRoads) -> Figure:
     """The links at the end of a run or a solve: width shows flow, and colour congestion."""
     ends = links.map_ends(result) if result.meta["game"]["kind"] == "roads" else None
     if ends is None:

@@ -8,8 +8,10 @@ import jinja2
 import numpy as np
 import tomli_w
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.files import PathLike, replacing
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.report import links, svg
 from equilearn.report.charts import BAND, charts
 from equilearn.report.summary import summarize
@@ -36,7 +38,8 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def write_report(result: Result, path: PathLike) -> None:
+@checked
+def write_report(result: RunOrSolution, path: PathLike) -> None:
     """Write the report of a run or a solve as one HTML file, which works offline."""
     page = report_html(result)
     with replacing(path) as draft:

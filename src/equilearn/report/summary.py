@@ -9,7 +9,9 @@ import numpy as np
 from equilearn.analysis.ends import distinct_ends, ended_apart
 from equilearn.analysis.resilience import resilience
 from equilearn.analysis.verdict import verdict
+from equilearn.engine.arguments import checked
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import RunOrSolution
 
 FORMAT_VERSION = 1
 _RUN = "status", "seconds", "rounds", "replicates", "seed", "version"
@@ -44,7 +46,8 @@ def by_player(result: Result, rows: np.ndarray) -> list[Any]:
     return [part.item() if len(part) == 1 else part.tolist() for part in parts]
 
 
-def summarize(result: Result) -> dict[str, Any]:
+@checked
+def summarize(result: RunOrSolution) -> dict[str, Any]:
     """The outcome of a run or a solve as JSON values: the last round, averaged over replicates."""
     meta, data = result.meta, result.data
     game = dict(meta["game"])

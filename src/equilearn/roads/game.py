@@ -8,11 +8,14 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn.engine.arguments import checked
+from equilearn.engine.arrays import Stacked
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import NEVER, Game, Seating, Table
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import OnRoads
 from equilearn.engine.space import simplices
 from equilearn.roads.atlas import Atlas
 from equilearn.roads.commute import Commute
@@ -35,6 +38,7 @@ FEW_ROUTES, MOST_ROUTES = 200, 100_000
 NEW_ROUTE_SHARE = 1e-9
 
 
+@checked
 class RoutingGame(Game):
     """The players are the pairs of each group, in the order of `roads.pairs`.
 
@@ -63,17 +67,13 @@ class RoutingGame(Game):
         events: Sequence[Event] = (),
         routes: Literal["auto", "all", "discover"] = "auto",
         new_route_share: float = NEW_ROUTE_SHARE,
-        start: Result | ArrayLike | None = None,
-        reference: Result | None = None,
+        start: OnRoads | Stacked | None = None,
+        reference: OnRoads | None = None,
         daily: bool | None = None,
     ) -> None:
-        if not isinstance(roads, Roads):
-            raise InputError(f"RoutingGame takes Roads, not {roads!r}. Use read_roads for files.")
         check_number("noise", noise, least=0)
         check_number("relative_noise", relative_noise, least=0)
         check_number("new_route_share", new_route_share, least=0, most=0.5)
-        if not (isinstance(events, Sequence) and all(isinstance(e, Event) for e in events)):
-            raise InputError(f"events must be a list of events such as Closure, not {events!r}.")
         self.roads, self.events, self.start = roads, tuple(events), start
         self.new_route_share = new_route_share
         self.daily = bool(events) if daily is None else daily
@@ -173,7 +173,7 @@ class RoutingGame(Game):
         """The flow by (stream, link) at the shares of all listed routes in a row."""
         column = np.array(shares, float).reshape(-1, 1)
         if not self.fixed_options or len(column) != self.space.rows:
-            raise InputError('This needs routes="all", and a share for each route.')
+            raise InputError('This needs routes="all", and shares with one for each route.')
         flow = np.empty((*self.streams.barred.shape, 1))
         load_options(exchange(self._lineup.options, column, flow), 0)
         return flow[..., 0]
@@ -191,8 +191,6 @@ class RoutingGame(Game):
         return float(beckmann(delay, self.flows(shares), self.streams.fixed_cost))
 
     def _list_routes(self, routes: str) -> RoutePool | None:
-        if routes not in ("auto", "all", "discover"):
-            raise InputError(f'routes must be "auto", "all" or "discover", not {routes!r}.')
         most = MOST_ROUTES if routes == "all" else FEW_ROUTES
         if routes == "all" and any(isinstance(event, Closure) for event in self.events):
             raise InputError('A closure changes the routes, and so needs routes="discover".')

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.link_types import LinkTypes
 
 
@@ -15,7 +17,8 @@ def _of_learning(result: Result) -> xr.Dataset:
     return result.data
 
 
-def group_table(result: Result) -> pd.DataFrame:
+@checked
+def group_table(result: OnRoads) -> pd.DataFrame:
     """A row per group: its trips, and the time, true cost and believed cost of one in the end.
 
     `regret` is there if the run recorded it. A group that makes no trips has NaN.
@@ -36,7 +39,8 @@ def link_types(result: Result) -> int:
     return len(pd.unique(result.data["link_type"].values)) if "link_type" in result.data else 0
 
 
-def cut_through_table(result: Result) -> pd.DataFrame:
+@checked
+def cut_through_table(result: OnRoads) -> pd.DataFrame:
     """A row per link type and group: the distance and time driven there in the last round.
 
     `share` is of the group's distance, or of its time if the links have no lengths. A run with

@@ -46,8 +46,6 @@ class Group:
 
 
 def check_groups(groups: Sequence[Group]) -> None:
-    if not (isinstance(groups, Sequence) and all(isinstance(g, Group) for g in groups)):
-        raise InputError(f"groups must be a list of Group, not {groups!r}.")
     total, names = sum(group.share for group in groups), [group.name for group in groups]
     if abs(total - 1) > 1e-9:
         shares = ", ".join(f"{group.name} {group.share:.10g}" for group in groups)

@@ -1,7 +1,6 @@
 """Which links hurt most when they are lost or misreported: an equilibrium for each case."""
 
 import itertools
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -9,12 +8,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.kernels import Floats, stopwatch
 from equilearn.engine.machine import Workers, deferred_interrupt
 from equilearn.engine.progress import progress_bar
 from equilearn.roads.assignment import Assignment
 from equilearn.roads.atlas import Atlas
+from equilearn.roads.ids import Ids
 from equilearn.roads.network import Network
 from equilearn.roads.roads import Roads
 from equilearn.roads.stored import StoredRoutes, store_routes
@@ -22,6 +23,7 @@ from equilearn.roads.stored import StoredRoutes, store_routes
 Harm = Literal["closure", "false-report"]
 
 
+@checked
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """`table` has a row per link id, the worst first. `meta` holds JSON values."""
@@ -39,12 +41,13 @@ class _Outcome(NamedTuple):
     sweeps: int
 
 
+@checked
 def rank_links(
     roads: Roads,
     harm: Harm = "closure",
     *,
     add: float | None = None,
-    links: Iterable[Hashable] | None = None,
+    links: Ids | None = None,
     gap: float = 1e-8,
     max_sweeps: int = 1000,
     threads: int | None = None,
@@ -59,20 +62,14 @@ def rank_links(
     The excess is that of the trips that can still be made, over what those trips took before, so
     stranding a trip never counts as saving its time.
     """
-    if not isinstance(roads, Roads):
-        raise InputError(f"rank_links takes Roads, not {roads!r}. Use read_roads for files.")
-    if harm not in ("closure", "false-report"):
-        raise InputError(f'harm must be "closure" or "false-report", not {harm!r}.')
-    if add is not None:
-        check_number("add", add)
-        if harm == "closure":
-            raise InputError('add is the size of a false report, and needs harm "false-report".')
+    if add is not None and harm == "closure":
+        raise InputError('add is the size of a false report, and needs harm "false-report".')
     check_number("gap", gap, least=0, most=1)
     check_count("max_sweeps", max_sweeps)
     network = roads.network
     chosen = np.flatnonzero(network.select(network.links if links is None else links))
     if not len(chosen):
-        raise InputError("Name at least one link to rank.")
+        raise InputError("links must name at least one link to rank.")
     by_id = pd.Series(chosen).groupby(network.links[chosen], sort=False).indices
     cases = [chosen[places] for places in by_id.values()]
     with Workers(threads) as workers, stopwatch() as watch:

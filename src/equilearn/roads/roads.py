@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
 from equilearn.engine.kernels import Floats, Ints
 from equilearn.roads.delay import refuse
 from equilearn.roads.demand import Demand, Traffic
-from equilearn.roads.network import Network, positions
+from equilearn.roads.ids import positions
+from equilearn.roads.network import Network
 from equilearn.roads.reach import connected
 
 
@@ -29,6 +31,7 @@ def check_costs(network: Network, fixed_cost: Floats) -> None:
     refuse(~(empty >= 0), "cost when empty", empty, network.links, "at least 0")
 
 
+@checked
 class Roads:
     """A network and its demand: one `Demand`, or a `Traffic` for each class of vehicles.
 
@@ -38,6 +41,8 @@ class Roads:
 
     `balance` accounts for all trips: read = assigned + intrazonal + dropped.
     """
+
+    _wanted = "Roads, such as read_roads gives"
 
     def __init__(
         self,
@@ -56,7 +61,7 @@ class Roads:
         self.network, self.notes, self.drop_unreachable = network, list(notes), drop_unreachable
         self.classes = tuple(replace(traffic, **overrides) for traffic in classes)
         if not self.classes or len({c.name for c in self.classes}) < len(self.classes):
-            raise InputError("Give at least one class of traffic, and each a name of its own.")
+            raise InputError("demand needs at least one class, and each a name of its own.")
         #: (class, link) the part of the cost that does not depend on flow.
         self.fixed_cost = np.array([self._fixed_cost(traffic) for traffic in self.classes])
         #: (class, link) where a class may not go.

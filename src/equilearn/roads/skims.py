@@ -3,10 +3,12 @@
 import numpy as np
 import xarray as xr
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import check_memory
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.hierarchy import build_hierarchy, customize
 from equilearn.roads.roads import Roads
 from equilearn.roads.search import skim
@@ -14,7 +16,8 @@ from equilearn.roads.stored import check_links
 from equilearn.roads.tables import by_link
 
 
-def skim_matrix(roads: Roads, result: Result) -> xr.DataArray:
+@checked
+def skim_matrix(roads: Roads, result: OnRoads) -> xr.DataArray:
     """The cheapest cost by (class, origin, destination) in a result; inf for no route.
 
     The costs of a run are those of its last round, with the tolls and closures of that round. If

@@ -1,13 +1,14 @@
 """What the solver returns."""
 
-from collections.abc import Hashable, Iterable
-
 import pandas as pd
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.result import Result
 from equilearn.roads import tables
+from equilearn.roads.ids import Ids
 
 
+@checked
 class Solution(Result):
     """The flows of a `solve`. Its status is "converged", "stalled", "capped" or "interrupted"."""
 
@@ -37,6 +38,6 @@ class Solution(Result):
         """The trips, cost, time, length and toll of each pair."""
         return tables.skim_table(self)
 
-    def select_link(self, links: Iterable[Hashable]) -> pd.DataFrame:
+    def select_link(self, links: Ids) -> pd.DataFrame:
         """Which pairs use each of these links, and with what flow."""
         return tables.select_link_table(self, links)

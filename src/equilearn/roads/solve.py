@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from equilearn.engine.errors import FellShortError, InputError, check_count, check_number
+from equilearn.engine.arguments import checked
+from equilearn.engine.errors import FellShortError, check_count, check_number
 from equilearn.engine.kernels import Floats, stopwatch
 from equilearn.engine.machine import Workers, deferred_interrupt
 from equilearn.engine.play import installed_version
 from equilearn.engine.progress import progress_bar
-from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.assignment import Assignment
 from equilearn.roads.atlas import Atlas
 from equilearn.roads.roads import Roads
@@ -21,12 +22,13 @@ from equilearn.roads.stored import store_routes
 from equilearn.roads.totals import beckmann
 
 
+@checked
 def solve(
     roads: Roads,
     gap: float = 1e-8,
     *,
     objective: Literal["user", "system"] = "user",
-    start: Result | None = None,
+    start: OnRoads | None = None,
     threads: int | None = None,
     max_sweeps: int = 1000,
     max_seconds: float | None = None,
@@ -39,14 +41,10 @@ def solve(
 
     The status says whether the gap was reached. The flows do not depend on `threads`.
     """
-    if not isinstance(roads, Roads):
-        raise InputError(f"solve takes Roads, not {roads!r}. Use read_roads for files and names.")
     check_number("gap", gap, least=0, most=1)
     check_count("max_sweeps", max_sweeps)
     if max_seconds is not None:
         check_number("max_seconds", max_seconds, least=0)
-    if objective not in ("user", "system"):
-        raise InputError(f'objective must be "user" or "system", not {objective!r}.')
     delay = roads.network.delay.marginal() if objective == "system" else roads.network.delay
     deadline = time.perf_counter() + (math.inf if max_seconds is None else max_seconds)
     digits = -math.log10(max(gap, 1e-16))
@@ -133,6 +131,7 @@ def solve_fully(roads: Roads, gap: float, **options: Any) -> Solution:
     return solution
 
 
+@checked
 def price_of_anarchy(roads: Roads, gap: float = 1e-10, *, threads: int | None = None) -> float:
     """The total cost at the user equilibrium over that at the system optimum."""
     selfish = solve_fully(roads, gap, threads=threads)

@@ -10,7 +10,8 @@ from equilearn.engine.errors import InputError
 from equilearn.engine.game import Variables
 from equilearn.engine.kernels import Floats, kernel
 from equilearn.roads.atlas import Atlas
-from equilearn.roads.network import Network, positions
+from equilearn.roads.ids import positions
+from equilearn.roads.network import Network
 from equilearn.roads.pool import RoutePool, with_room
 from equilearn.roads.tree import Steps, route_sums, steps_of
 
@@ -141,8 +142,8 @@ def check_links(network: Network, data: xr.Dataset) -> None:
             positions(network.nodes, data[name].values), nodes
         ):
             raise InputError(
-                f"The earlier result has other links than {network.name}. It can differ in demand, "
-                "delays and tolls, but must have the same links in the same order."
+                f"The earlier result has other links than the roads of {network.name}. It can "
+                "differ in demand, delays and tolls, but must have the same links in order."
             )
 
 

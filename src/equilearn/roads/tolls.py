@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from equilearn.engine.errors import InputError
+from equilearn.engine.arguments import checked
 from equilearn.engine.kernels import Floats, lean
 from equilearn.engine.pointers import Bound
-from equilearn.roads.events import Conditions, Event
+from equilearn.roads.events import AnyTable, Conditions, Event
 from equilearn.roads.roads import Roads
 from equilearn.roads.solve import solve_fully
 
@@ -16,6 +16,7 @@ _EXACT = 1e-10
 _AT_OPTIMUM: WeakKeyDictionary[Roads, Floats] = WeakKeyDictionary()
 
 
+@checked
 @dataclass(frozen=True)
 class MarginalTolls(Event):
     """Each link charges flow x slope: the delay that one more car causes to all the others.
@@ -30,10 +31,9 @@ class MarginalTolls(Event):
     kind = "marginal-tolls"
 
     def apply(self, now: Conditions) -> None:
-        if not isinstance(self.updated, bool):
-            raise InputError(f"updated must be true or false, not {self.updated!r}.")
+        """The tolls follow the flows, so `moves` levies them."""
 
-    def moves(self, table: Any) -> list[Bound]:
+    def moves(self, table: AnyTable) -> list[Bound]:
         now = table.now
         if not self.updated:
             now.fixed_cost += _tolls_at_optimum(table.game.roads, table.seating.workers.threads)

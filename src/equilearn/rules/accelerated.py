@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import check_number
 from equilearn.engine.kernels import lean
 from equilearn.engine.rule import Players, Stage
@@ -17,6 +18,7 @@ _LOSS, _PLAYED, _NEAR, _FAR = range(ROW_SLOTS, ROW_SLOTS + 4)  # s g, x, x̃ and
 _AGE = PLAYER_SLOTS  # k, the rounds since the last restart
 
 
+@checked
 @dataclass(frozen=True)
 class Accelerated(MirrorDescent):
     """A mix of two steps that lowers a smooth convex potential as 1/k², given exact losses g.

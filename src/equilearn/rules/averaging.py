@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import check_count, check_number
 from equilearn.engine.kernels import Floats, inline, lean
 from equilearn.engine.rule import Players, Rule, Stage
@@ -19,6 +20,7 @@ _SUM, _ANCHOR, _ANCHOR_SCORE = range(ROW_SLOTS, ROW_SLOTS + 3)
 _SLOTS = _ANCHOR_SCORE + 1, PLAYER_SLOTS
 
 
+@checked
 @dataclass(frozen=True)
 class DualAveraging(MirrorDescent):
     """x⁺ = argmin η_t ⟨L_t, x⟩ + D(x, x_1), where L_t is the sum of the losses so far.
@@ -44,6 +46,7 @@ class DualAveraging(MirrorDescent):
         memory[_SUM], memory[_ANCHOR], memory[_ANCHOR_SCORE] = 0.0, me.estimate, memory[SCORE]
 
 
+@checked
 @dataclass(frozen=True)
 class ContinuumHedge(Rule):
     """Hedge on a `ContinuumGame`: the density of round t goes as exp(−η_t x summed past loss).

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from equilearn.engine.kernels import inline, lean, unsigned
+from equilearn.engine.arguments import checked
+from equilearn.engine.kernels import Floats, inline, lean, unsigned
 from equilearn.engine.rule import Players, Stage
 from equilearn.rules.geometry import Geometry
 from equilearn.rules.memory import SCORE
@@ -15,6 +16,7 @@ _LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
 _ROUNDER = 1.5 * 2.0**52
 
 
+@checked
 @dataclass(frozen=True)
 class Entropic(Geometry):
     """D is the Kullback-Leibler divergence: x⁺ ∝ x exp(−g).
@@ -25,6 +27,11 @@ class Entropic(Geometry):
     @property
     def keeps_zeros(self) -> bool:
         return True
+
+    def _divergence(self, x: Floats, y: Floats) -> Floats:
+        from scipy.special import kl_div
+
+        return kl_div(x, y)
 
     def stage(self) -> Stage:
         return Stage(_hedge)

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from equilearn.engine.errors import InputError
+from equilearn.engine.arguments import checked
+from equilearn.engine.errors import InputError, at_key
 from equilearn.engine.kernels import Floats, inline, lean
 from equilearn.engine.rule import Players, Stage, apart, bind
 from equilearn.engine.space import simplices
 from equilearn.rules.memory import ROW_SLOTS, SCORE
 
 
+@checked
 class Geometry:
     """A Bregman divergence D, given by its mirror step."""
+
+    _wanted = "a geometry such as Euclidean()"
 
     @property
     def keeps_zeros(self) -> bool:
@@ -25,11 +29,17 @@ class Geometry:
 
     def divergence(self, x: Floats, y: Floats) -> Floats:
         """The term that each option adds to D(x, y)."""
+        if x.shape[-1:] != y.shape[-1:] or not (x.size and y.size):
+            raise InputError("x and y must each have a number for each option.")
+        return self._divergence(x, y)
+
+    def _divergence(self, x: Floats, y: Floats) -> Floats:
         raise NotImplementedError
 
     def project(self, shares: ArrayLike, loss: ArrayLike) -> Floats:
         """One mirror step of one player from `shares`, with `loss` already times the step."""
-        space = simplices([np.size(shares)], np.asarray(shares, float))
+        with at_key("shares"):
+            space = simplices([np.size(shares)], np.asarray(shares, float))
         scaled = np.array(loss, float).reshape(-1, 1)
         if len(scaled) != space.rows or not np.isfinite(scaled).all():
             raise InputError(f"loss must hold {space.rows} finite numbers, one for each share.")
@@ -73,6 +83,7 @@ def normalise(shares: Floats, top: int, end: int, r: int) -> None:
         shares[i, r] /= total
 
 
+@checked
 @dataclass(frozen=True)
 class Euclidean(Geometry):
     """D(x, y) = ½‖x − y‖²: projected gradient descent."""
@@ -80,7 +91,7 @@ class Euclidean(Geometry):
     def stage(self) -> Stage:
         return Stage(_project)
 
-    def divergence(self, x: Floats, y: Floats) -> Floats:
+    def _divergence(self, x: Floats, y: Floats) -> Floats:
         return (x - y) ** 2 / 2
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from equilearn.engine.errors import InputError
+from equilearn.engine.arguments import checked
 from equilearn.engine.rule import Players, Rule, Stage
 from equilearn.rules.adaptive import rule_out_unused, step_safely
 from equilearn.rules.entropic import Entropic
@@ -22,6 +22,7 @@ def scaling(step: Step, hedge_follows: bool = False) -> list[Stage]:
     return [as_step(step).stage(), take_up(), *safely]
 
 
+@checked
 @dataclass(frozen=True)
 class MirrorDescent(Rule):
     """x⁺ = argmin ⟨loss, x⟩ + D(x, x_t) / η_t, for each player on its own simplex.
@@ -35,8 +36,6 @@ class MirrorDescent(Rule):
 
     def __post_init__(self) -> None:
         as_step(self.step)
-        if not isinstance(self.geometry, Geometry):
-            raise InputError(f"geometry must be one such as Euclidean(), not {self.geometry!r}.")
 
     def slots(self, states: int) -> tuple[int, int]:
         return ROW_SLOTS, PLAYER_SLOTS
@@ -53,6 +52,7 @@ class MirrorDescent(Rule):
         score_shares(me)
 
 
+@checked
 @dataclass(frozen=True)
 class Hedge(MirrorDescent):
     """Entropic mirror descent: x⁺ ∝ x exp(−η_t loss)."""

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.kernels import Floats, around, is_compiled, lean
 from equilearn.engine.rule import Players, Stage
@@ -17,6 +18,7 @@ Curve = Callable[[float], float]
 _TINY = 1e-300
 
 
+@checked
 @dataclass(frozen=True)
 class Tsallis(Geometry):
     """The Tsallis entropy of order q: φ(u) = (1 + (q − 1) u)^(1 / (q − 1)).
@@ -39,7 +41,7 @@ class Tsallis(Geometry):
     def stage(self) -> Stage:
         return Stage(_tsallis, (self.q - 1,))
 
-    def divergence(self, x: Floats, y: Floats) -> Floats:
+    def _divergence(self, x: Floats, y: Floats) -> Floats:
         q = self.q
         with np.errstate(divide="ignore", invalid="ignore"):
             terms = ((x**q - y**q) / q - y ** (q - 1) * (x - y)) / (q - 1)
@@ -71,6 +73,7 @@ def _tsallis(me: Players, t: int) -> None:
             normalise(shares, top, end, r)
 
 
+@checked
 @dataclass(frozen=True)
 class MirrorMap(Geometry):
     """Your own geometry, whose step finds ν by bisection (Krichene, Krichene and Bayen, 2015).
@@ -85,8 +88,6 @@ class MirrorMap(Geometry):
     inverse: Curve
 
     def __post_init__(self) -> None:
-        if not (callable(self.potential) and callable(self.inverse)):
-            raise InputError("MirrorMap takes two functions: a potential and its inverse.")
         shares = np.linspace(0.05, 1, 20)
         duals = [self.inverse(share) for share in shares]
         if not (np.diff(duals) > 0).all():
@@ -97,7 +98,7 @@ class MirrorMap(Geometry):
     def stage(self) -> Stage:
         return Stage(_bisecting(self.potential, self.inverse))
 
-    def divergence(self, x: Floats, y: Floats) -> Floats:
+    def _divergence(self, x: Floats, y: Floats) -> Floats:
         from scipy.integrate import quad
 
         def term(end: float, start: float) -> float:

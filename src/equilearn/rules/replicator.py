@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import check_number
 from equilearn.engine.kernels import lean
 from equilearn.engine.rule import Players, Rule, Stage
@@ -18,6 +19,7 @@ _DEEPEST_CUT = 0.99
 _SMALLEST = 1e-250
 
 
+@checked
 @dataclass(frozen=True)
 class Replicator(Rule):
     """x⁺ = x + η_t x (⟨loss, x⟩ − loss) + η_t U, for each player on its own simplex.

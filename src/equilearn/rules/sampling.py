@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
 from equilearn.engine.kernels import lean
 from equilearn.engine.rule import Players, Rule, Stage
@@ -18,6 +19,7 @@ _CHANCE = -1
 _BASELINE, _ROUNDS, _VARIANCE = -1, -2, -3
 
 
+@checked
 @dataclass(frozen=True)
 class Population(Rule):
     """Each player is `size` individuals, who each draw an option from the shares of `rule`.
@@ -29,7 +31,7 @@ class Population(Rule):
     size: int = 1000
 
     def __post_init__(self) -> None:
-        if not isinstance(self.rule, Rule) or self.rule.feedback != "loss":
+        if self.rule.feedback != "loss":
             raise InputError(f"rule must be one on a simplex, such as Hedge(), not {self.rule!r}.")
         if isinstance(self.rule, Population):
             raise InputError("That rule draws its actions already. Use Bandit(rule, size) alone.")
@@ -55,6 +57,7 @@ class Population(Rule):
         return self.rule.ask() or [Stage(_follow_estimate)]
 
 
+@checked
 @dataclass(frozen=True)
 class Bandit(Population):
     """A `Population`, by default of one, that sees only the losses of the options it tried.

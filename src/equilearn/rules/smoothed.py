@@ -5,12 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from equilearn.engine.errors import InputError, check_number
+from equilearn.engine.arguments import checked
+from equilearn.engine.errors import check_number
 from equilearn.engine.kernels import Floats, kernel
 from equilearn.engine.rule import Players, Stage
 from equilearn.rules.geometry import Geometry, least_of
 
 
+@checked
 @dataclass(frozen=True)
 class SmoothedEntropy(Geometry):
     """D is the Kullback-Leibler divergence of x + ε, for the potential φ(u) = eᵘ − ε.
@@ -24,13 +26,11 @@ class SmoothedEntropy(Geometry):
 
     def __post_init__(self) -> None:
         check_number("epsilon", self.epsilon, above=0, most=1000)
-        if self.method not in ("quickselect", "sort"):
-            raise InputError(f"method must be 'quickselect' or 'sort', not {self.method!r}.")
 
     def stage(self) -> Stage:
         return Stage(_project, (self.epsilon, self.method == "sort"))
 
-    def divergence(self, x: Floats, y: Floats) -> Floats:
+    def _divergence(self, x: Floats, y: Floats) -> Floats:
         return (x + self.epsilon) * np.log((x + self.epsilon) / (y + self.epsilon)) - x + y
 
 

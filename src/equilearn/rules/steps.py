@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import check_number
 from equilearn.engine.kernels import Floats, inline, lean
 from equilearn.engine.rule import Players, Stage
 from equilearn.rules.adaptive import scale_adaptively
 
 
+@checked
 @dataclass(frozen=True)
 class Schedule:
     """The step θ / (t + offset)^α in round t = 1, 2, ... It is constant for α = 0."""
@@ -29,6 +31,7 @@ class Schedule:
         return Stage(_scale_by_schedule, self.parameters)
 
 
+@checked
 @dataclass(frozen=True)
 class Adaptive:
     """A step that each player finds from its own losses, with a bound on its regret.

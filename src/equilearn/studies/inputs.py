@@ -19,6 +19,9 @@ class _Folder:
 
     find: Callable[[str], Path]
 
+    def __fspath__(self) -> str:
+        return "."
+
     def __truediv__(self, name: str) -> Path:
         return self.find(name)
 

@@ -5,9 +5,11 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
 from equilearn.engine.files import PathLike
 from equilearn.engine.result import Result
+from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.formats.export_tables import write_csv, write_tntp_flows
 from equilearn.formats.geojson import write_geojson
 from equilearn.report.links import true_ends
@@ -33,8 +35,9 @@ def file_names(on_roads: bool, geojson: bool = False, tntp: bool = False) -> lis
     return [SUMMARY, "result.nc", "report.html", *filter(wanted.get, wanted)]
 
 
+@checked
 def write_outputs(
-    result: Result,
+    result: RunOrSolution,
     folder: PathLike,
     *,
     geojson: bool = False,

@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import ValidationError
 
 from equilearn.analysis.resilience import play_disturbed
 from equilearn.analysis.verdict import verdict
+from equilearn.engine.arguments import checked, converter
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.files import PathLike
 from equilearn.engine.play import MOST_ROUNDS, play
@@ -32,13 +33,19 @@ MOST_DEPTH = 16
 _ALWAYS_KEPT = "relative_gap", "objective", "total_travel_time", "gap"
 
 
+def _folder(name: str, value: Any) -> Any:
+    value = converter(PathLike)(name, value)
+    return Path(value) if isinstance(value, str) else value
+
+
+@checked
 @dataclass(frozen=True)
 class Scenario:
     """`keys` are those of the file. Paths count from `folder`, and messages start with `name`."""
 
     keys: Mapping[str, Any]
     name: str = ""
-    folder: Path = field(default_factory=Path)
+    folder: Annotated[Path, _folder] = field(default_factory=Path)
 
     def __post_init__(self) -> None:
         with self.named():

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from equilearn.analysis.resilience import TOLERANCE
+from equilearn.engine.errors import at_key
 from equilearn.roads.game import NEW_ROUTE_SHARE, RoutingGame
-from equilearn.roads.groups import Group, at_key, check_groups
+from equilearn.roads.groups import Group, check_groups
 from equilearn.roads.roads import Roads
 from equilearn.roads.solution import Solution
 from equilearn.roads.solve import solve_fully

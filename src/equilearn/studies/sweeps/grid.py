@@ -55,16 +55,16 @@ def parse_vary(options: Iterable[str]) -> Grid:
     return grid
 
 
-def checked(vary: Mapping[str, Iterable[Any]]) -> Grid:
+def checked_grid(vary: Mapping[str, Iterable[Any]]) -> Grid:
     """The values in TOML's own types."""
-    if not isinstance(vary, Mapping) or len(vary) > MOST_KEYS:
+    if len(vary) > MOST_KEYS:
         raise InputError(f"vary must map at most {MOST_KEYS} keys to lists of values.")
     grid: Grid = {}
     for key, given in vary.items():
         is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
         listed = list(itertools.islice(given, MOST_CELLS + 1)) if is_list else []
         if not listed or any(value is None for value in listed):
-            raise InputError(f"Give a list of values for {key}, not {given!r:.60}.")
+            raise InputError(f"vary needs a list of values for {key}, not {given!r:.60}.")
         if key.lower() in map(str.lower, grid):
             raise InputError(f"{key} is varied twice. List all its values once.")
         grid[key] = Scenario({"values": listed}).keys["values"]

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from equilearn.engine.arguments import checked
 from equilearn.engine.files import PathLike
 from equilearn.engine.play import installed_version
 from equilearn.engine.result import Result
@@ -21,6 +22,7 @@ from equilearn.studies.sweeps.outcomes import gather
 FILES = SUMMARY, "result.nc", "table.csv", "report.html"
 
 
+@checked
 class Sweep(Result):
     """`data` has a dimension for each varied key, and `meta["cells"]` a row for each cell."""
 

@@ -8,9 +8,10 @@ from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Annotated, Any
 
 from equilearn.cache import source_digest
+from equilearn.engine.arguments import checked, converter
 from equilearn.engine.errors import InputError, check_count
 from equilearn.engine.files import PathLike
 from equilearn.engine.machine import MOST_THREADS, usable_cores
@@ -18,7 +19,7 @@ from equilearn.engine.progress import progress_bar
 from equilearn.studies.folder import check_folder
 from equilearn.studies.scenario import Scenario
 from equilearn.studies.sweeps.executors import Crew, crew_of, dask_crew, local_crew
-from equilearn.studies.sweeps.grid import Cell, checked, lay_out
+from equilearn.studies.sweeps.grid import Cell, checked_grid, lay_out
 from equilearn.studies.sweeps.outcomes import Outcome
 from equilearn.studies.sweeps.result import FILES, Sweep, assemble
 from equilearn.studies.sweeps.store import CELLS, CellStore
@@ -28,9 +29,10 @@ from equilearn.studies.sweeps.tasks import Job, work
 _QUIET = 1.0
 
 
+@checked
 def sweep(
     scenario: Scenario | PathLike,
-    vary: Mapping[str, Iterable[Any]] | None = None,
+    vary: Annotated[Mapping[str, Iterable[Any]] | None, converter(Mapping[str, Any] | None)] = None,
     out: PathLike | None = None,
     *,
     executor: Executor | None = None,
@@ -49,7 +51,7 @@ def sweep(
     A cell that fails is listed in `failures`. If every cell fails, the first error is raised.
     """
     scenario = scenario if isinstance(scenario, Scenario) else Scenario.load(scenario)
-    grid, began = checked({} if vary is None else vary), time.perf_counter()
+    grid, began = checked_grid({} if vary is None else vary), time.perf_counter()
     if executor is not None and scheduler is not None:
         raise InputError("Give either an executor or a scheduler, not both.")
     if workers is not None:

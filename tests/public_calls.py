@@ -1,0 +1,259 @@
+"""A valid call of each public name and method, on small problems."""
+
+import inspect
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from gymnasium import spaces
+
+import equilearn as el
+from equilearn.engine.game import Seating, Table
+from equilearn.engine.machine import Workers
+from equilearn.engine.rule import apart
+from equilearn.roads.events import Conditions, Event
+
+PENNIES = [[1.0, -1.0], [-1.0, 1.0]]
+KEYS = {"rounds": 3, "seed": 1, "game": {"kind": "matrix", "payoffs": PENNIES}}
+
+
+def nothing(state, t):
+    pass
+
+
+def identity(shares):
+    return shares
+
+
+def profit(action, rng):
+    return action * (9 - action.sum())
+
+
+def network(**more):
+    places = {1: (0, 0), 2: (1, 1), 3: (2, 0)}
+    given = {"tail": [1, 2, 1], "head": [2, 3, 3], "delay": el.BPR([1, 1, 3], 5)}
+    return given | {"coordinates": places, "link_type": ["a", "a", "b"]} | more
+
+
+@cache
+def objects():
+    """What the calls share."""
+    roads = el.Roads(el.Network(**network()), el.Demand([1], [3], [10]))
+    events = [el.CapacityCut([3], 0.5, rounds=(2, 3))]
+    disturbed = el.RoutingGame(roads, events=events, routes="all")
+    matrix = el.MatrixGame(PENNIES, start=[0.3, 0.7, 0.6, 0.4])
+    market, every = el.CournotGame([1, 2], (0, 60)), el.Record(every=1)
+    executor = ThreadPoolExecutor(1)
+    radio = el.WirelessGame.paper(states=2)
+    return {
+        "roads": roads,
+        "disturbed": disturbed,
+        "matrix": matrix,
+        "market": market,
+        "solution": el.solve(roads, threads=1),
+        "commute": el.play_disturbed(disturbed, el.Hedge(), 8, seed=1, threads=1),
+        "run": el.play(matrix, el.Hedge(0.1), 12, seed=1, record=every),
+        "bare": el.play(matrix, el.Hedge(), 2, record=el.Record(keep=[])),
+        "trading": el.play(el.WirelessGame.paper(), el.Seeking(), 500, seed=1, record=every),
+        "fading": el.play(radio, el.Seeking(), 20, seed=1),
+        "sweep": el.sweep(el.Scenario(KEYS), executor=executor, workers=1),
+        "executor": executor,
+    }
+
+
+def written(name, text):
+    Path(name).write_text(text)
+    return name
+
+
+def samples():
+    """For each public name, what makes the arguments of a valid call. Files go to the cwd."""
+    o = objects()
+    roads, run, matrix, market = o["roads"], o["run"], o["matrix"], o["market"]
+    seeking = {"step": 0.1, "growth": 0.5, "amplitude": 0.5}
+    trace = pd.DataFrame({"src": [1, 3], "dst": [2, 4], "gain": [-50.0, -60.0], "time": 0})
+    bounds = ["lipschitz", "at_zero", "radius", "noise", "overshoot", "decay", "gap", "ripple"]
+    stored = {"data": run.data, "meta": run.meta}
+    return {
+        **{name: {} for name in DEFAULTS_SUFFICE.split()},
+        **{name: {"result": o["commute"]} for name in OF_A_RUN_ON_ROADS.split()},
+        "Algorithm1": seeking,
+        "BPR": {"free_time": [1, 1, 3], "capacity": 5},
+        "Bound": {"function": nothing, "state": ()},
+        "BoxGame": {"payoff": profit, "players": 2, "bounds": (0, 9)},
+        "BoxJudge": {"game": el.WirelessGame.paper()},
+        "CapacityCut": {"links": [1], "factor": 0.5},
+        "Channel": {"first": [0, 2, 3], "sender": [0, 1, 1], "gains": [[1, 0.1, 1]]},
+        "Closure": {"links": [1]},
+        "Conical": {"free_time": [1, 1, 3], "capacity": 5},
+        "ContinuumGame": {"loss": lambda points, masses: masses, "boxes": [(0, 1)], "side": 3},
+        "Controller": {"roads": roads, "share": 0.5, "rounds": 3, "iterations": 1},
+        "CournotGame": {"costs": [1, 2], "bounds": (0, 60)},
+        "CustomDelay": {"shape": lambda load, link: 1 + load, "free_time": 1, "capacity": 5},
+        "Demand": {"origin": [1], "destination": [3], "trips": [10]},
+        "FalseReport": {"links": [1], "add": 1},
+        "GameEnv": {"game": market},
+        "MatrixGame": {"payoffs": PENNIES},
+        "MirrorMap": {"potential": np.exp, "inverse": np.log},
+        "Network": network(),
+        "PhantomTraffic": {"links": [1], "flow": 1},
+        "Polynomial": {"coefficients": [[1], [1, 1], [3, 0, 1]]},
+        "PotentialGame": {"potential": lambda x: x @ x / 2, "gradient": identity, "sizes": [2]},
+        "QuadraticGame": {"centre": [1, 2], "bounds": (0, 5)},
+        "Ranking": {"table": pd.DataFrame(), "meta": {}},
+        "RegressionGame": {"features": np.eye(3, 2), "targets": [1, 0, 1], "blocks": [1, 1]},
+        "Result": stored,
+        "Rician": {"k_factor": 2},
+        "Roads": {"network": roads.network, "demand": roads.classes[0].demand},
+        "RoutingGame": {"roads": roads},
+        "RuleAgent": {"action_space": spaces.Box(0.0, 1.0, (2,), np.float64)},
+        "Scenario": {"keys": KEYS},
+        "Seeker": {"bounds": (0, 1)},
+        "SeekingBounds": {"step": el.Schedule(1, 1), "bias": 1} | dict.fromkeys(bounds, 1),
+        "SeekingODEs": {"game": market, "rule": el.Algorithm1(**seeking)},
+        "SimplexGame": {"loss": identity, "sizes": [2]},
+        "Solution": {"data": o["solution"].data, "meta": o["solution"].meta},
+        "Stage": {"kernel": nothing},
+        "Surge": {"factor": 2},
+        "Sweep": {"data": o["sweep"].data, "meta": o["sweep"].meta},
+        "Toll": {"links": [1], "add": 1},
+        "Traffic": {"demand": roads.classes[0].demand},
+        "WirelessGame": {"channel": el.Channel.symmetric(2, 0.1), "bounds": (0, 9), "noise": 1},
+        "bregman_distance": {"result": run, "target": [0.5] * 4},
+        "channel_from_positions": {
+            "transmitters": [[0, 0], [9, 9]],
+            "receivers": [[0, 2], [9, 7]],
+            "loss": el.LogDistance(),
+        },
+        "choice_log": {"result": run},
+        "distributed_regression": {"agents": 2, "block": 2, "samples": 9},
+        "estimate_by_state": {"result": o["fading"], "states": 2},
+        "fit": {"log": el.choice_log(run).query("player == 0").head(12)},
+        "fit_rate": {"error": el.nash_gap(run)},
+        "nash_gap": {"result": run},
+        "play": {"game": matrix, "rules": el.Hedge(), "rounds": 3},
+        "play_disturbed": {"game": o["disturbed"], "rules": el.Hedge(), "rounds": 4},
+        "plot": {"result": run},
+        "price_of_anarchy": {"roads": roads},
+        "rank_links": {"roads": roads},
+        "read_flows": {"path": written("flows.tntp", "From To Volume Cost\n1 2 5 1\n")},
+        "read_gains": {"source": written("g.csv", "1,0\n0,1\n"), "unit": "dB", "rows": "receivers"},
+        "read_positions": {"source": written("at.csv", "tx_x,tx_y,rx_x,rx_y\n0,0,1,1\n")},
+        "read_roads": {
+            "network": written("links.csv", "from,to,free_time,capacity\n1,2,1,5\n"),
+            "demand": {(1, 2): 3},
+        },
+        "read_trace": {"source": trace, "links": 2, "unit": "dB"},
+        "regret": {"result": run},
+        "replicator_distance": {"result": run, "game": matrix, "step": 0.1},
+        "replicator_path": {"game": matrix, "times": [0, 1]},
+        "scattered_links": {"links": 2},
+        "select_link_table": {"result": o["solution"], "links": [1]},
+        "skim_matrix": {"roads": roads, "result": o["solution"]},
+        "solve": {"roads": roads},
+        "status": {"result": run},
+        "summarize": {"result": run},
+        # Beside an executor any scheduler is refused, so that no bad address is ever dialled.
+        "sweep": {"scenario": el.Scenario(KEYS), "executor": o["executor"], "workers": 1},
+        "write_outputs": {"result": run, "folder": "outputs"},
+        "write_report": {"result": run, "path": "report.html"},
+    }
+
+
+DEFAULTS_SUFFICE = """Accelerated Adaptive Bandit ContinuumHedge DualAveraging Entropic Euclidean
+Game GradientPlay Group Hedge LogDistance MarginalTolls MirrorDescent Population Rayleigh Record
+Replicator Rule Schedule Seeking ShortRange SmoothedEntropy Tsallis"""
+OF_A_RUN_ON_ROADS = """cut_through_table group_table link_table plot_map resilience route_table
+skim_table"""
+
+
+def method_sample(owner, method):
+    """The arguments of a valid call of a method, which go by their names. `owner` is made ready."""
+    o, rng = objects(), np.random.default_rng(0)
+    game = owner if hasattr(owner, "space") else o["matrix"]
+    seating = Seating(1, 3, frozenset([min(game.offers)]), rng, Workers(1))
+    table, shares, point = Table(game.space, seating), game.space.start, np.array([3.0, 3.0])
+    known = {
+        **dict.fromkeys(["action", "near", "estimate"], point),
+        **dict.fromkeys(["x", "y"], np.array([0.5, 0.5])),
+        **dict.fromkeys(["states", "copies", "rounds", "since", "factor", "window", "time"], 1),
+        **dict.fromkeys(["cross", "precision", "hold", "reward", "payoff"], 0.5),
+        "seating": seating,
+        "table": table,
+        "shares": shares[None] if method == "objective" else shares,
+        "loss": np.zeros_like(table.action),
+        "flow": np.ones((3, 1) if method == "bind" else 3),
+        "ids": np.arange(3),
+        "fade": np.ones(2),
+        "rng": rng,
+        "players": np.arange(2),
+        "links": 2 if method == "symmetric" else [1],
+        "gains": [1, 1] if method == "from_pairs" else np.eye(2),
+        "transmitters": [0, 1],
+        "receivers": [0, 1],
+        "unit": "linear",
+        "rows": "receivers",
+        "result": o["trading"] if isinstance(owner, el.BoxJudge) else o["commute"],
+        "times": [0, 0.5],
+        "game": el.QuadraticGame([1], (0, 2)),
+        "rule": el.Algorithm1(0.1, 0.5, 0.1),
+        "shapes": {"gap": ()},
+        "changes": {"rounds": 2},
+        "source": "braess",
+        "path": f"{type(owner).__name__}.file",
+        "folder": "sweep",
+        "agent": "player_0",
+        "actions": {"player_0": 1.0, "player_1": 2.0},
+        "now": Conditions(o["roads"].network, o["disturbed"].streams, (), 1),
+    }
+    if isinstance(owner, el.Rule) or method == "adopt":
+        rule = owner if isinstance(owner, el.Rule) else el.Hedge()
+        space = (o["matrix"] if rule.feedback == "loss" else o["market"]).space
+        known["me"] = apart(space, rule.feedback, rule.slots(1), rng)
+    if method == "objective" and owner.potential is None:
+        owner.potential = np.sum
+    if method == "project":
+        known |= {"shares": [0.5, 0.5], "loss": [0, 1]}
+    if method == "moves":
+        known["table"] = o["disturbed"].table(seating)
+    if method == "load" and hasattr(owner, "save"):
+        owner.save(known["path"])
+    for after, before in ("step", "reset"), ("tell", "ask"), ("learn", "act"):
+        if method == after:
+            getattr(owner, before)()
+    parameters = inspect.signature(getattr(owner, method)).parameters.values()
+    needed = [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+    return {name: known[name] for name in needed}
+
+
+def put_to_use(made):
+    """Go on with an object as a user would, so that a fault that it only stores comes out."""
+    o = objects()
+    roads = o["roads"]
+    if isinstance(made, el.Rule) and type(made) is not el.Rule:
+        game = o["matrix"] if made.feedback == "loss" else o["market"]
+        el.play(game, made, 2, threads=1)
+    elif isinstance(made, el.Game) and type(made) is not el.Game:
+        el.play(made, el.Hedge() if "loss" in made.offers else el.Seeking(), 2, threads=1)
+    elif isinstance(made, el.Record):
+        el.play(o["matrix"], el.Hedge(), 2, record=made, threads=1)
+    elif isinstance(made, el.Roads):
+        el.solve(made, threads=1)
+    elif isinstance(made, el.Network):
+        put_to_use(roads.changed(network=made))
+    elif isinstance(made, el.Demand | el.Traffic):
+        put_to_use(roads.changed(demand=made))
+    elif isinstance(made, el.BPR | el.Conical | el.Polynomial):
+        put_to_use(roads.network.changed(delay=made))
+    elif isinstance(made, el.Group):
+        put_to_use(el.RoutingGame(roads, groups=[made]))
+    elif isinstance(made, Event):
+        put_to_use(el.RoutingGame(roads, events=[made]))
+    elif isinstance(made, el.Channel):
+        put_to_use(el.WirelessGame(made, (0, 1), noise=1))
+    elif hasattr(made, "divergence"):
+        put_to_use(el.MirrorDescent(geometry=made))
+    elif isinstance(made, el.Scenario):
+        made.build()
