@@ -196,6 +196,7 @@ def method_sample(owner, method):
         "unit": "linear",
         "rows": "receivers",
         "result": o["trading"] if isinstance(owner, el.BoxJudge) else o["commute"],
+        "most": 10,
         "times": [0, 0.5],
         "game": el.QuadraticGame([1], (0, 2)),
         "rule": el.Algorithm1(0.1, 0.5, 0.1),

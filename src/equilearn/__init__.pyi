@@ -50,9 +50,9 @@ from .report.figures import plot as plot
 from .report.figures import plot_map as plot_map
 from .report.page import write_report as write_report
 from .report.summary import summarize as summarize
+from .roads.custom_delay import CustomDelay as CustomDelay
 from .roads.delay import BPR as BPR
 from .roads.delay import Conical as Conical
-from .roads.delay import CustomDelay as CustomDelay
 from .roads.delay import Polynomial as Polynomial
 from .roads.demand import Demand as Demand
 from .roads.demand import Traffic as Traffic

@@ -52,6 +52,17 @@ def test_twenty_parallel_links_match_root_finding(objective, b):
     assert solution.total_travel_time == pytest.approx(flow @ bpr_time(network.delay, flow))
 
 
+@pytest.mark.parametrize("origin", ["A", "C"])
+@pytest.mark.parametrize("capacity", [100, 10, 1])
+def test_one_very_dear_pair_hides_no_other_pairs_error(origin, capacity):
+    delay = el.BPR([20, 30, 1], [4000, 3000, capacity])
+    network = el.Network(["A", "A", origin], ["B", "B", "D"], delay)
+    solution = el.solve(el.Roads(network, el.Demand(["A", origin], ["B", "D"], [7000, 5000])))
+    assert solution.status == "converged"
+    freeway, arterial, _ = solution.data.time.values
+    assert freeway == pytest.approx(arterial, rel=1e-3)
+
+
 def across(size, trips):
     ends = [(size + 1) * (size // 6)], [(size + 1) * (5 * size // 6)]
     return el.Roads(uniform_grid(size), el.Demand(*ends, [trips]))

@@ -1,6 +1,7 @@
 """Events, groups, changes and empty classes reach the answer, or are refused."""
 
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -86,9 +87,11 @@ def test_a_change_that_strands_more_trips_is_refused():
     demand = el.Demand([1, 1, 3], [2, 3, 1], [100, 300, 7])
     roads = el.Roads(network, demand, drop_unreachable=True)
     assert roads.changed(demand=demand.scaled(2)).balance["dropped"] == 14
+    with pytest.raises(el.InputError, match="leaves 5 more trips without"):
+        roads.changed(demand=el.Demand([1, 2], [2, 1], [1, 5]))
     cut = el.Network([1, 3], [2, 2], el.BPR(1, 100))
     for change in {"network": cut}, {"demand": el.Traffic(demand, barred=[2])}:
-        with pytest.raises(el.InputError, match="leaves 300 trips without"):
+        with pytest.raises(el.InputError, match="leaves 300 more trips without"):
             roads.changed(**change)
         assert roads.changed(**change, drop_unreachable=True).balance["dropped"] == 307
 
@@ -123,7 +126,42 @@ def test_skims_of_a_run_are_those_of_its_last_round(event, costs):
 def test_skims_refuse_the_result_of_other_roads():
     roads = two_links([1, 1], [2, 1], 3)
     back = el.Roads(el.Network([2, 2], [1, 1], roads.network.delay), el.Demand([2], [1], [3]))
-    for other in two_links([5, 1], [2, 1], 3), back:
-        with pytest.raises(el.InputError, match=r"other links|differ in free_time"):
+    barred = roads.changed(demand=replace(roads.classes[0], barred=[1]))
+    for other in two_links([1, 2], [2, 1], 3), two_links([1, 1], [2, 1], 4), barred, back:
+        with pytest.raises(el.InputError, match=r"other links|not one of these roads"):
             el.skim_matrix(roads, el.solve(other))
     assert np.isfinite(el.skim_matrix(roads, el.solve(roads))[0, 0, 1])
+
+
+@pytest.mark.parametrize("keys", ["barred = [1]", "barred = [1]\nreconsider = 0"])
+def test_a_scenarios_equilibrium_is_that_of_its_groups(scenario, keys):
+    file = scenario(f'[[players]]\nshare = 0.25\n[[players]]\nname = "vans"\n{keys}')
+    settings = {"game.start": "equilibrium", "game.reference": "equilibrium"}
+    data = el.Scenario.load(file).changed(settings).run().data
+    assert data.flow.values[[0, -1], 0] == approx(np.array([[0.75, 2.25]] * 2))
+    assert data.distance.max() < 1e-8
+
+
+def test_edits_that_would_be_ignored_are_refused():
+    trips = np.array([3.0])
+    roads = el.Roads(el.Network([1], [2], el.BPR(1, 1)), el.Demand([1], [2], trips))
+    network, demand = roads.network, roads.classes[0].demand
+    trips[0] = 5
+    assert demand.trips[0] == 3
+    for array in network.delay.capacity, network.toll, network.length, demand.trips, demand.origin:
+        with pytest.raises(ValueError, match="read-only"):
+            array[:] = 2
+    for owner, name in (roads, "classes"), (roads, "network"), (network, "toll"), (demand, "trips"):
+        with pytest.raises(AttributeError, match="cannot be set"):
+            setattr(owner, name, None)
+
+
+def test_a_link_that_is_selected_twice_counts_once():
+    table = el.solve(two_links([1, 1], [2, 1], 3)).select_link([1, "1"])
+    assert table["flow"].tolist() == approx([2])
+
+
+def test_an_events_rounds_may_be_the_smallest_numpy_integers():
+    toll = el.Toll([1], 100, rounds=(np.int8(100), np.int8(127)))
+    run = el.play(el.RoutingGame(two_links([1, 1], [2, 1], 3), events=[toll]), el.Hedge(), 1000)
+    assert run.data.final_flow.values[0] == approx([2, 1])

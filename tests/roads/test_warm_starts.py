@@ -37,8 +37,7 @@ def changed_in_part(seed):
     (network, traffic), (other, other_traffic) = random_problem(rng), random_problem(rng)
     for names in ("through",), ("zones", "zone_of"), ("delay", "toll"):
         if rng.random() < 0.5:
-            for name in names:
-                setattr(other, name, getattr(network, name))
+            vars(other).update({name: getattr(network, name) for name in names})
     later = other, traffic if rng.random() < 0.5 else other_traffic
     return (el.Roads(*parts, drop_unreachable=True) for parts in ((network, traffic), later))
 

@@ -60,6 +60,8 @@ def numbers(name: str, value: Any) -> Any:
     array = as_array(name, value)
     if not array.ndim and (array.dtype == bool or not isinstance(array.item(), Real | Decimal)):
         raise wrong_kind(name, "a number or an array of numbers", value)
+    if array.dtype.kind in "mM":
+        raise InputError(f"{name} must hold numbers, not times. Divide them by their unit.")
     if array.dtype.kind not in "biuf":
         for item in array.flat:
             if not isinstance(item, Real | Decimal) or isinstance(item, np.timedelta64):

@@ -35,7 +35,8 @@ def _own_copy(agent: Agent, rng: np.random.Generator) -> Agent:
     own = copy.deepcopy(agent, copied)
     for part in copied.values():
         if isinstance(part, np.random.BitGenerator):
-            part.state = type(part)(rng.integers(2**63)).state
+            # Unlike `state`, this also holds the seed from which it spawns others.
+            part.__setstate__(type(part)(rng.integers(2**63)).__getstate__())
         elif isinstance(part, random.Random):
             part.seed(int(rng.integers(2**63)))
     return own

@@ -212,6 +212,6 @@ def _cost_notes(roads: Roads) -> list[str]:
         cost = " + ".join(["time", *(f"{factor:g} x {term}" for factor, term in terms if factor)])
         whose = f" for {traffic.name}" if len(roads.classes) > 1 else ""
         ignored = roads.network.toll.any() and not traffic.toll_factor
-        tolls = ": tolls do not count until toll_factor (--toll-factor) is set" * bool(ignored)
+        tolls = ": tolls count only where a toll_factor (--toll-factor) is set" * bool(ignored)
         notes.append(f"A link's cost{whose} is {cost}{tolls}.")
     return notes

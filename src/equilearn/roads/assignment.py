@@ -5,6 +5,7 @@ a pair in each sweep, and so crawls where a pair needs hundreds, or where most l
 The sure one, Algorithm B, then takes over.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -70,6 +71,7 @@ class Assignment:
         #: (class, link) in car equivalents, as of the last search.
         self.flow = np.zeros_like(fixed_cost)
         self._gap, self._earlier, self._left, self._paid = 1.0, 1.0, 0.0, 0.0
+        self._aim, self._trips = target, atlas.layout.demand.sum()
         #: The relative gap at each sweep of `converge`.
         self.gaps: list[float] = []
         self._congest = delay.bind(np.zeros((fixed_cost.shape[1], 1)))
@@ -95,7 +97,7 @@ class Assignment:
         """Sweep until the target is met, and return the status. `stop` may name one to end with."""
 
         def status() -> str:
-            if self.gaps[-1] <= self.target:
+            if self.gaps[-1] <= self._aim:
                 return "converged"
             if len(self.gaps) >= max_sweeps:
                 return stop() or "capped"
@@ -116,16 +118,23 @@ class Assignment:
     def check(self, stored: Variables) -> None:
         """Refuse the flows, with their routes as `stored`, unless they make the trips."""
         atlas = self.pool.atlas
+        atlas.network.delay.check_up_to(self.flow.sum(axis=0), atlas.network.links)
         vehicles = self.flow / atlas.car_equivalents[:, None]
         audit(atlas.network, atlas.pairs, self._barred, stored, vehicles, self.pool.workers)
 
     def _search(self) -> float:
         """Load the routes, look for cheaper ones, and return the relative gap of that loading."""
         self.flow = self.pool.load()
-        gain = max(_GAIN * self._gap, self.target / 10, _ROUNDING)
+        gain = max(_GAIN * self._gap, self._aim / 10, _ROUNDING)
         self.pool.search(self._costs(), Standards(gain, slack=self._gap))
         self._paid, excess = self.pool.found.paid.sum(), self.pool.found.excess.sum()
         self._gap = float(relative_gap(self._paid, excess))
+        # A few very dear trips can make the gap small while all others are far from settled.
+        # So the mean trip's own gap must be within the root of the target too.
+        mean_gap, allowed = self.pool.found.unsettled.sum() / self._trips, math.sqrt(self.target)
+        self._aim = self.target
+        if mean_gap > allowed:
+            self._aim = min(self.target, self._gap * allowed / mean_gap)
         return self._gap
 
     def _balance(self) -> None:
@@ -135,7 +144,7 @@ class Assignment:
         # Balance as far as the routes that the next search finds are likely to undo it.
         undone = (self._gap - self._left) / self._earlier
         part = min(max(0.2 * undone, _DEEPEST), _SHALLOWEST)
-        goal = max(part * self._gap, 0.3 * self.target) * self._paid
+        goal = max(part * self._gap, 0.3 * self._aim) * self._paid
         left = balance(members, swaps, pool.routes.flow, self._links, goal)
         self._left, self._earlier = left / self._paid, self._gap
 

@@ -88,6 +88,7 @@ class Commute(Table):
         links, classes = ("link", "replicate"), ("class", "link", "replicate")
         per_vehicle = 1 / self.streams.car_equivalents[:, None, None]
         vehicles, routes = self.flow * per_vehicle, self.repertoire.store(self.driven)
+        self.now.delay.check_up_to(self.total.max(axis=1), self.game.roads.network.links)
         pairs = self.streams.pairs._replace(trips=self.now.trips)
         answer = self.now.barred, routes, vehicles[..., 0]
         audit(self.game.roads.network, pairs, *answer, self.seating.workers, PLAY_ROUNDING)

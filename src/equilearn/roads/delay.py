@@ -5,14 +5,14 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from equilearn.engine.arguments import checked
 from equilearn.engine.arrays import numbers, rows
 from equilearn.engine.errors import InputError, at_key
-from equilearn.engine.kernels import Floats, Ints, inner, is_compiled, lean
+from equilearn.engine.immutable import read_only
+from equilearn.engine.kernels import Floats, Ints, inner, lean
 from equilearn.engine.pointers import Bound
 from equilearn.roads.ids import IdArray
 
@@ -91,7 +91,7 @@ def _congest(state: Congestion, t: int) -> None:
         _evaluate_link(table, links[i], flow, time, slope)
 
 
-def _table(kind: int, free_time: ArrayLike, capacity: ArrayLike, *shape: ArrayLike) -> Floats:
+def delay_table(kind: int, free_time: ArrayLike, capacity: ArrayLike, *shape: ArrayLike) -> Floats:
     columns = np.broadcast_arrays(kind, free_time, 1 / np.asarray(capacity, float), *shape)
     return np.stack(columns, axis=1).astype(float)
 
@@ -135,6 +135,12 @@ class Delay:
     def marginal(self) -> "Delay":
         """The delay d(flow x time)/d(flow), whose equilibrium is this one's system optimum."""
         raise NotImplementedError
+
+    def check_up_to(self, flow: Floats, ids: IdArray) -> None:
+        """Refuse a function that breaks its promises below an answer's `flow`."""
+
+    def check_convex(self, most: float, ids: IdArray) -> None:
+        """Refuse a function under which an optimum of `most` trips may be only a local one."""
 
     def evaluate(self, flow: Floats) -> tuple[Floats, Floats]:
         """The time and its slope at `flow`, which has the links on its first axis."""
@@ -183,7 +189,7 @@ class BPR(Delay):
 
     @cached_property
     def table(self) -> Floats:
-        return _table(_BPR, self.free_time, self.capacity, self.b, self.power)
+        return delay_table(_BPR, self.free_time, self.capacity, self.b, self.power)
 
     def marginal(self) -> Delay:
         return replace(self, b=self.b * (self.power + 1))
@@ -219,11 +225,11 @@ class Polynomial(Delay):
             raise InputError(f"Give a list of coefficients for each of the {len(ids)} link ids.")
         least = np.where(np.isfinite(padded), padded, np.nan).min(axis=1)
         refuse(~(least >= 0), "coefficient", least, ids, "finite and at least 0")
-        return replace(super().for_links(ids), coefficients=padded)
+        return replace(super().for_links(ids), coefficients=read_only(padded))
 
     @cached_property
     def table(self) -> Floats:
-        return _table(_POLYNOMIAL, 1.0, self.capacity, *self.coefficients.T)
+        return delay_table(_POLYNOMIAL, 1.0, self.capacity, *self.coefficients.T)
 
     def marginal(self) -> Delay:
         return replace(self, coefficients=self.coefficients * self._next_powers)
@@ -253,7 +259,7 @@ class Conical(Delay):
 
     @cached_property
     def table(self) -> Floats:
-        return _table(self._kind, self.free_time, self.capacity, self.alpha, 0.0)
+        return delay_table(self._kind, self.free_time, self.capacity, self.alpha, 0.0)
 
     def marginal(self) -> Delay:
         return _MarginalConical(self.free_time, self.capacity, self.alpha)
@@ -261,72 +267,6 @@ class Conical(Delay):
 
 class _MarginalConical(Conical):
     _kind: ClassVar = _CONICAL_MARGINAL
-
-
-@checked
-@dataclass(frozen=True, eq=False, repr=False)
-class CustomDelay(Delay):
-    """time = free_time x shape(load, link), for a shape that does not fall as the load rises.
-
-    `link` is the link's position, by which the shape can look up parameters of its own. A NumPy
-    function is called with arrays of both; a Numba kernel with one of each, and at full speed.
-    `slope(load, link)` is the shape's derivative. Without it, differences are taken, which is
-    good enough for everything but a system optimum beyond a gap of about 1e-9.
-    """
-
-    shape: Callable[[Any, Any], Any]
-    free_time: PerLink
-    capacity: PerLink
-    slope: Callable[[Any, Any], Any] | None = None
-    limits: ClassVar = {"free_time": (0, True), "capacity": (0, False)}
-
-    @cached_property
-    def table(self) -> Floats:
-        return _table(-1, self.free_time, self.capacity)
-
-    @cached_property
-    def _functions(self) -> tuple[Any, Any, Callable[[Any], Any]]:
-        """The shape, its slope, and what compiles a function of them if both are compiled."""
-        shape = self.shape
-        compiled = is_compiled(shape) and (self.slope is None or is_compiled(self.slope))
-        jit = numba.njit(nogil=True) if compiled else (lambda function: function)
-
-        def difference(load: Any, link: Any) -> Any:
-            h = 1e-5 * (load + 1e-3)  # one-sided, since a shape need not exist below 0
-            near, far = shape(load + h, link), shape(load + 2 * h, link)
-            return (4 * near - 3 * shape(load, link) - far) / (2 * h)
-
-        return shape, self.slope or jit(difference), jit
-
-    @cached_property
-    def kernel(self) -> Callable[[Congestion, int], None]:
-        shape, rise, jit = self._functions
-
-        def fill(table: Floats, links: Any, flow: Floats, time: Floats, slope: Floats) -> None:
-            free, per = table[links, FREE_TIME], table[links, PER_CAPACITY]
-            for r in range(flow.shape[1]):
-                load = np.maximum(flow[links, r], 0.0) * per
-                time[links, r] = free * shape(load, links)
-                slope[links, r] = free * per * np.maximum(rise(load, links), 0.0)
-
-        one = jit(fill)
-
-        def each(state: Congestion, t: int) -> None:
-            for link in state.links[: state.due[0]]:
-                one(state.table, link, state.flow, state.time, state.slope)
-
-        def together(state: Congestion, t: int) -> None:
-            table, links = state.table, state.links[: state.due[0]]
-            flow, time, slope = state.flow, state.time, state.slope
-            with numba.objmode():
-                fill(table, links, flow, time, slope)
-
-        return numba.njit(each, nogil=True) if is_compiled(one) else numba.njit(together)
-
-    def marginal(self) -> Delay:
-        shape, rise, jit = self._functions
-        total = jit(lambda load, link: shape(load, link) + load * rise(load, link))
-        return CustomDelay(total, self.free_time, self.capacity)
 
 
 def per_link(name: str, value: ArrayLike, ids: np.ndarray) -> Floats:
@@ -338,7 +278,7 @@ def per_link(name: str, value: ArrayLike, ids: np.ndarray) -> Floats:
             f"{name} must be one number, or one for each of the {len(ids)} link ids."
         ) from None
     refuse(~np.isfinite(column), name, column, ids, "finite")
-    return column
+    return read_only(column)
 
 
 def refuse(wrong: np.ndarray, name: str, values: Floats, ids: np.ndarray, need: str) -> None:

@@ -7,17 +7,20 @@ from numpy.typing import ArrayLike
 
 from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, at_key, check_number
+from equilearn.engine.immutable import Immutable, read_only
 from equilearn.engine.kernels import Floats
 from equilearn.roads.ids import IdColumn, Ids
 
 
 @checked
-class Demand:
+class Demand(Immutable):
     """`trips[i]` go from the zone `origin[i]` to the zone `destination[i]`. Repeated pairs add."""
 
+    _fixed, _variant = ("origin", "destination", "trips"), "Use scaled, or make a new Demand."
+
     def __init__(self, origin: IdColumn, destination: IdColumn, trips: ArrayLike) -> None:
-        self.origin, self.destination = np.asarray(origin), np.asarray(destination)
-        self.trips: Floats = np.asarray(trips, float)
+        self.origin, self.destination = (read_only(np.array(e)) for e in (origin, destination))
+        self.trips: Floats = read_only(np.array(trips, float))
         if not self.origin.shape == self.destination.shape == self.trips.shape:
             raise InputError("origin, destination and trips must be lists of the same length.")
         wrong = ~(np.isfinite(self.trips) & (self.trips >= 0))

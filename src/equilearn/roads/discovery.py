@@ -10,6 +10,7 @@ from equilearn.roads.search import LANES, Search, new_search, spread, trace
 from equilearn.roads.tree import Routes, Steps, accumulate, prune, routes_of, steps_of
 
 STEPS, ROUTES = 1, 2
+_TINY = 1e-100  # keeps a route that costs nothing from dividing by 0
 
 
 class Layout(NamedTuple):
@@ -38,6 +39,7 @@ class Findings(NamedTuple):
     cheapest: Floats  # (pairs,)
     paid: Floats  # (sources,) the sum of flow x cost
     excess: Floats  # (sources,) the part of that which the cheapest routes would save
+    unsettled: Floats  # (sources,) the sum of flow x the share of its own cost that it would save
     idle: np.ndarray  # (sources,) routes forgotten since the steps were last pruned
     short: np.ndarray  # (sources,) what the search ran out of: 0, STEPS or ROUTES
 
@@ -58,13 +60,15 @@ def _review(
 ) -> None:
     """Price the source's routes, sum up its excess cost, and drop the routes that are of no use."""
     cheapest, best = found.cheapest, work.best
-    kept, paid, excess = np.uint64(routes.start[source]), 0.0, 0.0
+    kept, paid, excess, unsettled = np.uint64(routes.start[source]), 0.0, 0.0, 0.0
     for route in routes_of(routes, source):
         pair, flow, cost = routes.pair[route], routes.flow[route], work.label[routes.end[route]]
         if cost == np.inf or (flow == 0 and cost > cheapest[pair] * (1 + slack)):
             continue
         paid += flow * cost
-        excess += flow * (cost - cheapest[pair])
+        saving = flow * (cost - cheapest[pair])
+        excess += saving
+        unsettled += saving / (cost + _TINY)
         zone = unsigned(layout.destination[pair])
         best[zone], routes.cost[kept] = min(best[zone], cost), cost
         if kept != route:
@@ -74,6 +78,7 @@ def _review(
     size = np.int64(kept) - routes.start[source]
     found.idle[source] += routes.size[source] - size
     routes.size[source], found.paid[source], found.excess[source] = size, paid, excess
+    found.unsettled[source] = unsettled
 
 
 @inner

@@ -83,7 +83,7 @@ def _first_and_last(name: str, value: Any) -> tuple[Any, ...]:
         or len(ends := listed(name, value)) not in (1, 2)
     ):
         raise wrong_kind(name, "(first, last)", value)
-    return tuple(ends)
+    return tuple(None if end is None else converter(int)(name, end) for end in ends)
 
 
 @checked

@@ -92,7 +92,12 @@ class RoutingGame(Game):
             check_links(roads.network, reference.data)
             self.reference_flow = by_link(reference, "flow")
         self.atlas = Atlas(roads.network, streams.pairs, streams.car_equivalents)
-        self._followed = [roads.classes[c].name for c in streams.traffic]
+        # A start that has the same groups gives each its own routes, and any other its class's.
+        stored = start.data["class"].values if isinstance(start, Result) else ()
+        self._followed = [
+            name if name in stored else roads.classes[c].name
+            for name, c in zip(streams.names, streams.traffic, strict=True)
+        ]
         self._listed = self._list_routes(routes)
         # Events close routes and make unused ones worth a try again, which takes discovery.
         self.fixed_options = self._listed is not None and (routes == "all" or not events)
@@ -159,7 +164,9 @@ class RoutingGame(Game):
         events = [event.describe() for event in self.events]
         discovery = {"routes": "discover", "new_route_share": float(self.new_route_share)}
         routes = {"routes": "all"} if self.fixed_options else discovery
-        return self.roads.describe() | routes | {"events": events}
+        lag = int(self.streams.of_groups("lag").max())
+        news = {"longest_lag": lag, "noisy": bool(self.noise.any())}
+        return self.roads.describe() | routes | news | {"events": events}
 
     def footprint(self) -> float:
         links = 200.0 * self.streams.barred.size

@@ -13,7 +13,7 @@ from equilearn.roads.tolls import MarginalTolls
 
 
 def lasting_roads(
-    roads: Roads, groups: Sequence[Group], events: Sequence[Event], rounds: int
+    roads: Roads, groups: Sequence[Group], events: Sequence[Event] = (), rounds: int = 1
 ) -> Roads:
     """The roads with the events that have no end, or that go on in the last of `rounds`.
 

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from equilearn.engine.arguments import checked
 from equilearn.engine.arrays import is_several, listed, numbers
 from equilearn.engine.errors import InputError
+from equilearn.engine.immutable import Immutable
 from equilearn.engine.kernels import Floats, Ints
 from equilearn.roads.delay import Delay, per_link
 from equilearn.roads.ids import IdColumn, Ids, LabelColumn, id_array, positions
 
 
 @checked
-class Network:
+class Network(Immutable):
     """Directed links between nodes. Ids are whole numbers or text.
 
     tail, head: the node that each link leaves, and the one that it enters.
@@ -35,6 +36,11 @@ class Network:
     As attributes, `tail` and `head` are positions in `nodes`, `zone_of` gives each node's position
     in `zones` or -1, and `xy` has a row per node, NaN where it is unknown.
     """
+
+    delay: Delay
+    length: Floats
+    toll: Floats
+    _fixed, _variant = ("delay", "length", "toll"), "Use network.changed for a variant."
 
     def __init__(
         self,
@@ -120,9 +126,11 @@ class Network:
         return {name: ("link", values) for name, values in facts.items()}
 
     def _set_costs(self, delay: Delay, length: ArrayLike, toll: ArrayLike) -> None:
-        self.delay = delay.for_links(self.links)
-        self.length = per_link("length", length, self.links)
-        self.toll = per_link("toll", toll, self.links)
+        vars(self).update(
+            delay=delay.for_links(self.links),
+            length=per_link("length", length, self.links),
+            toll=per_link("toll", toll, self.links),
+        )
 
     def _place(self, zones: Mapping[Any, Any] | None) -> tuple[np.ndarray, Ints, np.ndarray]:
         """The zones' ids, each node's zone, and the zones that are nodes without a link."""

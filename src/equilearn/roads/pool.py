@@ -51,6 +51,7 @@ class RoutePool:
             np.zeros(len(layout.demand)),
             np.zeros(sources),
             np.zeros(sources),
+            np.zeros(sources),
             np.zeros(sources, np.int64),
             np.zeros(sources, np.int8),
         )

@@ -1,13 +1,16 @@
 """A network with its traffic: the checked problem that is solved or played."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError
+from equilearn.engine.immutable import Immutable
 from equilearn.engine.kernels import Floats, Ints
 from equilearn.roads.delay import refuse
 from equilearn.roads.demand import Demand, Traffic
@@ -31,8 +34,12 @@ def check_costs(network: Network, fixed_cost: Floats) -> None:
     refuse(~(empty >= 0), "cost when empty", empty, network.links, "at least 0")
 
 
+def _named_pairs(demand: Demand) -> Iterable[tuple[str, str]]:
+    return zip(map(str, demand.origin), map(str, demand.destination), strict=True)
+
+
 @checked
-class Roads:
+class Roads(Immutable):
     """A network and its demand: one `Demand`, or a `Traffic` for each class of vehicles.
 
     toll_factor, distance_factor: if given, these replace the factors of every class.
@@ -43,6 +50,7 @@ class Roads:
     """
 
     _wanted = "Roads, such as read_roads gives"
+    _fixed, _variant = ("network", "classes"), "Use roads.changed for a variant."
 
     def __init__(
         self,
@@ -68,8 +76,8 @@ class Roads:
         self.barred = np.array([network.select(traffic.barred) for traffic in self.classes])
         self.car_equivalents = np.array([float(c.car_equivalents) for c in self.classes])
         self.balance = dict.fromkeys(("read", "assigned", "intrazonal", "dropped"), 0.0)
-        #: For each class, the ids of the origins and destinations without a route, and the trips.
-        self._dropped: list[tuple[np.ndarray, np.ndarray, Floats]] = []
+        #: By the name of each class, its trips that have no route.
+        self._dropped: dict[str, Demand] = {}
         parts = [self._pairs(index, traffic) for index, traffic in enumerate(self.classes)]
         self.pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
         if not len(self.pairs.trips):
@@ -84,8 +92,8 @@ class Roads:
     ) -> "Roads":
         """The same problem with another network or other classes. A `Demand` keeps the factors.
 
-        A change that takes away a pair's last route is refused unless `drop_unreachable` is given
-        here, since its trips would look like a saving.
+        Pairs that these roads drop stay dropped. Any other pair without a route is refused unless
+        `drop_unreachable` is given here, since its trips would look like a saving.
         """
         if isinstance(demand, Demand):
             if len(self.classes) > 1:
@@ -97,9 +105,9 @@ class Roads:
             drop_unreachable=self.drop_unreachable or drop_unreachable,
             notes=self.notes,
         )
-        if not drop_unreachable and (stranded := self._could_carry(other)):
+        if not drop_unreachable and (stranded := other._dropped_beyond(self)):
             raise InputError(
-                f"The change leaves {stranded:,.10g} trips without the route that they had. To "
+                f"The change leaves {stranded:,.10g} more trips without a route. To "
                 "leave them out, give drop_unreachable=True to changed."
             )
         return other
@@ -114,21 +122,32 @@ class Roads:
             "links": len(network.links),
             "zones": len(network.zones),
             "pairs": len(self.pairs.trips),
+            "fingerprint": self.fingerprint,
             "demand": dict(self.balance),
             "notes": list(self.notes),
         }
 
-    def _could_carry(self, other: "Roads") -> float:
-        """How many of the trips that `other` dropped have a route on these roads."""
-        names, total = [traffic.name for traffic in self.classes], 0.0
-        for traffic, (*ends, trips) in zip(other.classes, other._dropped, strict=True):
-            if len(trips):
-                origin, destination = (positions(self.network.zones, ids) for ids in ends)
-                known = np.flatnonzero((origin >= 0) & (destination >= 0))
-                barred = self.barred[names.index(traffic.name) if traffic.name in names else 0]
-                joined = connected(self.network, ~barred, origin[known], destination[known])
-                total += float(trips[known][joined].sum())
-        return total
+    @cached_property
+    def fingerprint(self) -> str:
+        """A checksum of all that decides the equilibrium, apart from a custom delay's shape."""
+        network, total = self.network, 0
+        graph = network.tail, network.head, network.through, network.zone_of, self.barred
+        sizes = network.delay.table, self.fixed_cost, self.car_equivalents, self.pairs.trips
+        # Single precision hides the last digits, in which machines may differ.
+        for part in *graph, *self.pairs[:3], *(size.astype(np.float32) for size in sizes):
+            total = zlib.crc32(np.ascontiguousarray(part).data, total)
+        return f"{total:08x}"
+
+    def _dropped_beyond(self, earlier: "Roads") -> float:
+        """The dropped trips of pairs that `earlier` did not drop, in that class if it has it."""
+        total = 0.0
+        for name, dropped in self._dropped.items():
+            known = (
+                [earlier._dropped[name]] if name in earlier._dropped else earlier._dropped.values()
+            )
+            before = {pair for demand in known for pair in _named_pairs(demand)}
+            total += dropped.trips[[pair not in before for pair in _named_pairs(dropped)]].sum()
+        return float(total)
 
     def _fixed_cost(self, traffic: Traffic) -> Floats:
         network = self.network
@@ -169,7 +188,8 @@ class Roads:
                 f"({trips[~joined].sum():,.10g} trips). Add the missing links, or leave these "
                 "trips out with --drop-unreachable (drop_unreachable in Python and scenarios)."
             )
-        self._dropped.append((zones[origin[~joined]], zones[destination[~joined]], trips[~joined]))
+        lost = zones[origin[~joined]], zones[destination[~joined]], trips[~joined]
+        self._dropped[traffic.name] = Demand(*lost)
         self.balance["dropped"] += float(trips[~joined].sum())
         self.balance["assigned"] += float(trips[joined].sum())
         kind = np.full(joined.sum(), index, np.int32)

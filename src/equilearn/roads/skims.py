@@ -65,17 +65,12 @@ def _is_closure_in_force(event: dict, result: Result) -> bool:
 
 
 def _check_same_roads(roads: Roads, result: Result) -> None:
-    data, facts = result.data, roads.network.coords()
+    """A result of format 1 has no fingerprint, and only its links and classes can be compared."""
+    data, theirs = result.data, result.meta["game"].get("fingerprint", roads.fingerprint)
     check_links(roads.network, data)
-    differing = [
-        name
-        for name in ("capacity", "free_time", "length", "toll")
-        if not np.allclose(data[name].values, facts[name][1], rtol=1e-12, atol=0)
-    ]
-    if data.sizes["class"] != len(roads.classes) * data.sizes.get("group", 1):
-        differing.append("classes")
-    if differing:
+    classes = len(roads.classes) * data.sizes.get("group", 1)
+    if theirs != roads.fingerprint or data.sizes["class"] != classes:
         raise InputError(
-            f"The result is not one of these roads: they differ in {' and '.join(differing)}. "
-            "Give the roads that were solved or played."
+            "The result is not one of these roads: they differ in costs, zones, closures or "
+            "demand. Give the roads that were solved or played."
         )

@@ -45,7 +45,11 @@ def solve(
     check_count("max_sweeps", max_sweeps)
     if max_seconds is not None:
         check_number("max_seconds", max_seconds, least=0)
-    delay = roads.network.delay.marginal() if objective == "system" else roads.network.delay
+    delay = roads.network.delay
+    if objective == "system":
+        trips = (roads.pairs.trips * roads.car_equivalents[roads.pairs.traffic]).sum()
+        delay.check_convex(trips, roads.network.links)
+        delay = delay.marginal()
     deadline = time.perf_counter() + (math.inf if max_seconds is None else max_seconds)
     digits = -math.log10(max(gap, 1e-16))
     with (

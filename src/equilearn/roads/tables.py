@@ -105,7 +105,7 @@ def select_link_table(result: OnRoads, links: Ids) -> pd.DataFrame:
     """For each of the links with these ids, the flow over it of each pair that uses it."""
     routes, ids = StoredRoutes(result.data), result.data["link_id"].values
     distinct, tables = pd.unique(ids), []
-    wanted = list(links)
+    wanted = list(dict.fromkeys(links))
     if not wanted:
         raise InputError("links must name at least one link to select.")
     for name, place in zip(wanted, positions(distinct, wanted), strict=True):

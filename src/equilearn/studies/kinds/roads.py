@@ -9,6 +9,7 @@ from equilearn.analysis.resilience import TOLERANCE
 from equilearn.engine.errors import at_key
 from equilearn.roads.game import NEW_ROUTE_SHARE, RoutingGame
 from equilearn.roads.groups import Group, check_groups
+from equilearn.roads.lasting import lasting_roads
 from equilearn.roads.roads import Roads
 from equilearn.roads.solution import Solution
 from equilearn.roads.solve import solve_fully
@@ -64,7 +65,8 @@ class Plan(BasePlan):
         rules = {group.name: p.learner() for group, p in zip(groups, players, strict=True)}
         roads = keys.roads()
         solutions = {
-            name: _solution(name, roads) for name in dict.fromkeys([keys.start, keys.reference])
+            name: _solution(name, roads, groups)
+            for name in dict.fromkeys([keys.start, keys.reference])
         }
         game = RoutingGame(
             roads,
@@ -97,9 +99,9 @@ def _groups(players: list[Player]) -> list[Group]:
     return groups
 
 
-def _solution(source: str | None, roads: Roads) -> Solution | None:
+def _solution(source: str | None, roads: Roads, groups: list[Group]) -> Solution | None:
     if source not in _OBJECTIVES:
         return None if source is None else Solution.load(source)
-    solution = solve_fully(roads, _EXACT, objective=_OBJECTIVES[source])
+    solution = solve_fully(lasting_roads(roads, groups), _EXACT, objective=_OBJECTIVES[source])
     roads.notes.append(f"The {source} was solved to a gap of {solution.relative_gap:.1e}.")
     return solution
