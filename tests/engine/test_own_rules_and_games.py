@@ -172,7 +172,7 @@ def test_a_signal_that_is_no_state_is_refused_before_a_rule_sees_it(signal):
 def test_copies_of_an_agent_spawn_different_generators():
     class Spawning(Gambler):
         def ask(self):
-            return self.rng.spawn(1)[0].random()
+            return self.tools["dice"].spawn(1)[0].random()
 
     agent = Spawning(np.random.default_rng(5))
     actions = el.play(market(), agent, 4, replicates=5, seed=1, record=EVERY).data.action.values
