@@ -38,7 +38,7 @@ def test_the_measures_of_a_closure_follow_their_definitions(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("last", "words"), [(None, "no recovery is seen"), (118, "traffic has not recovered")]
+    ("last", "words"), [(None, "no recovery is seen"), (118, "no lasting recovery is seen")]
 )
 def test_a_recovery_that_is_not_seen_is_not_claimed(last, words):
     result = disturbed(el.Closure([1], rounds=(10, last)))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from equilearn.analysis.trace import ROUNDING, Trace
+from equilearn.analysis.trace import ROUNDING, Trace, mean_between
 from equilearn.engine.kernels import Floats
 
 #: The fewest recorded rounds that make a stretch.
@@ -80,10 +80,9 @@ def strayed(run: Trace, tolerance: float) -> np.ndarray:
     if run.average is None:
         return np.zeros(len(run.stakes), bool)
     late = last_tenth(run)
-    play, average, (first, last) = run.play[late], run.average[late], run.rounds[late][[0, -1]]
-    mean = (last * average[-1] - first * average[0]) / (last - first)
+    play, (mean, count) = run.play[late], mean_between(run.rounds[late], run.average[late])
     outside = np.abs(mean - np.clip(mean, play.min(axis=0), play.max(axis=0))).max(axis=-1)
-    return outside > tolerance / (last - first) + last * ROUNDING
+    return outside > tolerance / count + run.rounds[-1] * ROUNDING
 
 
 def evenly_spaced(run: Trace) -> bool:

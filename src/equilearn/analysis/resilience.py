@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from equilearn.analysis.provenance import has_randomness
 from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_number
 from equilearn.engine.game import Game
@@ -72,7 +73,7 @@ def resilience(result: Run) -> dict[str, Any]:
     """
     if "undisturbed" not in result.meta:
         raise InputError("Resilience needs a result of play_disturbed, or of a scenario's events.")
-    data, facts, rounds = result.data, result.meta["undisturbed"], result.meta["rounds"]
+    data, rounds = result.data, result.meta["rounds"]
 
     def mean(name: str) -> Floats:
         return data[name].values.mean(axis=0)  # (day, group)
@@ -106,22 +107,29 @@ def resilience(result: Run) -> dict[str, Any]:
         **(dict.fromkeys(figures) if stranded.any() else figures),
         "events_begin": begin if events else None,
         "events_end": end if end < rounds else None,
-        **_recovery(excess[end:], usual, facts["tolerance"]),
+        **_recovery(result, excess[end:], usual),
         "stranded": float(stranded.sum()),
         "groups": groups,
     }
 
 
-def _recovery(excess: Floats, usual: Floats, tolerance: float) -> dict[str, Any]:
+def _recovery(result: Result, excess: Floats, usual: Floats) -> dict[str, Any]:
     """When harm ends. `excess` begins after the events, and `usual` is the undisturbed run."""
     late = usual[len(usual) // 2 :]
-    band = tolerance * late.mean()
+    band = result.meta["undisturbed"]["tolerance"] * late.mean()
     # Two runs that scatter alike differ as two rounds of one do. Half is added for rarer rounds.
     scatter = 1.5 * np.abs(np.diff(late)).max(initial=0.0)
     swings = np.ptp(late) > band and np.abs(np.diff(late)).sum() > 2 * np.ptp(late)
-    rounds = _end_of_harm(excess, band, _QUIET_ROUNDS if swings else 1)
-    if rounds is None and swings and scatter <= _MOST_SCATTER * late.mean():
-        rounds = _end_of_harm_under_noise(excess, band, scatter)
+    lag = result.meta["game"].get("longest_lag", 0)
+    # Drivers with a lag hear of the events late, and then swing with a period of about 4 lag + 2.
+    quiet = max(4 * lag + 2, _QUIET_ROUNDS if swings else 0)
+    rounds = _end_of_harm(excess, band, quiet)
+    # Replicates that differ give away the randomness of a user's own rule.
+    random = has_randomness(result) or np.ptp(result.data["undisturbed_cost"].values, axis=0).any()
+    if swings and not random and np.abs(excess[-quiet:]).max(initial=0.0) > band:
+        rounds = None  # two runs that swing out of step take turns at being the slower
+    elif rounds is None and swings and random and scatter <= _MOST_SCATTER * late.mean():
+        rounds = _end_of_harm_under_noise(excess, band, scatter, lag, quiet)
         band = band if rounds is None else scatter
     return {
         "rounds_to_recover": rounds,
@@ -137,13 +145,15 @@ def _end_of_harm(excess: Floats, band: float, least_quiet: int) -> int | None:
     return int(last) if len(excess) - last >= max(2 * longest_pause, least_quiet) else None
 
 
-def _end_of_harm_under_noise(excess: Floats, band: float, scatter: float) -> int | None:
+def _end_of_harm_under_noise(
+    excess: Floats, band: float, scatter: float, lag: int, least_quiet: int
+) -> int | None:
     """The rounds until the excess, no longer above the scatter, is first back within the band.
 
     The mean excess from there on must be within the band too, as far as chance lets one tell.
     """
-    last = (np.flatnonzero(excess > scatter) + 1).max(initial=0)
+    last = (np.flatnonzero(excess > scatter) + 1).max(initial=lag)
     back = last + np.flatnonzero(excess[last:] <= band)
-    if not len(back) or len(rest := excess[back[0] :]) < _QUIET_ROUNDS:
+    if not len(back) or len(rest := excess[back[0] :]) < least_quiet:
         return None
     return int(back[0]) if rest.mean() - 2 * rest.std() / np.sqrt(len(rest)) <= band else None

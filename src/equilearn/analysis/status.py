@@ -17,6 +17,7 @@ from equilearn.analysis.motion import (
     strayed,
     trend,
 )
+from equilearn.analysis.provenance import check_same_game
 from equilearn.analysis.trace import Trace, read_trace
 from equilearn.engine.arguments import checked
 from equilearn.engine.errors import check_number
@@ -48,16 +49,20 @@ _WILD = 0.1
 _MUCH_THE_SAME = 0.9
 #: Play explodes if each doubling of the rounds widens it so many times. A steady drift gives 2.
 _EXPLODING = 3
+#: Between two records, a gap may spike by this many times the largest rise that the records show.
+_UNSEEN_RISE = 10
 
 
 @checked
 def status(result: RunOrSolution, game: Game | None = None, tolerance: float = TOLERANCE) -> Status:
-    """Judge every replicate of a run, by its recorded rounds since an event last began or ended.
+    """Judge every replicate of a run, by its recorded rounds since conditions last changed.
 
-    converged: every replicate was within `tolerance` throughout the last tenth of those rounds.
+    They change when an event begins or ends, and for drivers with a lag so many rounds later.
+
+    converged: every replicate was within `tolerance` in each record of the last tenth of those.
         On roads that applies to the relative gap. On simplices it applies to the gap as a share of
         the stakes, and to the shares that have still to move. In boxes, where a gain goes as the
-        square of a distance, its root applies to the relative distance to the equilibrium.
+        square of a distance, its root applies to each coordinate's relative distance.
     still converging: the gap is falling, and play is not about to stop.
     oscillating: play goes to and fro, by overshoot or by noise, and the gap is not falling.
     stalled: play has stopped, or is slowing down so fast that most of the gap will stay.
@@ -65,7 +70,8 @@ def status(result: RunOrSolution, game: Game | None = None, tolerance: float = T
     cannot tell yet: the record is too short, too sparse or too noisy, or has no gap to go by.
 
     With `game`, the gap is that of the estimates, free of probes and sampling. A run in boxes
-    records no gap, and needs the `game` unless the result names its equilibrium.
+    records no gap, and needs the `game` unless the result names its equilibrium. A game that the
+    record shows to be another than the one played is refused.
     """
     check_number("tolerance", tolerance, above=0)
     if "round" not in result.data.dims:  # a solver's, which has judged itself by its own target
@@ -73,9 +79,11 @@ def status(result: RunOrSolution, game: Game | None = None, tolerance: float = T
         return verdicts.get(result.status, "still converging")
     # What a record cannot say is NaN, and so fails every comparison.
     with np.errstate(all="ignore"):
+        if game is not None:
+            check_same_game(result, game)
         run = read_trace(result, game, tolerance)
         # With states, the estimates of successive rounds are those of different states.
-        if nobody_travels(result) or "state" in result.data:
+        if nobody_travels(result) or "state" in result.data or run.rounds[-1] <= 0:
             return "cannot tell yet"
         if not np.isfinite(run.play).all() or np.isinf(run.gap).any():
             return "diverged"
@@ -98,8 +106,7 @@ def _arrived(run: Trace, tolerance: float) -> np.ndarray:
     if run.kind == "roads":
         return worst <= tolerance
     if run.kind == "box":
-        near = np.maximum(np.sqrt(tolerance), run.floor)
-        return (worst <= near) & (run.last_move <= 2 * near * run.stakes)
+        return run.gap[late].max(axis=0) <= np.sqrt(tolerance)
     if run.rows == "gap":
         return worst <= run.floor
     # This goes by late moves alone, so no payoff that play has left behind can inflate it.
@@ -115,8 +122,13 @@ def _moved(run: Trace) -> np.ndarray:
 
 
 def _seen_enough(run: Trace, tolerance: float) -> bool:
-    """Whether the rounds between the records can be taken to be at equilibrium too."""
+    """Whether records within the tolerance show that all the play was at equilibrium."""
     if len(run.rounds) < STRETCH:
+        return False
+    # Rounding may swallow what is at stake, and actions may not follow the estimates.
+    if run.kind == "simplex" and ((run.floor > TOLERANCE * run.stakes) | run.unlike_record).any():
+        return False
+    if run.kind == "roads" and _may_spike(run, tolerance):
         return False
     if run.kind == "simplex" and run.rows == "shares":
         # Where equilibria are many, play may drift among them. Lucky draws must not pass for that.
@@ -130,6 +142,14 @@ def _seen_enough(run: Trace, tolerance: float) -> bool:
     average = run.average_gap[run.stretch(1 / 2)]
     closing_in = average[-1] <= np.maximum(tolerance, 0.75 * average[0])
     return bool((exact | closing_in | (run.last_move <= tolerance)).all())
+
+
+def _may_spike(run: Trace, tolerance: float) -> bool:
+    """Whether the last tenth's gaps scatter so much that unrecorded ones may be too high."""
+    late = last_tenth(run)
+    rise = np.diff(run.gap[late], axis=0).max(axis=0, initial=0.0)
+    too_near = run.gap[late].max(axis=0) + _UNSEEN_RISE * rise > tolerance
+    return bool(too_near.any() and np.diff(run.rounds[late]).max() > 1)
 
 
 def _on_the_way(run: Trace) -> Status:

@@ -7,8 +7,9 @@ from typing import Any, Literal, Self
 import numpy as np
 import xarray as xr
 
-from equilearn.analysis.ends import ended_apart
+from equilearn.analysis.ends import ended_apart, own_range
 from equilearn.analysis.measures import history, true_loss
+from equilearn.analysis.provenance import draws_actions
 from equilearn.engine.errors import InputError
 from equilearn.engine.game import Game
 from equilearn.engine.kernels import Floats
@@ -23,6 +24,8 @@ _RESTING_GAP = 1e-11
 _SEARCH_ERROR = 1e-7
 #: Evenly spaced records of steady traffic give its mean to this share of the largest flow.
 _MEANS_AGREE = 0.05
+#: The mean of n draws strays by less than this times their range over √n: four standard errors.
+_CHANCE = 2
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,9 @@ class Trace:
     """The recorded rounds since conditions last changed. What the record cannot say is NaN."""
 
     kind: Literal["roads", "simplex", "box"]
-    rounds: np.ndarray  # counted from that change
+    rounds: np.ndarray  # counted from that change; not above 0 if some have yet to hear of it
     #: (round, replicate, row) the estimates or the flows; the gap if neither was recorded.
+    #: In a box, each coordinate is in units of the range that it has covered.
     play: Floats
     rows: Literal["shares", "numbers", "gap"]
     #: (round, replicate) on roads the relative gap, and in boxes the relative distance.
@@ -41,7 +45,7 @@ class Trace:
     stakes: Floats  # (replicate,) what the gap is measured against
     floor: Floats  # (replicate,) a gap that rounding alone can cause
     last_move: Floats  # (replicate,) the last update, which no spacing of the record can hide
-    #: (replicate,) whether the mean flow of all rounds is at odds with that of the recorded ones.
+    #: (replicate,) whether the mean flow or action of all rounds is at odds with `play`.
     unlike_record: np.ndarray
     #: Like `play`, its mean over all rounds so far; None where actions are not the estimates.
     average: Floats | None = None
@@ -63,7 +67,7 @@ class Trace:
 
 def read_trace(result: Result, game: Game | None, tolerance: float) -> Trace:
     before = _last_change(result) - 1
-    first = np.searchsorted(result.data["round"].values, before, "right")
+    first = np.searchsorted(result.data["round"].values[:-1], before, "right")
     recent = Result(result.data.isel(round=slice(first, None)), result.meta)
     data = recent.data
     judged: dict[str, Any]
@@ -79,7 +83,9 @@ def read_trace(result: Result, game: Game | None, tolerance: float) -> Trace:
     unlike_record = np.zeros(gap.shape[1], bool)
     if "estimate" in data:
         play, rows = data["estimate"].values, "shares" if "option" in data.dims else "numbers"
-        last_move = np.abs(data["final_estimate"].values - play[-1]).max(axis=-1)
+        unit = own_range(_to_the_end(data)) if judged["kind"] == "box" else 1.0
+        last_move = np.abs((data["final_estimate"].values - play[-1]) / unit).max(axis=-1)
+        play = play / unit
     elif "flow" in data:
         play, rows = data["flow"].values, "numbers"
         off = np.abs(play.mean(axis=0) - data["average_flow"].values).max(axis=-1)
@@ -101,11 +107,20 @@ def read_trace(result: Result, game: Game | None, tolerance: float) -> Trace:
     return Trace(**fields | judged)
 
 
+def _to_the_end(data: xr.Dataset) -> Floats:
+    """The recorded estimates, and then the one that the last update left."""
+    return np.concatenate([data["estimate"].values, data["final_estimate"].values[None]])
+
+
 def _last_change(result: Result) -> int:
-    """Over the whole run, the way into an event and out of it would pass for an oscillation."""
-    events, end = result.meta["game"].get("events", ()), result.data["round"].values[-1]
-    turns = (t for event in events for t in (event["first"], (event["last"] or 0) + 1))
-    return max((t for t in turns if t <= end), default=1)
+    """The round in which the last drivers hear that an event has begun or ended, or else 1.
+
+    Over the whole run, the way into an event and out of it would pass for an oscillation.
+    """
+    game, end = result.meta["game"], result.data["round"].values[-1]
+    events = game.get("events", ())
+    turns = [event["first"] for event in events] + [e["last"] + 1 for e in events if e["last"]]
+    return max((t + game.get("longest_lag", 0) for t in turns if t <= end), default=1)
 
 
 def _gaps(result: Result, game: Game | None, tolerance: float) -> dict[str, np.ndarray]:
@@ -120,6 +135,8 @@ def _gaps(result: Result, game: Game | None, tolerance: float) -> dict[str, np.n
         shares = history(result, "estimate", game).values
         loss = np.apply_along_axis(true_loss(game), -1, shares)
         gap = total_gap(shares, loss, game.space.first, axis=-1)
+        if not draws_actions(result):
+            found["unlike_record"] = _plays_otherwise(data, tolerance)
     elif "gap" in data:
         gap, loss = data["gap"].values, data["loss"].values if "loss" in data else None
         if drawn is not None:
@@ -132,7 +149,29 @@ def _gaps(result: Result, game: Game | None, tolerance: float) -> dict[str, np.n
         stakes = _stakes(loss, data["owner"].values)
         paid = np.abs(loss[-1] * data["final_action"].values).sum(axis=-1)
         floor = ROUNDING * paid + _RESTING_GAP * stakes
+        stakes[stakes == 0] = 1.0  # where all options tie, the payoffs' unit is the only scale
     return found | {"gap": gap, "stakes": stakes, "floor": floor}
+
+
+def _plays_otherwise(data: xr.Dataset, tolerance: float) -> np.ndarray:
+    """(replicate,) whether the last tenth's mean action is not what draws by the estimates give."""
+    rounds, estimate = data["round"].values, data["estimate"].values
+    if "action" not in data or len(rounds) < 2:
+        return np.zeros(estimate.shape[1], bool)
+    half, late = np.maximum(np.searchsorted(rounds, rounds[-1] * np.array([0.5, 0.9])) - 1, 0)
+    action = data["action"].values
+    mean, draws = action[late:].mean(axis=0), len(action[late:])
+    if "average" in data:
+        mean, draws = mean_between(rounds[late:], data["average"].values[late:])
+    outside = np.abs(mean - np.clip(mean, estimate[late:].min(axis=0), estimate[late:].max(axis=0)))
+    chance = _CHANCE * np.ptp(action[half:], axis=0) / np.sqrt(draws)
+    return (outside > tolerance + chance).any(axis=-1)
+
+
+def mean_between(rounds: np.ndarray, average: Floats) -> tuple[Floats, int]:
+    """From a running average, the mean over all rounds after the first, and their number."""
+    count = rounds[-1] - rounds[0]
+    return (rounds[-1] * average[-1] - rounds[0] * average[0]) / count, count
 
 
 def _stakes(loss: Floats, owner: np.ndarray) -> Floats:
@@ -153,17 +192,25 @@ def _stakes(loss: Floats, owner: np.ndarray) -> Floats:
 
 
 def _distances(result: Result, game: Game | None) -> dict[str, np.ndarray]:
-    """The distance to equilibrium in a box, as a share of the furthest that play has been from it.
+    """The distance to equilibrium in a box, for the coordinate that is furthest on its own scale.
 
-    If the equilibrium itself is smaller than that, and not 0, its size counts instead. So neither
-    wide bounds nor a far origin can make a distance look small.
+    That scale is the furthest that the coordinate has been from the equilibrium, or its size there
+    if that is less and not 0. So neither wide bounds, a far origin nor another coordinate can make
+    a distance look small.
     """
-    play, points = history(result, "estimate", game).values, _equilibria(result, game)
-    distance, size = np.abs(play - points).max(axis=-1), np.abs(points).max(axis=-1)
+    history(result, "estimate", game)  # which checks the game's size
+    points = _equilibria(result, game)
+    distance, size = np.abs(_to_the_end(result.data) - points), np.abs(points)
     furthest = distance.max(axis=0)
-    scale = np.where(size > _SEARCH_ERROR * furthest, np.minimum(size, furthest), furthest)
-    scale = np.maximum(scale, np.finfo(float).tiny)
-    return {"gap": distance / scale, "stakes": scale, "floor": _SEARCH_ERROR * size / scale}
+    # A search cannot tell a coordinate from 0 if it is tiny beside the others, and in its own box.
+    widths = np.inf if game is None or game.space.states > 1 else np.ptp(game.space.bounds, axis=1)
+    beside = np.maximum(furthest, np.minimum(widths, size.max(axis=-1, keepdims=True)))
+    zero = size <= _SEARCH_ERROR * beside
+    scale = np.where(zero, furthest, np.minimum(size, furthest))
+    error = np.where(zero, size, _SEARCH_ERROR * size)
+    gap = np.where(distance <= error, 0.0, distance / scale).max(axis=-1)
+    # The last update counts with the last record, so that no spacing of the record hides a leap.
+    return {"gap": np.vstack([gap[:-2], gap[-2:].max(axis=0)])}
 
 
 def _equilibria(result: Result, game: Game | None) -> Floats:

@@ -68,7 +68,7 @@ def what_happened(summary: Summary) -> list[str]:
         if summary.get("stranded"):
             said.append(f"In the last round {number(summary['stranded'])} still have no route.")
     if "resilience" in summary:
-        said += _resilience(summary["resilience"])
+        said += _resilience(summary)
     if len(groups := summary.get("groups", ())) > 1:
         said += _costs(groups[:_MOST_LISTED])
     if summary.get("revenue"):
@@ -144,10 +144,11 @@ def _misled(summary: Summary) -> bool:
     )
 
 
-def _resilience(found: Summary) -> list[str]:
+def _resilience(summary: Summary) -> list[str]:
+    found = summary["resilience"]
     if found["events_begin"] is None:
         return ["The run ended before the first event."]
-    said = [_excess(found), _recovery(found)]
+    said = [_excess(found), _recovery(summary)]
     if len(found["groups"]) > 1 and not found["stranded"]:
         worst = max(found["groups"], key=lambda row: row["excess_per_trip"] or 0.0)
         if (each := worst["excess_per_trip"] or 0.0) > 0:
@@ -168,16 +169,19 @@ def _excess(found: Summary) -> str:
     return f"Against the undisturbed run, travel time was {total}."
 
 
-def _recovery(found: Summary) -> str:
+def _recovery(summary: Summary) -> str:
+    found = summary["resilience"]
     end, rounds = found["events_end"], found["rounds_to_recover"]
     if end is None:
         return "The events last to the end of the run, so no recovery is seen."
     if rounds is not None:
         when = f"{counted(rounds, 'round')} after" if rounds else "as soon as"
         return f"Traffic recovered {when} the events ended."
+    if summary["rounds"] <= end + summary["game"].get("longest_lag", 0):
+        return "Some drivers have yet to hear that the events ended, so no recovery is seen."
     if found["undisturbed_swings"]:
         return "Traffic swings even without the events, so no recovery can be told."
-    return f"The events ended in round {end:,}, and traffic has not recovered for good."
+    return f"The events ended in round {end:,}, and no lasting recovery is seen."
 
 
 def _nearness(summary: Summary) -> str:
