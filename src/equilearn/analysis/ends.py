@@ -51,5 +51,5 @@ def _range_of_play(result: Result) -> Floats | float:
     data = result.data
     if "option" in data.dims:
         return 1.0
-    covered = own_range(np.vstack(data["estimate"].values)) if "estimate" in data else np.inf
+    covered = own_range(np.concatenate(data["estimate"].values)) if "estimate" in data else np.inf
     return np.minimum(covered, np.abs(data["final_estimate"].values).max())
