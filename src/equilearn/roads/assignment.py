@@ -32,6 +32,8 @@ from equilearn.roads.totals import relative_gap
 _GAIN = 0.1
 #: The least and the most of its gap that balancing is to leave.
 _DEEPEST, _SHALLOWEST = 0.003, 0.03
+#: Balancing goes all the way if it would otherwise stop within this many times the target.
+_NEAR = 10
 #: Savings below this share of a route's cost are rounding.
 _ROUNDING = 2e-15
 #: Routes give way to bushes when this many sweeps have not halved the gap. One that goes well
@@ -144,7 +146,9 @@ class Assignment:
         # Balance as far as the routes that the next search finds are likely to undo it.
         undone = (self._gap - self._left) / self._earlier
         part = min(max(0.2 * undone, _DEEPEST), _SHALLOWEST)
-        goal = max(part * self._gap, 0.3 * self._aim) * self._paid
+        # Near the end, a little more balancing is cheaper than the sweep that it spares.
+        last = part * self._gap < _NEAR * self._aim
+        goal = (0.3 * self._aim if last else part * self._gap) * self._paid
         left = balance(members, swaps, pool.routes.flow, self._links, goal)
         self._left, self._earlier = left / self._paid, self._gap
 
