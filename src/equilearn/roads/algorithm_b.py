@@ -58,14 +58,13 @@ def _shift_into(
     Returns the change in the fixed costs that are paid.
     """
     arcs, flow, ways, places = bushes.arc[source], bushes.flow[source], work.ways, work.places
-    surcharge, cheapest, dearest = (
-        graph.surcharge[graph.traffic[source]],
-        work.cheapest,
-        work.dearest,
-    )
+    surcharge = graph.surcharge[graph.traffic[source]]
+    cheapest, dearest = work.cheapest, work.dearest
     dear = cheap = unsigned(vertex)
     dear_arcs = cheap_arcs = dear_links = cheap_links = 0
     offset, room = 0.0, np.inf
+    # Walk back along both ways, always on the one that stands later in the bush, until they meet.
+    # A joint between a zone and a node has no time, so the next link overwrites it in `ways`.
     while dear != cheap or cheap_arcs == 0:
         if dear_arcs == 0 or (cheap_arcs > 0 and cheapest[dear] > cheapest[cheap]):
             place = places[0, dear_arcs] = unsigned(dearest[dear])
@@ -112,13 +111,8 @@ def _reach_unused(graph: Graph, source: int, time: Floats, work: Scratch) -> Non
     `work.cheapest` holds arcs here, and `work.most` comes to hold the dearest way to every vertex.
     """
     root, surcharge = graph.root[source], graph.surcharge[graph.traffic[source]]
-    least, most, way_in, queue, queued = (
-        work.least,
-        work.most,
-        work.cheapest,
-        work.path,
-        work.cursor,
-    )
+    least, most, way_in = work.least, work.most, work.cheapest
+    queue, queued = work.path, work.cursor
     front, back = 0, len(least)
     for vertex in range(len(least)):
         queue[vertex], queued[vertex] = vertex, True

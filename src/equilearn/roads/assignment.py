@@ -7,7 +7,6 @@ The sure one, Algorithm B, then takes over.
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -73,7 +72,8 @@ class Assignment:
         #: (class, link) in car equivalents, as of the last search.
         self.flow = np.zeros_like(fixed_cost)
         self._gap, self._earlier, self._left, self._paid = 1.0, 1.0, 0.0, 0.0
-        self._aim, self._trips = target, atlas.layout.demand.sum()
+        self._aim = target  # or less, where a few dear trips make up most of the cost
+        self._trips = atlas.layout.demand.sum()
         #: The relative gap at each sweep of `converge`.
         self.gaps: list[float] = []
         self._congest = delay.bind(np.zeros((fixed_cost.shape[1], 1)))
@@ -107,7 +107,7 @@ class Assignment:
             return stop() or "stalled" * _is_slow(self.gaps, patience, 0.9)
 
         self.gaps.append(self._search())
-        since = 0
+        since = 0  # the sweep at which routes last took over
         while not (ending := status()):
             if self._gap > _BUSH_FLOOR and _is_slow(self.gaps[since:], _ROUTE_PATIENCE, 0.5):
                 self._sweep_bushes(status, stop)
@@ -154,10 +154,9 @@ class Assignment:
 
     def _sweep_bushes(self, status: Callable[[], str], stop: Callable[[], str]) -> None:
         """Sweep by Algorithm B until the solve ends or that is slow, and go back to routes."""
-        bushes = None
-        with suppress(InputError):  # without the memory for bushes, routes may still get there
+        try:
             bushes = OriginBased(self.pool, self._surcharge)
-        if bushes is None:
+        except InputError:  # without the memory for bushes, routes may still get there
             return
         since = len(self.gaps)
         self._measure(bushes.load())

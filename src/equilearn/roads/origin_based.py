@@ -24,7 +24,8 @@ class OriginBased:
     def __init__(self, pool: RoutePool, surcharge: Floats) -> None:
         self._pool, self._graph = pool, bush_graph(pool.atlas, surcharge)
         self._bushes, self._scratch = bushes_of(pool, self._graph), new_scratch(self._graph)
-        self._steps, self._passes, self._streak = 0, 1, 0
+        self._steps, self._passes = 0, 1
+        self._streak = 0  # the steps since one was last taken back
 
     def load(self) -> Floats:
         """The flow (class, link), in car equivalents."""
@@ -37,7 +38,8 @@ class OriginBased:
         enough = _LEAVES * self._bushes.excess.sum()
         self._steps = min(self._steps + _MORE_STEPS, _MOST_STEPS)
         for _ in range(self._steps):
-            if momentum_step(*state, self._streak / (self._streak + 3), self._passes):
+            momentum = self._streak / (self._streak + 3)  # Nesterov's schedule
+            if momentum_step(*state, momentum, self._passes):
                 self._streak += 1
             else:
                 self._streak, self._passes = 0, min(self._passes + 1, _MOST_PASSES)
