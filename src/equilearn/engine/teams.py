@@ -36,7 +36,8 @@ def _own_copy(agent: Agent, rng: np.random.Generator) -> Agent:
     for part in copied.values():
         if isinstance(part, np.random.BitGenerator):
             # Unlike `state`, this also holds the seed from which it spawns others.
-            part.__setstate__(type(part)(rng.integers(2**63)).__getstate__())
+            fresh = type(part)(rng.integers(2**63)).__getstate__()
+            part.__setstate__(fresh)  # type: ignore[attr-defined]
         elif isinstance(part, random.Random):
             part.seed(int(rng.integers(2**63)))
     return own
