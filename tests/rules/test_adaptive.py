@@ -61,15 +61,15 @@ def accounts(shares, losses):
 @pytest.mark.parametrize("adversary", ADVERSARIES.values(), ids=ADVERSARIES)
 def test_regret_is_within_its_bound_in_every_round(rule, adversary):
     regret, root, peak = accounts(*duel(rule, adversary, [0.7, 0.3, 1e-300], 2000))
-    assert (regret <= (10 + np.log(3)) * root + 21 * peak).all()
+    assert (regret <= (10 + np.log(3)) * root + 61 * peak).all()
 
 
 @every_rule
 def test_once_over_its_budget_a_player_follows_dual_averaging(rule):
-    shares, losses = duel(rule, ADVERSARIES["rare and large"], [0.5, 0.3, 0.2], 6000)
+    shares, losses = duel(rule, ADVERSARIES["rare and large"], [0.5, 0.3, 0.2], 20_000)
     regret, root, peak = accounts(shares, losses)
-    last = np.flatnonzero(regret > root + 20 * peak)[0]
-    assert last < 5000
+    last = np.flatnonzero(regret > root + 60 * peak)[0]
+    assert last < 19_000
     summed = root[last] * np.log(shares[last] + 1e-3 / 3) - losses[last + 1 : -1].sum(axis=0)
     weights = np.exp((summed - summed.max()) / root[-2])
     np.testing.assert_allclose(shares[-1], weights / weights.sum(), atol=1e-9)

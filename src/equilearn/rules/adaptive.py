@@ -13,18 +13,20 @@ from equilearn.rules.memory import (
     MOVE,
     PEAK,
     REGRET,
+    RUN,
     SAFE,
     SCORE,
     SPREAD,
     STEP,
+    SWING,
     TRAVEL,
     TREND,
     VARIANCE,
 )
 
 #: The fast mode may run up a regret of √V + _ALLOWANCE x B. Meeting a closure or a surge takes a
-#: few rounds, which must not use that up.
-_ALLOWANCE = 20.0
+#: few rounds, and a handful of them must not use that up.
+_ALLOWANCE = 60.0
 #: The weight of even shares in the start of the safe mode, so that it can reach every option.
 _EVEN_WEIGHT = 1e-3
 
@@ -33,15 +35,27 @@ _MOMENTUM = 0.5
 #: The step grows by this share, or shrinks by this factor. A turn undoes two rounds of growth, so
 #: the step falls when turns come at random, as they do under noise.
 _GROWTH, _SHRINK = 0.2, 0.7
+#: The `SWING` at which growth, momentum and floor are halved. Zigzags and noise have shorter ones.
+#: In longer ones the losses answer late, so a step that grew between turns would feed the swing.
+_LONG_SWING = 10 / 3
+#: The weight of the latest run in `SWING`.
+_LATEST_RUN = 0.3
+#: A run that lasts this many swings is a drift, and `SWING` then fades by this factor each round.
+_DRIFT, _SWING_FADE = 3.0, 0.85
+#: Losses that differ by less than this share of their size differ by rounding, which is no drift.
+_ROUNDING = 1e-14
 #: The `TRAVEL` at which growth is halved. Going straight to an equilibrium takes about 1, so a
 #: player with much more is swinging to and fro, as it does when its news is old.
 _LONG_TRAVEL = 5.0
 #: Travel sums the squares of the moves, and this share of their lengths so that small swings count.
 _LENGTH_WEIGHT = 0.1
 #: The least step, over the root of the summed variance.
-_FLOOR = 0.125
+_FLOOR = 0.25
 #: At rest the losses differ by mere rounding, so this share of their size stands for their spread.
 _SPREAD_AT_REST = 0.2
+#: The same for the variance of a player that rests on several options. It must make the floor so
+#: low that the rest is stable, even on steep losses and old news.
+_SPREAD_OF_A_MIX = 2.0
 #: The least weight of an option that is better than the mean, since that is where play will move.
 _MIN_WEIGHT = 0.3
 #: How far a move may exceed the recent ones, and how their squares fade.
@@ -58,7 +72,9 @@ def scale_adaptively(me: Players, t: int) -> None:
             rows = range(unsigned(first[p]), unsigned(first[p + 1]))
             mean = mean_trend = variance = heeded = agreement = gap = 0.0
             worst_regret = -np.inf
-            grown = _grown_step(own[STEP, p, r], own[TRAVEL, p, r])  # early, as it takes long
+            # These divisions come early, as they take long.
+            boldness = 1 / (1 + (own[SWING, p, r] * (1 / _LONG_SWING)) ** 2)
+            growth = _GROWTH / (1 + (own[TRAVEL, p, r] * (1 / _LONG_TRAVEL)) ** 4)
             for i in rows:
                 mean += shares[i, r] * loss[i, r]
                 mean_trend += shares[i, r] * trend[i, r]
@@ -68,13 +84,11 @@ def scale_adaptively(me: Players, t: int) -> None:
                 variance += shares[i, r] * excess * excess
                 heeded += weight * excess * excess
                 agreement += weight * excess * (trend[i, r] - mean_trend)
-                trend[i, r] = excess + _MOMENTUM * trend[i, r]
+                trend[i, r] = excess + _MOMENTUM * boldness * trend[i, r]
                 regret[i, r] -= excess
                 gap, worst_regret = max(gap, -excess), max(worst_regret, regret[i, r])
             if me.warm and own[SPREAD, p, r] == 0 and mean != 0:
-                scale = _SPREAD_AT_REST * abs(mean)
-                own[STEP, p, r] = 1 / scale
-                own[VARIANCE, p, r] = own[SPREAD, p, r] = own[PEAK, p, r] = scale * scale
+                _start_at_rest(me, p, r, abs(mean))
             moment, before = variance + gap * gap, own[SPREAD, p, r]
             own[SPREAD, p, r] = spread = before + moment
             own[PEAK, p, r] = peak = max(own[PEAK, p, r], moment)
@@ -86,8 +100,11 @@ def scale_adaptively(me: Players, t: int) -> None:
             elif _over_budget(worst_regret, spread, peak):
                 _start_safe_mode(me, p, r)
             else:
-                shrunk = _SHRINK * own[STEP, p, r]
-                step = _limit(me, p, r, grown if agreement > 0 else shrunk, heeded, variance)
+                factor = _SHRINK
+                if heeded > (_ROUNDING * mean) ** 2:
+                    factor = 1 + growth * boldness if agreement > 0 else _SHRINK
+                    _time_swings(me, p, r, agreement > 0)
+                step = _limit(me, p, r, factor, _FLOOR * boldness, heeded, variance)
                 for i in rows:
                     loss[i, r] = min(max(step * trend[i, r], -1.0), 1.0)
 
@@ -110,24 +127,42 @@ def _start_safe_mode(me: Players, p: int, r: int) -> None:
 
 
 @inline
-def _grown_step(step: float, travel: float) -> float:
-    squared = travel * travel * (1 / _LONG_TRAVEL**2)
-    return step * (1 + _GROWTH / (1 + squared * squared))
+def _start_at_rest(me: Players, p: int, r: int, size: float) -> None:
+    """Give the accounts a scale from the size of the losses."""
+    own, scale, mixing = me.player_memory, _SPREAD_AT_REST * size, 1.0
+    for i in range(me.first[p], me.first[p + 1]):
+        mixing -= me.estimate[i, r] ** 2
+    own[STEP, p, r] = 1 / scale
+    own[SPREAD, p, r] = own[PEAK, p, r] = scale * scale
+    own[VARIANCE, p, r] = scale * scale + mixing * (_SPREAD_OF_A_MIX * size) ** 2
 
 
 @inline
-def _limit(me: Players, p: int, r: int, step: float, heeded: float, variance: float) -> float:
-    """Keep the fast step between its floor and a surge, and note how far it moves the player.
+def _time_swings(me: Players, p: int, r: int, agrees: bool) -> None:
+    own = me.player_memory
+    run, swing = own[RUN, p, r], own[SWING, p, r]
+    going_on = _SWING_FADE * swing if run >= _DRIFT * swing else swing
+    turned = swing + _LATEST_RUN * (run - swing)
+    own[SWING, p, r] = going_on if agrees else turned
+    own[RUN, p, r] = run + 1 if agrees else 0.0
+
+
+@inline
+def _limit(
+    me: Players, p: int, r: int, factor: float, floor: float, heeded: float, variance: float
+) -> float:
+    """Scale the fast step, between its floor and a surge, and note how far it moves the player.
 
     `heeded` is the `variance` with at least `_MIN_WEIGHT` on each of the better options.
     """
     own = me.player_memory
+    step = factor * own[STEP, p, r]
     recent, summed = own[MOVE, p, r], own[VARIANCE, p, r] + heeded
     most = _SURGE**2 * recent if 0 < recent < 1 / _SURGE**2 else 1.0
     if step * step * heeded > most:
         step = np.sqrt(most / heeded)
-    if summed > 0 and step * step * summed < _FLOOR**2:
-        step = _FLOOR / np.sqrt(summed)
+    if summed > 0 and step * step * summed < floor * floor:
+        step = floor / np.sqrt(summed)
     own[STEP, p, r], own[VARIANCE, p, r] = step, summed
     own[MOVE, p, r] = max(_FADE * recent, step * step * heeded)
     length = step * np.sqrt(variance)

@@ -15,4 +15,6 @@ TRAVEL = 3  # how far its shares have moved in all
 SPREAD = 4  # V, the sum of the losses' second moments about the least loss
 PEAK = 5  # B², the largest of those moments
 SAFE = 6  # 1 once it has fallen back on dual averaging
-PLAYER_SLOTS = 7
+RUN = 7  # the rounds since its losses last turned
+SWING = 8  # how many rounds such runs have lasted of late
+PLAYER_SLOTS = 9

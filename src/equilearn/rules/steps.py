@@ -36,12 +36,13 @@ class Schedule:
 class Adaptive:
     """A step that each player finds from its own losses, with a bound on its regret.
 
-    The step grows while the losses keep their direction and shrinks when they turn. That is fast,
-    and proves nothing. So each player also sums its regret R, and V = Σ m, where m is the second
-    moment of a round's losses about the least. Once R > √V + 20 B, with B² the largest m, it
-    changes for good to entropic dual averaging with the step 1 / √V, from its present shares.
+    The step grows while the losses keep their direction and shrinks when they turn. It grows less
+    after long swings, which old news and slow drivers cause. That is fast, and proves nothing.
+    So each player also sums its regret R, and V = Σ m, where m is the second moment of a round's
+    losses about the least. Once R > √V + 60 B, with B² the largest m, it changes for good to
+    entropic dual averaging with the step 1 / √V, from its present shares.
 
-    For any losses on n fixed options, R ≤ (10 + ln n) √V + 21 B.
+    For any losses on n fixed options, R ≤ (10 + ln n) √V + 61 B.
     """
 
     def stage(self) -> Stage:
