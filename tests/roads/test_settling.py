@@ -46,8 +46,6 @@ def test_settled_traffic_has_no_bursts(roads, group):
     assert gap[-1000:].max() < 1e-4
 
 
-# The last of the family is left out: even without surges, its gap lingers near 1e-4.
-@pytest.mark.parametrize("roads", [None, *FAMILY[:-1]], ids=str, indirect=True)
 def test_traffic_settles_after_repeated_surges(roads):
     surges = [el.Surge(2, rounds=(first, first + 10)) for first in range(50, 650, 50)]
     game = el.RoutingGame(roads, events=surges, start=el.solve(roads, 1e-12))

@@ -40,6 +40,8 @@ _GROWTH, _SHRINK = 0.2, 0.7
 _LONG_SWING = 10 / 3
 #: The weight of the latest run in `SWING`.
 _LATEST_RUN = 0.3
+#: A run counts for at most this many swings and rounds, so that one long incident is no swing.
+_MOST_SWINGS, _MOST_ROUNDS = 4.0, 8.0
 #: A run that lasts this many swings is a drift, and `SWING` then fades by this factor each round.
 _DRIFT, _SWING_FADE = 3.0, 0.85
 #: Losses that differ by less than this share of their size differ by rounding, which is no drift.
@@ -70,7 +72,7 @@ def scale_adaptively(me: Players, t: int) -> None:
     for r in range(loss.shape[1]):
         for p in range(len(me.ids)):
             rows = range(unsigned(first[p]), unsigned(first[p + 1]))
-            mean = mean_trend = variance = heeded = agreement = gap = 0.0
+            mean = mean_trend = variance = heeded = agreement = gap = largest = 0.0
             worst_regret = -np.inf
             # These divisions come early, as they take long.
             boldness = 1 / (1 + (own[SWING, p, r] * (1 / _LONG_SWING)) ** 2)
@@ -78,6 +80,7 @@ def scale_adaptively(me: Players, t: int) -> None:
             for i in rows:
                 mean += shares[i, r] * loss[i, r]
                 mean_trend += shares[i, r] * trend[i, r]
+                largest = max(largest, shares[i, r])
             for i in rows:
                 excess = loss[i, r] - mean
                 weight = max(shares[i, r], _MIN_WEIGHT if excess < 0 else 0.0)
@@ -100,8 +103,9 @@ def scale_adaptively(me: Players, t: int) -> None:
             elif _over_budget(worst_regret, spread, peak):
                 _start_safe_mode(me, p, r)
             else:
-                factor = _SHRINK
-                if heeded > (_ROUNDING * mean) ** 2:
+                factor, rounding = _SHRINK, _ROUNDING * abs(mean)
+                all_on_the_best = largest >= 1 and gap <= rounding
+                if heeded > rounding * rounding and not all_on_the_best:
                     factor = 1 + growth * boldness if agreement > 0 else _SHRINK
                     _time_swings(me, p, r, agreement > 0)
                 step = _limit(me, p, r, factor, _FLOOR * boldness, heeded, variance)
@@ -142,7 +146,7 @@ def _time_swings(me: Players, p: int, r: int, agrees: bool) -> None:
     own = me.player_memory
     run, swing = own[RUN, p, r], own[SWING, p, r]
     going_on = _SWING_FADE * swing if run >= _DRIFT * swing else swing
-    turned = swing + _LATEST_RUN * (run - swing)
+    turned = swing + _LATEST_RUN * (min(run, _MOST_SWINGS * swing + _MOST_ROUNDS) - swing)
     own[SWING, p, r] = going_on if agrees else turned
     own[RUN, p, r] = run + 1 if agrees else 0.0
 
