@@ -41,7 +41,7 @@ _LONG_SWING = 10 / 3
 #: The weight of the latest run in `SWING`.
 _LATEST_RUN = 0.3
 #: A run counts for at most this many swings and rounds, so that one long incident is no swing.
-_MOST_SWINGS, _MOST_ROUNDS = 4.0, 8.0
+_MOST_SWINGS, _MOST_ROUNDS = 4.0, 20.0
 #: A run that lasts this many swings is a drift, and `SWING` then fades by this factor each round.
 _DRIFT, _SWING_FADE = 3.0, 0.85
 #: Losses that differ by less than this share of their size differ by rounding, which is no drift.
