@@ -7,7 +7,7 @@ import equilearn as el
 from equilearn.engine.errors import FellShortError
 from equilearn.engine.machine import Workers
 from equilearn.roads import assignment, repertoire, solve
-from equilearn.roads.audit import audit
+from equilearn.roads.audit import audit, stored_trees
 from equilearn.roads.totals import relative_gap
 
 # From 1 to 3 over node 2, or straight. Link 4 leads away.
@@ -29,7 +29,7 @@ def check(network=ROADS.network, closed=(), flow=(4, 4, 6, 0), **changes):
     kinds |= {"source_steps": np.int64, "source_routes": np.int64}
     stored = {name: ((), np.array(values, kinds[name])) for name, values in routes.items()}
     closed, flow = network.select(closed)[None], np.array([flow], float)
-    audit(network, ROADS.pairs, closed, stored, flow, Workers(1))
+    audit(network, ROADS.pairs, closed, stored_trees(stored), flow, Workers(1))
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from equilearn.engine.errors import InputError
-from equilearn.engine.game import Variables
 from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import Workers
 from equilearn.engine.result import Result
 from equilearn.roads.atlas import Atlas
-from equilearn.roads.audit import audit
+from equilearn.roads.audit import RouteTrees, audit
 from equilearn.roads.balance import balance
 from equilearn.roads.delay import Delay
 from equilearn.roads.discovery import Standards
@@ -96,7 +95,7 @@ class Assignment:
         self._take_up(other.flow, _WARM_GAP)
 
     def converge(self, max_sweeps: int, stop: Callable[[], str] = str) -> str:
-        """Sweep until the target is met, and return the status. `stop` may name one to end with."""
+        """Sweep to the target, check the answer, and return its status or one that `stop` names."""
 
         def status() -> str:
             if self.gaps[-1] <= self._aim:
@@ -115,14 +114,27 @@ class Assignment:
             else:
                 self._balance()
                 self.gaps.append(self._search())
+        self._check()
         return ending
 
-    def check(self, stored: Variables) -> None:
-        """Refuse the flows, with their routes as `stored`, unless they make the trips."""
-        atlas = self.pool.atlas
-        atlas.network.delay.check_up_to(self.flow.sum(axis=0), atlas.network.links)
-        vehicles = self.flow / atlas.car_equivalents[:, None]
-        audit(atlas.network, atlas.pairs, self._barred, stored, vehicles, self.pool.workers)
+    def _check(self) -> None:
+        """Refuse the routes and flows, unless they make the trips."""
+        pool, network = self.pool, self.pool.atlas.network
+        network.delay.check_up_to(self.flow.sum(axis=0), network.links)
+        steps, routes = pool.steps, pool.routes
+        trees = RouteTrees(
+            steps.start,
+            steps.size,
+            routes.start,
+            routes.size,
+            steps.parent,
+            steps.link,
+            routes.end,
+            routes.pair,
+            routes.flow,
+        )
+        pairs = pool.atlas.pairs._replace(trips=pool.layout.demand)  # in car equivalents
+        audit(network, pairs, self._barred, trees, self.flow, pool.workers)
 
     def _search(self) -> float:
         """Load the routes, look for cheaper ones, and return the relative gap of that loading."""
@@ -146,8 +158,8 @@ class Assignment:
         # Balance as far as the routes that the next search finds are likely to undo it.
         undone = (self._gap - self._left) / self._earlier
         part = min(max(0.2 * undone, _DEEPEST), _SHALLOWEST)
-        # Near the end, a little more balancing is cheaper than the sweep that it spares.
-        last = part * self._gap < _NEAR * self._aim
+        # Near the end, and if searches undo little, more balancing can spare a whole sweep.
+        last = part < _SHALLOWEST and part * self._gap < _NEAR * self._aim
         goal = (0.3 * self._aim if last else part * self._gap) * self._paid
         left = balance(members, swaps, pool.routes.flow, self._links, goal)
         self._left, self._earlier = left / self._paid, self._gap

@@ -1,6 +1,6 @@
 """The check of an answer before it is given: do these routes and flows make these trips?
 
-It reads the routes as a result stores them, and shares no code with what found or loaded them.
+It follows the routes link by link, and shares no code with what found or loaded them.
 """
 
 from collections.abc import Mapping
@@ -37,14 +37,26 @@ class _Streets(NamedTuple):
     closed: np.ndarray  # (class, link)
 
 
-class _Routes(NamedTuple):
-    first_step: np.ndarray  # (sources + 1,)
+class RouteTrees(NamedTuple):
+    """Each source has `steps` steps from its `first_step` on, and likewise its routes."""
+
+    first_step: np.ndarray
+    steps: np.ndarray
     first_route: np.ndarray
+    routes: np.ndarray
     parent: np.ndarray
     link: np.ndarray
     end: np.ndarray
     pair: np.ndarray
     flow: Floats
+
+
+def stored_trees(stored: Mapping[str, Any]) -> RouteTrees:
+    """The routes among the variables of a result."""
+    steps, routes = stored["source_steps"][1], stored["source_routes"][1]
+    names = "step_parent", "step_link", "route_end", "route_pair", "route_flow"
+    columns = (stored[name][1] for name in names)
+    return RouteTrees(steps.cumsum() - steps, steps, routes.cumsum() - routes, routes, *columns)
 
 
 def refuse_answer(fault: str) -> FellShortError:
@@ -58,25 +70,20 @@ def audit(
     network: Network,
     pairs: Pairs,
     closed: np.ndarray,
-    stored: Mapping[str, Any],
-    vehicles: Floats,
+    routes: RouteTrees,
+    flow: Floats,
     workers: Workers,
     tolerance: float = ROUNDING,
 ) -> None:
-    """Refuse routes that are not legal, that lose trips, or that do not add up to `vehicles`.
+    """Refuse routes that are not legal, that lose trips, or that do not add up to `flow`.
 
-    `closed` and `vehicles` are by (class, link), and `stored` has the routes as variables. Only a
-    pair that the open links leave no route may be without its trips.
+    `closed` and `flow` are by (class, link). Only a pair that the open links leave no route may be
+    without its trips.
     """
-    first_step, first_route = (
-        np.append(0, np.cumsum(stored[name][1])) for name in ("source_steps", "source_routes")
-    )
-    names = "step_parent", "step_link", "route_end", "route_pair", "route_flow"
-    routes = _Routes(first_step, first_route, *(stored[name][1] for name in names))
     streets = _Streets(network.tail, network.head, network.through, network.zone_of, closed)
     carried = np.zeros(len(pairs.trips))
-    parts = min(workers.threads, len(routes.link) // _STEPS_A_THREAD + 1)
-    edges = np.arange(parts + 1) * (len(first_step) - 1) // parts
+    parts = min(workers.threads, int(routes.steps.sum()) // _STEPS_A_THREAD + 1)
+    edges = np.arange(parts + 1) * len(routes.steps) // parts
     walks = workers.map(
         lambda i: _walk(streets, pairs, routes, edges[i], edges[i + 1], carried), range(parts)
     )
@@ -85,7 +92,7 @@ def audit(
             raise refuse_answer(f"a route {_between(network, pairs, pair)} {_FAULTS[fault]}")
     if len(short := _mismatches(carried, pairs.trips, tolerance, 0.0)):
         _check_stranded(network, pairs, closed, carried, short)
-    loaded, given = np.sum([walk[2] for walk in walks], axis=0).ravel(), vehicles.ravel()
+    loaded, given = np.sum([walk[2] for walk in walks], axis=0).ravel(), flow.ravel()
     if len(wrong := _mismatches(loaded, given, tolerance, tolerance * 1e-6 * loaded.max())):
         raise refuse_answer(
             f"link {network.links[wrong[0] % len(network.links)]} has a flow of "
@@ -123,19 +130,19 @@ def _mismatches(found: Floats, right: Floats, share: float, amount: float) -> np
 
 @kernel
 def _walk(
-    streets: _Streets, pairs: Pairs, routes: _Routes, first: int, last: int, carried: Floats
+    streets: _Streets, pairs: Pairs, routes: RouteTrees, first: int, last: int, carried: Floats
 ) -> tuple[int, int, Floats]:
     """Follow the routes of these sources. Returns a fault, its pair, and the flow on the links."""
     tail, head, through, zone_of = streets.tail, streets.head, streets.through, streets.zone_of
     loaded, most = np.zeros(streets.closed.shape), 0
     for source in range(first, last):
-        most = max(most, routes.first_step[source + 1] - routes.first_step[source])
+        most = max(most, routes.steps[source])
     onward = np.zeros(most)  # the flow of the routes that take each step
     for source in range(first, last):
-        begin, end = routes.first_route[source], routes.first_route[source + 1]
+        begin, end = routes.first_route[source], routes.first_route[source] + routes.routes[source]
         if begin == end:
             continue
-        steps = slice(routes.first_step[source], routes.first_step[source + 1])
+        steps = slice(routes.first_step[source], routes.first_step[source] + routes.steps[source])
         parent, link, sample = routes.parent[steps], routes.link[steps], routes.pair[begin]
         origin, traffic = pairs.origin[sample], pairs.traffic[sample]
         for route in range(np.uint64(begin), np.uint64(end)):
@@ -167,10 +174,11 @@ def _walk(
 
 
 @kernel
-def _user_of(routes: _Routes, source: int, step: int) -> int:
+def _user_of(routes: RouteTrees, source: int, step: int) -> int:
     """A pair that has flow over a step."""
     parent = routes.parent[routes.first_step[source] :]
-    for route in range(routes.first_route[source], routes.first_route[source + 1]):
+    begin = routes.first_route[source]
+    for route in range(begin, begin + routes.routes[source]):
         at = np.int64(routes.end[route])
         while at > step:
             at = np.int64(parent[at])

@@ -11,7 +11,7 @@ from equilearn.engine.kernels import Floats
 from equilearn.engine.machine import check_memory
 from equilearn.engine.pointers import Bound
 from equilearn.roads import day
-from equilearn.roads.audit import PLAY_ROUNDING, audit
+from equilearn.roads.audit import PLAY_ROUNDING, audit, stored_trees
 from equilearn.roads.events import Conditions
 from equilearn.roads.judge import Judge
 from equilearn.roads.link_types import LinkTypes
@@ -90,7 +90,7 @@ class Commute(Table):
         vehicles, routes = self.flow * per_vehicle, self.repertoire.store(self.driven)
         self.now.delay.check_up_to(self.total.max(axis=1), self.game.roads.network.links)
         pairs = self.streams.pairs._replace(trips=self.now.trips)
-        answer = self.now.barred, routes, vehicles[..., 0]
+        answer = self.now.barred, stored_trees(routes), vehicles[..., 0]
         audit(self.game.roads.network, pairs, *answer, self.seating.workers, PLAY_ROUNDING)
         variables = {
             "final_flow": (links, self.total),

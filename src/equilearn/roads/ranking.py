@@ -114,8 +114,7 @@ class _Study:
         time = self.delay.evaluate(self.flow)[0]
         self.empty_time = self.delay.evaluate(np.zeros_like(time))[0]
         self.add = time if add is None else np.full_like(time, add)
-        self.base.check(stored := store_routes(self.base.pool))
-        routes = StoredRoutes(xr.Dataset(stored, {"link": range(len(time))}))
+        routes = StoredRoutes(xr.Dataset(store_routes(self.base.pool), {"link": range(len(time))}))
         spent = routes.flow * routes.sums(time)
         self.pair_time = np.bincount(routes.pair, spent, len(roads.pairs.trips))
         total = self._travel_time(self.base.flow)
@@ -158,7 +157,6 @@ class _Study:
         harmed = Assignment(self.atlas, self.delay, cost, barred, self.base.target, self._alone)
         harmed.resume(self.base)
         status = harmed.converge(self.sweeps)
-        harmed.check(store_routes(harmed.pool))
         lost, total = np.isinf(harmed.pool.found.cheapest), self._travel_time(harmed.flow)
         before = self.unharmed.total_travel_time - self.pair_time[lost].sum()
         excess = 0.0 if lost.all() else total - before

@@ -97,10 +97,10 @@ def _summarise(
     flow, vehicles = loads.sum(axis=0), loads / roads.car_equivalents[:, None]
     times, slope = network.delay.evaluate(flow)
     cost, cheapest = times + roads.fixed_cost, assignment.pool.found.cheapest
-    stored, workers = store_routes(assignment.pool), assignment.pool.workers
-    assignment.check(stored)
     if objective == "system":  # the search went by marginal costs
-        cheapest = atlas.cheapest_of_all(np.where(roads.barred, np.inf, cost), workers)
+        cheapest = atlas.cheapest_of_all(
+            np.where(roads.barred, np.inf, cost), assignment.pool.workers
+        )
     variables = {
         "flow": ("link", flow),
         "time": ("link", times),
@@ -110,7 +110,7 @@ def _summarise(
         "class_cost": (("class", "link"), cost),
         "pair_cheapest": ("pair", cheapest),
         "relative_gap": ("sweep", gaps),
-        **stored,
+        **store_routes(assignment.pool),
     }
     totals: dict[str, Floats] = {
         "objective": beckmann(network.delay, loads, roads.fixed_cost),
