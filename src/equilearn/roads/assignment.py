@@ -81,6 +81,11 @@ class Assignment:
         anchor, refresh = np.zeros_like(flow), self._congest.addresses
         self._links = Links(flow, time, slope, anchor, state.links, state.due, refresh)
 
+    @property
+    def time(self) -> Floats:
+        """Of each link at `flow`, once `converge` has returned."""
+        return self._links.time
+
     def begin(self, start: Result | None, names: Sequence[str]) -> None:
         """Give every pair a route: those of `start` that are still legal, or else the cheapest."""
         if start is None:

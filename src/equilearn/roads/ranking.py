@@ -10,7 +10,7 @@ import xarray as xr
 
 from equilearn.engine.arguments import checked
 from equilearn.engine.errors import InputError, check_count, check_number
-from equilearn.engine.kernels import Floats, stopwatch
+from equilearn.engine.kernels import stopwatch
 from equilearn.engine.machine import Workers, deferred_interrupt
 from equilearn.engine.progress import progress_bar
 from equilearn.roads.assignment import Assignment
@@ -111,13 +111,13 @@ class _Study:
         self.base.begin(None, [])
         status = self.base.converge(sweeps)
         self.flow = self.base.flow.sum(axis=0)
-        time = self.delay.evaluate(self.flow)[0]
+        time = self.base.time
         self.empty_time = self.delay.evaluate(np.zeros_like(time))[0]
         self.add = time if add is None else np.full_like(time, add)
         routes = StoredRoutes(xr.Dataset(store_routes(self.base.pool), {"link": range(len(time))}))
         spent = routes.flow * routes.sums(time)
         self.pair_time = np.bincount(routes.pair, spent, len(roads.pairs.trips))
-        total = self._travel_time(self.base.flow)
+        total = self._travel_time(self.base)
         self.unharmed = _Outcome(0.0, 0.0, total, self.base.gaps[-1], status, 0)
 
     def try_all(self, cases: list[np.ndarray], progress: bool | None) -> list[_Outcome]:
@@ -157,15 +157,14 @@ class _Study:
         harmed = Assignment(self.atlas, self.delay, cost, barred, self.base.target, self._alone)
         harmed.resume(self.base)
         status = harmed.converge(self.sweeps)
-        lost, total = np.isinf(harmed.pool.found.cheapest), self._travel_time(harmed.flow)
+        lost, total = np.isinf(harmed.pool.found.cheapest), self._travel_time(harmed)
         before = self.unharmed.total_travel_time - self.pair_time[lost].sum()
         excess = 0.0 if lost.all() else total - before
         stranded = float(self.roads.pairs.trips[lost].sum())
         return _Outcome(stranded, excess, total, harmed.gaps[-1], status, len(harmed.gaps))
 
-    def _travel_time(self, loads: Floats) -> float:
-        time = self.delay.evaluate(loads.sum(axis=0))[0]
-        return float((loads * time).sum(axis=1) @ (1 / self.roads.car_equivalents))
+    def _travel_time(self, solved: Assignment) -> float:
+        return float((solved.flow * solved.time).sum(axis=1) @ (1 / self.roads.car_equivalents))
 
 
 def _roads_in_series(network: Network) -> np.ndarray:
