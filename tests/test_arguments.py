@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import re
+import shutil
 import warnings
 
 import matplotlib.pyplot as plt
@@ -91,11 +92,18 @@ def public_methods():
 
 
 @pytest.fixture(scope="module")
-def valid(tmp_path_factory):
+def sample_calls(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
         patch.chdir(tmp_path_factory.mktemp("calls"))
         yield samples()
     plt.close("all")
+
+
+@pytest.fixture
+def valid(sample_calls, tmp_path, monkeypatch):
+    """The calls, in a copy of their folder, since text given as a path leaves a file behind."""
+    monkeypatch.chdir(shutil.copytree(".", tmp_path / "calls"))
+    return sample_calls
 
 
 def fault_of(call, name, value, must_refuse):
