@@ -34,17 +34,14 @@ class Trial(NamedTuple):
     gap: float  # the worst true gap of any replicate, in any round of the last tenth
 
 
+def play(case, rounds, seed, record):
+    options = {"replicates": case.replicates, "seed": seed, "record": record, "threads": 1}
+    return el.play(case.game, case.rule, rounds, **options)
+
+
 def worst_gap(case, rounds, seed):
     record = el.Record(at=range(rounds - min(rounds // 10, 1000), rounds), keep=kept(case))
-    run = el.play(
-        case.game,
-        case.rule,
-        rounds,
-        replicates=case.replicates,
-        seed=seed,
-        record=record,
-        threads=1,
-    )
+    run = play(case, rounds, seed, record)
     return float(case.gap(run.data).max())
 
 
@@ -61,15 +58,7 @@ def trial(seed):
     horizons = HORIZONS if case.game.fixed_options else HORIZONS[:3]
     rounds = int(rng.choice(horizons) * rng.choice([1, rng.uniform(0.7, 1)]))
     record = el.Record(every=int(rng.choice([2, 10]))) if rng.random() < 0.1 else None
-    result = el.play(
-        case.game,
-        case.rule,
-        rounds,
-        replicates=case.replicates,
-        seed=seed,
-        record=record,
-        threads=1,
-    )
+    result = play(case, rounds, seed, record)
     gap, outcome = worst_gap(case, rounds, seed), case.outcome
     if outcome is None:
         later = worst_gap(case, LONGER * rounds, seed) if gap > THERE else 0.0
