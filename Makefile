@@ -1,9 +1,12 @@
 PYTHON ?= python3
+# AequilibraE opens its projects with SpatiaLite, which not every build of Python can load.
+TOOLS_PYTHON ?= $(PYTHON)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-QUICK := not large and not slow
+QUICK := not large and not slow and not tools
 
-.PHONY: demo test test-all test-slow test-bounds test-lowest lint docs site bench check-install
+.PHONY: demo test test-all test-slow test-tools test-no-gis test-bounds test-lowest
+.PHONY: lint docs site bench check-install
 
 demo: .venv/.base
 	$(BIN)/equilearn run city --out out/city
@@ -11,14 +14,22 @@ demo: .venv/.base
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto -m "$(QUICK)"
 
-test-all: test test-slow test-bounds
+test-all: test test-slow test-tools test-no-gis test-bounds
 
 test-slow: .venv/.dev
-	$(BIN)/pytest -q -n auto -m "large or slow"
+	$(BIN)/pytest -q -n auto -m "(large or slow) and not tools"
+
+# Other tools write their own files, and equilearn reads them.
+test-tools: .venv-tools/.ready
+	.venv-tools/bin/pytest -q -rs -n auto --dist loadfile -m tools
+
+# Without the gis extra there is no pyarrow, and pandas keeps text in another type.
+test-no-gis: .venv/.dev
+	$(BIN)/pytest -q -n auto -p without_gis -m "$(QUICK)" tests/io tests/roads/model tests/fitting
 
 # Kernels check no bounds, so the tests on small problems run again with every access checked.
 test-bounds: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto -m "not large"
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto -m "not large and not tools"
 
 # The quick tests, with every dependency at the lowest version that pyproject.toml allows.
 test-lowest: .venv-lowest/.ready
@@ -59,5 +70,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/python -m pip install --quiet --disable-pip-version-check \
-		-c .venv-lowest/constraints.txt -e ".[dask,pettingzoo,test]"
+		-c .venv-lowest/constraints.txt -e ".[dask,gis,pettingzoo,test]"
+	touch $@
+
+.venv-tools/.ready: pyproject.toml constraints.txt
+	$(TOOLS_PYTHON) -m venv --clear .venv-tools
+	.venv-tools/bin/python -m pip install --quiet --disable-pip-version-check \
+		-c constraints.txt -e ".[dask,gis,pettingzoo,test,test-tools]"
 	touch $@
