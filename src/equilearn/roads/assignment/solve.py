@@ -43,7 +43,8 @@ def solve(
     At the user equilibrium (Wardrop, 1952), no trip has a cheaper route than the one it takes. At
     the system optimum, the total cost of all trips is least. The method is gradient projection with
     column generation, and Algorithm B where that is slow. The routes and flows are checked to carry
-    the demand before they are returned.
+    the demand before they are returned. A preload adds to the delay, but its own time counts in no
+    total, so the system optimum is that of the assigned trips.
 
     Args:
         roads: The network and its demand.
@@ -68,7 +69,7 @@ def solve(
     check_count("max_sweeps", max_sweeps)
     if max_seconds is not None:
         check_number("max_seconds", max_seconds, least=0)
-    delay = roads.network.delay
+    delay = roads.network.preloaded_delay
     if objective == "system":
         trips = (roads.pairs.trips * roads.car_equivalents[roads.pairs.traffic]).sum()
         delay.check_convex(trips, roads.network.links)
@@ -108,7 +109,7 @@ def solve(
     coords = {
         "sweep": np.arange(1, len(gaps) + 1),
         "class": [traffic.name for traffic in roads.classes],
-        **roads.network.coords(),
+        **roads.coords(),
     }
     return Solution(xr.Dataset(variables, coords), meta)
 
@@ -119,7 +120,7 @@ def _summarise(
     """Return a solution's variables and its totals, at the true costs."""
     network, graph, class_flow = roads.network, solver.graph, solver.flow
     flow, vehicles = class_flow.sum(axis=0), class_flow / roads.car_equivalents[:, None]
-    times, slope = network.delay.evaluate(flow)
+    times, slope = network.preloaded_delay.evaluate(flow)
     cost, cheapest = times + roads.fixed_cost, solver.pool.found.cheapest
     if objective == "system":  # the search went by marginal costs
         cheapest = graph.cheapest_of_all(np.where(roads.barred, np.inf, cost), solver.pool.workers)
@@ -135,10 +136,10 @@ def _summarise(
         **store_routes(solver.pool),
     }
     totals: dict[str, Floats] = {
-        "objective": beckmann_objective(network.delay, class_flow, roads.fixed_cost),
+        "objective": beckmann_objective(network.preloaded_delay, class_flow, roads.fixed_cost),
         "total_travel_time": travel_time(vehicles, times),
         "total_cost": total_cost(class_flow, cost),
-        "revenue": total_cost(vehicles, network.toll),
+        "revenue": total_cost(vehicles, roads.toll),
     }
     return variables, {name: float(value) for name, value in totals.items()}
 

@@ -226,7 +226,7 @@ class Solver:
     def _audit(self) -> None:
         """Hand the answer to the independent check, which raises unless it is feasible."""
         network, (trees, routes) = self.graph.network, self.pool.on_links()
-        network.delay.check_up_to(self.flow.sum(axis=0), network.links)
+        network.preloaded_delay.check_up_to(self.flow.sum(axis=0), network.links)
         answer = AuditedRoutes(
             first_tree_node=trees.start,
             tree_nodes=trees.size,

@@ -42,7 +42,8 @@ class Conditions:
         phantom_flow: By (class, link), flow that sensors count and that is not there.
         marginal_pricing: Whether an event's kernels charge flow x slope, so that the gap and the
             objective must count that toll.
-        delay: The delay function at the changed capacities, once all events have been applied.
+        changed_network: The network with the changed capacities, once all events have been applied.
+        delay: Its times as a function of the assigned flow, on top of any preload.
     """
 
     def __init__(
@@ -66,10 +67,12 @@ class Conditions:
         if (self.fixed_cost < user_classes.fixed_cost).any():
             with at_key(f"events: with the tolls of round {t}"):
                 check_costs(network, self.fixed_cost.min(axis=0))
-        delay: Any = network.delay
+        self.changed_network = network
         if (self.capacity_factor != 1).any():
-            delay = replace(delay, capacity=delay.capacity * self.capacity_factor)
-        self.delay: Delay = delay
+            delay: Any = network.delay
+            cut = replace(delay, capacity=delay.capacity * self.capacity_factor)
+            self.changed_network = network.changed(delay=cut)
+        self.delay: Delay = self.changed_network.preloaded_delay
 
     @cached_property
     def priced(self) -> Delay:

@@ -216,7 +216,7 @@ class RoutingGame(Game):
             "group": names,
             "group_trips": ("group", trips),
             "class": self.user_classes.names,
-            **self.roads.network.coords(),
+            **self.roads.coords(self.user_classes.traffic),
         }
 
     def describe(self) -> dict[str, Any]:
@@ -257,7 +257,7 @@ class RoutingGame(Game):
         Args:
             shares: Each route's share of its pair's trips, in one flat array, pair by pair.
         """
-        time = self.roads.network.delay.evaluate(self.flows(shares).sum(axis=0))[0]
+        time = self.roads.network.preloaded_delay.evaluate(self.flows(shares).sum(axis=0))[0]
         loss, cost = np.empty((self.space.rows, 1)), time + self.user_classes.fixed_cost
         price_routes(self._incidence(loss, cost[..., None].copy()), 0)
         return loss[:, 0]
@@ -268,7 +268,7 @@ class RoutingGame(Game):
         Args:
             shares: Each route's share of its pair's trips, in one flat array, pair by pair.
         """
-        delay = self.roads.network.delay
+        delay = self.roads.network.preloaded_delay
         return float(beckmann_objective(delay, self.flows(shares), self.user_classes.fixed_cost))
 
     def _incidence(self, by_route: Floats, by_link: Floats) -> Incidence:

@@ -92,9 +92,8 @@ class UserClasses:
         self.toll_factor = np.array(
             [c.toll_factor if g.toll_factor is None else g.toll_factor for g, c in both], float
         )
-        self.fixed_cost = roads.fixed_cost[self.traffic] + np.outer(
-            self.toll_factor - own, network.toll
-        )
+        reweighted = (self.toll_factor - own)[:, None] * roads.toll[self.traffic]
+        self.fixed_cost = roads.fixed_cost[self.traffic] + reweighted
         check_costs(network, self.fixed_cost.min(axis=0))
         closed_to = np.zeros((len(groups), len(network.links)), bool)
         for mask, group in zip(closed_to, groups, strict=True):

@@ -43,7 +43,7 @@ class Delay:
     """The base class of volume-delay functions: time = free_time x shape(load).
 
     The load is flow / capacity. Every parameter is one number for all links, or an array with one
-    for each.
+    for each. A capacity of `math.inf` is unlimited: the link keeps its time whatever its flow.
 
     To add a delay function, write a frozen dataclass with the fields `free_time` and `capacity`,
     and a method `shape(load, link)` that does not fall as the load rises. It gets an array of loads
@@ -82,7 +82,7 @@ class Delay:
         if missing := sorted({"capacity", *limits} - own):
             raise self._incomplete(f"field {missing[0]}")
         for name, (bound, may_touch) in limits.items():
-            values[name] = column = per_link(name, getattr(self, name), ids)
+            values[name] = column = per_link(name, getattr(self, name), ids, name == "capacity")
             wrong = column < bound if may_touch else column <= bound
             refuse(wrong, name, column, ids, f"{'at least' if may_touch else 'above'} {bound:g}")
         return replace(self, **values)

@@ -8,7 +8,7 @@ formula instead, follow `Conical`:
 
 1. Here, write the shape and its derivative, and the same for the marginal shape
    d(load x shape)/d(load), which the system optimum needs. Give each a kind and a branch of
-   `_evaluate_link`.
+   `_shape`.
 2. In delay.py, subclass `_BuiltIn` with a `table` of that kind, and a `marginal` that returns the
    delay of the marginal kind.
 
@@ -77,6 +77,23 @@ def _conical(load: float, alpha: float, marginal: bool) -> tuple[float, float]:
 
 
 @inner
+def _shape(
+    kind: float, load: float, first: float, second: float, table: Floats, row: int, terms: int
+) -> tuple[float, float]:
+    """Return the shape of this kind and its derivative. `first` and `second` are in its row."""
+    if kind == KIND_BPR:
+        is_constant = first == 0 or second == 0
+        return (1 + first, 0.0) if is_constant else _bpr(load, first, second)
+    if kind == KIND_POLYNOMIAL:
+        return _horner(load, table, row, terms)
+    if kind == KIND_CONICAL:
+        return _conical(load, first, False)
+    if kind == KIND_CONICAL_MARGINAL:
+        return _conical(load, first, True)
+    return np.nan, np.nan
+
+
+@inner
 def _evaluate_link(table: Floats, link: int, flow: Floats, time: Floats, slope: Floats) -> None:
     kind, free, per = table[link, KIND], table[link, FREE_TIME], table[link, PER_CAPACITY]
     first, second, terms = table[link, SHAPE], table[link, SHAPE + 1], table.shape[1] - SHAPE
@@ -88,17 +105,7 @@ def _evaluate_link(table: Floats, link: int, flow: Floats, time: Floats, slope: 
         return
     for r in range(flow.shape[1]):
         load = max(flow[link, r], 0.0) * per
-        if kind == KIND_BPR:
-            is_constant = first == 0 or second == 0
-            value, rise = (1 + first, 0.0) if is_constant else _bpr(load, first, second)
-        elif kind == KIND_POLYNOMIAL:
-            value, rise = _horner(load, table, link, terms)
-        elif kind == KIND_CONICAL:
-            value, rise = _conical(load, first, False)
-        elif kind == KIND_CONICAL_MARGINAL:
-            value, rise = _conical(load, first, True)
-        else:
-            value = rise = np.nan
+        value, rise = _shape(kind, load, first, second, table, link, terms)
         time[link, r], slope[link, r] = free * value, free * per * rise
 
 
@@ -108,6 +115,35 @@ def update_times(state: DelayArrays, t: int) -> None:
     table, links, flow, time, slope = state.table, state.links, state.flow, state.time, state.slope
     for i in range(state.how_many[0]):
         _evaluate_link(table, links[i], flow, time, slope)
+
+
+@inner
+def _time_at(table: Floats, row: int, total: float) -> tuple[float, float]:
+    """Return the time and its slope at a total flow, from a table with a column of preloads."""
+    kind, free, per = table[row, KIND], table[row, FREE_TIME], table[row, PER_CAPACITY]
+    first, second, terms = table[row, SHAPE], table[row, SHAPE + 1], table.shape[1] - SHAPE - 1
+    value, rise = _shape(kind, total * per, first, second, table, row, terms)
+    return free * value, free * per * rise
+
+
+@lean
+def update_preloaded_times(state: DelayArrays, t: int) -> None:
+    """Do as `update_times` does, with each link's preload in a last column of the table.
+
+    For marginal times, the table goes on with a row of the marginal delay for each link.
+    """
+    table, flow, count = state.table, state.flow, len(state.flow)
+    for i in range(state.how_many[0]):
+        link = np.int64(state.links[i])
+        for r in range(flow.shape[1]):
+            own = max(flow[link, r], 0.0)
+            total = own + table[link, table.shape[1] - 1]
+            time, slope = _time_at(table, link, total)
+            if len(table) > count:
+                # The slope is 2t' + own t''. That of the marginal delay is 2t' + total t''.
+                share, whole = own / total if own else 0.0, _time_at(table, count + link, total)[1]
+                time, slope = time + own * slope, 2 * slope * (1 - share) + share * whole
+            state.time[link, r], state.slope[link, r] = time, slope
 
 
 def delay_table(kind: int, free_time: ArrayLike, capacity: ArrayLike, *shape: ArrayLike) -> Floats:

@@ -76,6 +76,15 @@ class Shape:
         return uncached(function) if self._compiled else function
 
 
+def shifted(function: ShapeFunction, load: Floats) -> ShapeFunction:
+    """Return a shape or its slope, as it is when each link already has this load."""
+
+    def on_top(added: Any, link: Any) -> Any:
+        return function(added + load[link], link)
+
+    return uncached(on_top) if is_compiled(function) else on_top
+
+
 def _on_copies(function: ShapeFunction) -> ShapeFunction:
     """Wrap a user's function so that it gets copies, in case it changes its arguments in place."""
     return lambda load, link: function(load.copy(), link.copy())
@@ -98,6 +107,7 @@ def check_rising(evaluate: Evaluate, flow: Floats, ids: np.ndarray, check_slope:
 
 def check_convex(evaluate: Evaluate, capacity: Floats, most: float, ids: np.ndarray) -> None:
     """Refuse a marginal time that falls between no flow and a flow of `most`."""
+    capacity = np.where(np.isinf(capacity), most, capacity)
     # Loads lie closest together below a few times the capacity, where shapes bend.
     loads = np.expm1(np.outer(np.log1p(most / capacity), np.linspace(0, 1, 4 * _SAMPLES)))
     flows = loads * np.reshape(capacity, (-1, 1))

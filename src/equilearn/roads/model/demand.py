@@ -58,7 +58,7 @@ class Demand(Immutable):
 class Traffic:
     """A user class: vehicles that weigh costs alike and may use the same links.
 
-    To this class a link costs time + toll_factor x toll + distance_factor x length.
+    To this class a link costs time + toll_factor x (toll + extra_toll) + distance_factor x length.
 
     Args:
         demand: The class's trips, in vehicles.
@@ -66,7 +66,10 @@ class Traffic:
         toll_factor: The time that one unit of toll is worth to it.
         distance_factor: The time that one unit of length is worth to it.
         car_equivalents: How many cars' worth of congestion one of its vehicles causes.
-        barred: The ids of the links that it may not use.
+        barred: The ids of the links that it may not use. "12:ab" is one direction of link 12.
+        extra_toll: What it pays beyond the network's toll, on all links or on each. A negative
+            one is a discount.
+        source: The name of the file that its trips were read from, for messages.
     """
 
     demand: Demand
@@ -75,6 +78,8 @@ class Traffic:
     distance_factor: float = 0.0
     car_equivalents: float = 1.0
     barred: Ids = ()
+    extra_toll: ArrayLike = 0.0
+    source: str | None = None
 
     def __post_init__(self) -> None:
         check_number("car_equivalents", self.car_equivalents, above=0)

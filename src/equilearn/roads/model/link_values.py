@@ -1,23 +1,37 @@
 """Checks of values that are given for each link, with errors that name the faulty link."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from equilearn._util.arrays import as_array, numbers
 from equilearn._util.errors import InputError
 from equilearn._util.immutable import read_only
 from equilearn._util.types import Floats
 
 
-def per_link(name: str, value: ArrayLike, ids: np.ndarray) -> Floats:
-    """Return `value` as a read-only array with one finite number for each of the links `ids`."""
+def per_link(name: str, value: ArrayLike, ids: np.ndarray, unlimited: bool = False) -> Floats:
+    """Return `value` as a read-only array with one number for each of the links `ids`.
+
+    It must be finite, unless it may be `unlimited`.
+    """
     try:
         column = np.broadcast_to(np.asarray(value, float), len(ids)).copy()
     except (TypeError, ValueError):
         raise InputError(
             f"{name} must be one number, or one for each of the {len(ids)} link ids."
         ) from None
-    refuse(~np.isfinite(column), name, column, ids, "finite")
+    refuse(np.isnan(column) if unlimited else ~np.isfinite(column), name, column, ids, "finite")
     return read_only(column)
+
+
+def link_mask(name: str, value: Any) -> np.ndarray:
+    """Convert True or False for each link to a read-only array."""
+    mask = as_array(name, value)
+    if mask.ndim != 1 or not all(flag in (0, 1) for flag in set(numbers(name, mask).tolist())):
+        raise InputError(f"{name} must hold True or False for each link.")
+    return read_only(mask.astype(bool))
 
 
 def refuse(wrong: np.ndarray, name: str, values: Floats, ids: np.ndarray, need: str) -> None:

@@ -5,7 +5,8 @@ Searches do not run on it, but on the graph that `paths.arcs` makes of it.
 
 import copy
 from collections.abc import Mapping
-from typing import Any, Self
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,16 @@ from numpy.typing import ArrayLike
 from equilearn._util.arguments import checked
 from equilearn._util.arrays import is_several, listed, numbers
 from equilearn._util.errors import InputError
-from equilearn._util.immutable import Immutable
+from equilearn._util.immutable import Immutable, read_only
 from equilearn._util.types import Floats, Ints
 from equilearn.roads.model.delay import Delay
+from equilearn.roads.model.directions import LinkIndex, runs_backward
 from equilearn.roads.model.ids import IdColumn, Ids, LabelColumn, id_array, positions
-from equilearn.roads.model.link_values import per_link
+from equilearn.roads.model.link_shapes import LinkShapes, checked_shapes
+from equilearn.roads.model.link_values import link_mask, per_link, refuse
+from equilearn.roads.model.preload import with_preload
+
+_Mask = Annotated[ArrayLike, link_mask]
 
 
 @checked
@@ -33,6 +39,7 @@ class Network(Immutable):
         head: For each link, the id of the node that it enters.
         delay: The volume-delay function that gives the links' travel times, such as `BPR`.
         links: The links' ids, by default 1, 2, ... The two directions of a road may share one.
+            The id then names both, and "12:ab" and "12:ba" name each direction of link 12.
         length: The length of all links, or of each.
         toll: The toll on all links, or on each. A class counts it by its `toll_factor`.
         zones: Where trips start and end, as a mapping from a zone's id to its node or a list of its
@@ -42,6 +49,18 @@ class Network(Immutable):
             only if it also covers all of the network's nodes.
         link_type: A label for each link, by which tables group them.
         name: What results and messages call the network.
+        preload: A fixed flow in car equivalents, such as buses, on all links or on each. It adds
+            to the delay, but is not assigned, and its own time counts in no total.
+        link_name: The name of each link's street, or "" for none.
+        shapes: The links' polylines from tail to head, as a pair of `points`, with a row of x and
+            y each, and `offsets`. Link i has `points[offsets[i]:offsets[i + 1]]`, or none.
+        crs: The reference system of `coordinates` and `shapes`, such as "EPSG:4326".
+        connector: For each link, whether it is a centroid connector and not a road.
+        backward: For each link, whether it runs against the direction in which it was drawn, and
+            so is "ba". By default, a link does if it reverses an earlier one of the same id.
+        length_unit: The unit of `length`, if it is known.
+        time_unit: The unit of the delay's times, if it is known.
+        source: The name of the file that the links were read from, for messages.
 
     Attributes:
         nodes: The nodes' ids, sorted.
@@ -52,12 +71,17 @@ class Network(Immutable):
         zone_of: For each node, its zone's position in `zones`, or -1.
         through: For each node, whether routes may pass through it.
         xy: A row of coordinates for each node, NaN where they are unknown; or None.
+        preloaded_delay: The links' times as a function of the assigned flow, on top of the preload.
+            Without a preload it is `delay`.
     """
 
     delay: Delay
     length: Floats
     toll: Floats
-    _fixed, _variant = ("delay", "length", "toll"), "Use network.changed for a variant."
+    preload: Floats
+    preloaded_delay: Delay
+    _fixed = "delay", "length", "toll", "preload", "preloaded_delay", "backward"
+    _variant = "Use network.changed for a variant."
 
     def __init__(
         self,
@@ -73,29 +97,47 @@ class Network(Immutable):
         coordinates: Mapping[Any, Any] | None = None,
         link_type: LabelColumn | None = None,
         name: str = "network",
+        preload: ArrayLike = 0.0,
+        link_name: LabelColumn | None = None,
+        shapes: Annotated[Any, checked_shapes] | None = None,
+        crs: str | None = None,
+        connector: _Mask | None = None,
+        backward: _Mask | None = None,
+        length_unit: Literal["m", "km", "ft", "mi"] | None = None,
+        time_unit: Literal["s", "min", "h"] | None = None,
+        source: str | None = None,
     ) -> None:
         tails, heads = np.asarray(tail), np.asarray(head)
         count = len(tails)
-        self.name = name
+        self.name, self.source, self.crs = name, source, crs
+        self.length_unit, self.time_unit = length_unit, time_unit
         self.links = np.arange(1, count + 1) if links is None else np.asarray(links)
         self.link_type = None if link_type is None else np.asarray(link_type)
-        for label, column in ("head", heads), ("links", self.links), ("link_type", self.link_type):
-            if column is not None and len(column) != count:
-                raise InputError(f"{label} has {len(column)} entries, and tail has {count}.")
-        if not count:
-            raise InputError("The network has no links: tail and head are empty.")
+        self.link_name = None if link_name is None else np.asarray(link_name)
+        self.shapes: LinkShapes | None = shapes
+        self.connector = np.zeros(count, bool) if connector is None else np.asarray(connector)
+        _check_lengths(
+            count,
+            head=heads,
+            links=links,
+            link_type=link_type,
+            link_name=link_name,
+            shapes=shapes and shapes.counts,
+            connector=connector,
+            backward=backward,
+        )
         if tails.dtype != heads.dtype:
             tails, heads = id_array(tails.astype(str)), id_array(heads.astype(str))
         ends, self.nodes = pd.factorize(np.concatenate([tails, heads]), sort=True)
         self.tail: Ints = ends[:count].astype(np.int32)
         self.head: Ints = ends[count:].astype(np.int32)
-        self._set_costs(delay, length, toll)
+        if backward is None:
+            backward = read_only(runs_backward(self.links, self.tail, self.head))
+        self.backward = np.asarray(backward)
+        self._set_costs(delay, length, toll, preload)
         self.zones_declared = zones is not None
         self.zones, self.zone_of, isolated = self._assign_zones(zones)
-        self.through = np.ones(len(self.nodes), bool)
-        closed = positions(self.nodes, no_through)
-        self._refuse_unknown("no_through", id_array(no_through)[closed < 0], isolated)
-        self.through[closed[closed >= 0]] = False
+        self.through = self._open_nodes(no_through, isolated)
         self.xy: Floats | None = self._locate(coordinates) if coordinates else None
 
     def changed(
@@ -104,35 +146,47 @@ class Network(Immutable):
         delay: Delay | None = None,
         length: ArrayLike | None = None,
         toll: ArrayLike | None = None,
+        preload: ArrayLike | None = None,
+        no_through: Ids | None = None,
     ) -> Self:
-        """Return a copy with other costs. What is not given stays.
+        """Return a copy with other costs, or other closed nodes. What is not given stays.
 
         Args:
             delay: Another delay function, such as `dataclasses.replace(delay, capacity=...)`.
             length: Other lengths.
             toll: Other tolls.
+            preload: Other preloads.
+            no_through: All the nodes that routes may not pass through.
         """
         other = copy.copy(self)
         other._set_costs(
             self.delay if delay is None else delay,
             self.length if length is None else length,
             self.toll if toll is None else toll,
+            self.preload if preload is None else preload,
         )
+        if no_through is not None:
+            other.through = self._open_nodes(no_through, self.zones)
         return other
 
     def select(self, links: Ids) -> np.ndarray:
         """Return a mask that is true for the links with these ids.
 
         Args:
-            links: One id or several. An unknown one is refused.
+            links: One id or several. "12:ab" and "12:ba" are the directions of link 12. An
+                unknown id is refused.
         """
-        wanted = id_array(links)
-        if not len(wanted):
-            return np.zeros(len(self.links), bool)
-        unknown = wanted[positions(pd.unique(self.links), wanted) < 0]
-        if len(unknown):
-            raise InputError(f"{self.name} has no link with the id {unknown[0]} among its links.")
-        return positions(pd.unique(wanted), self.links) >= 0
+        return self.index.select(links) if links else np.zeros(len(self.links), bool)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """For each link, what names it alone: its id, or "12:ab" or "12:ba" if it is two-way."""
+        return self.index.labels
+
+    @cached_property
+    def index(self) -> LinkIndex:
+        """The index by which ids and directions are looked up."""
+        return LinkIndex(self.links, self.backward, self.name)
 
     def coords(self) -> dict[str, Any]:
         """Return each link's id, ends, capacity and other facts, as a result's coordinates."""
@@ -145,16 +199,30 @@ class Network(Immutable):
             "length": self.length,
             "toll": self.toll,
         }
-        if self.link_type is not None:
-            facts["link_type"] = self.link_type
+        labels = {"link_type": self.link_type, "link_name": self.link_name}
+        facts |= {name: values for name, values in labels.items() if values is not None}
+        masks = {"backward": self.backward, "connector": self.connector}
+        facts |= {name: mask.astype(np.int8) for name, mask in masks.items() if mask.any()}
+        if self.preload.any():
+            facts["preload"] = self.preload
         if self.xy is not None:
             for end, nodes in ("from", self.tail), ("to", self.head):
                 facts[f"{end}_x"], facts[f"{end}_y"] = self.xy[nodes].T
-        return {name: ("link", values) for name, values in facts.items()}
+        coords = {name: ("link", values) for name, values in facts.items()}
+        if self.shapes is not None and len(self.shapes.points):
+            coords["shape_points"] = "link", self.shapes.counts.astype(np.int32)
+            coords["shape_x"], coords["shape_y"] = (("point", c) for c in self.shapes.points.T)
+        return coords
 
-    def _set_costs(self, delay: Delay, length: ArrayLike, toll: ArrayLike) -> None:
+    def _set_costs(
+        self, delay: Delay, length: ArrayLike, toll: ArrayLike, preload: ArrayLike
+    ) -> None:
+        delay, fixed = delay.for_links(self.links), per_link("preload", preload, self.links)
+        refuse(fixed < 0, "preload", fixed, self.links, "at least 0")
         vars(self).update(
-            delay=delay.for_links(self.links),
+            delay=delay,
+            preload=fixed,
+            preloaded_delay=with_preload(delay, fixed),
             length=per_link("length", length, self.links),
             toll=per_link("toll", toll, self.links),
         )
@@ -179,6 +247,13 @@ class Network(Immutable):
         if (shared := node[zone_of[node] != zone]).size:
             raise InputError(f"Node {self.nodes[shared[0]]} is in two zones. Keep it in one.")
         return ids, zone_of, isolated
+
+    def _open_nodes(self, no_through: Ids, isolated: np.ndarray) -> np.ndarray:
+        """Mark the nodes that routes may pass. Only the `isolated` may be named and be no node."""
+        through, closed = np.ones(len(self.nodes), bool), positions(self.nodes, no_through)
+        self._refuse_unknown("no_through", id_array(no_through)[closed < 0], isolated)
+        through[closed[closed >= 0]] = False
+        return through
 
     def _locate(self, coordinates: Mapping[Any, Any]) -> Floats:
         named = _distinct("coordinates", coordinates)
@@ -215,6 +290,15 @@ def check_same_links(network: Network, data: Mapping[Any, Any]) -> None:
                 f"The earlier result has other links than the roads of {network.name}. It can "
                 "differ in demand, delays and tolls, but must have the same links in order."
             )
+
+
+def _check_lengths(count: int, **columns: Any) -> None:
+    """Refuse a network without links, and a column that has not one entry for each link."""
+    for label, column in columns.items():
+        if column is not None and len(column) != count:
+            raise InputError(f"{label} has {len(column)} entries, and tail has {count}.")
+    if not count:
+        raise InputError("The network has no links: tail and head are empty.")
 
 
 def _distinct(name: str, mapping: Mapping[Any, Any]) -> np.ndarray:

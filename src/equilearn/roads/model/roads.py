@@ -14,7 +14,7 @@ from equilearn._util.immutable import Immutable
 from equilearn._util.types import Floats, Ints
 from equilearn.roads.model.demand import Demand, Traffic
 from equilearn.roads.model.ids import positions
-from equilearn.roads.model.link_values import refuse
+from equilearn.roads.model.link_values import per_link, refuse
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.reachability import connected
 
@@ -57,6 +57,7 @@ class Roads(Immutable):
             `destination` and `trips`. The first three are positions in `classes` and
             `network.zones`.
         balance: An account of all trips, in which read = assigned + intrazonal + dropped.
+        toll: By (class, link), the toll that a vehicle pays.
         fixed_cost: By (class, link), the part of the cost that does not depend on flow.
         barred: By (class, link), whether the class may not use the link.
         car_equivalents: For each class, how many cars one of its vehicles counts as.
@@ -83,7 +84,9 @@ class Roads(Immutable):
         self.classes = tuple(replace(traffic, **overrides) for traffic in classes)
         if not self.classes or len({c.name for c in self.classes}) < len(self.classes):
             raise InputError("demand needs at least one class, and each a name of its own.")
-        self.fixed_cost = np.array([self._fixed_cost(traffic) for traffic in self.classes])
+        extra = [per_link("extra_toll", c.extra_toll, network.links) for c in self.classes]
+        self.toll = network.toll + np.array(extra)
+        self.fixed_cost = np.array(list(map(self._fixed_cost, self.classes, self.toll)))
         self.barred = np.array([network.select(traffic.barred) for traffic in self.classes])
         self.car_equivalents = np.array([float(c.car_equivalents) for c in self.classes])
         self.balance = dict.fromkeys(("read", "assigned", "intrazonal", "dropped"), 0.0)
@@ -128,9 +131,22 @@ class Roads(Immutable):
             )
         return other
 
+    def coords(self, traffic: Ints | None = None) -> dict[str, Any]:
+        """Return the facts about the links, as a result's coordinates.
+
+        Args:
+            traffic: For each class of the result, its position in `classes`. By default, its own.
+        """
+        coords = self.network.coords()
+        if (self.toll != self.network.toll).any():
+            toll = self.toll if traffic is None else self.toll[traffic]
+            coords["class_toll"] = ("class", "link"), toll
+        return coords
+
     def describe(self) -> dict[str, Any]:
         """Return what was read and assumed, as JSON values for a result's metadata."""
         network = self.network
+        known = {name: getattr(network, name) for name in ("crs", "length_unit", "time_unit")}
         return {
             "kind": "roads",
             "name": network.name,
@@ -138,6 +154,7 @@ class Roads(Immutable):
             "links": len(network.links),
             "zones": len(network.zones),
             "pairs": len(self.pairs.trips),
+            **{name: value for name, value in known.items() if value},
             "fingerprint": self.fingerprint,
             "demand": dict(self.balance),
             "notes": list(self.notes),
@@ -149,8 +166,10 @@ class Roads(Immutable):
         network, total = self.network, 0
         graph = network.tail, network.head, network.through, network.zone_of, self.barred
         sizes = network.delay.table, self.fixed_cost, self.car_equivalents, self.pairs.trips
+        preload = [network.preload] if network.preload.any() else []
         # Single precision hides the last digits, in which machines may differ.
-        for part in *graph, *self.pairs[:3], *(size.astype(np.float32) for size in sizes):
+        rounded = (size.astype(np.float32) for size in (*sizes, *preload))
+        for part in *graph, *self.pairs[:3], *rounded:
             total = zlib.crc32(np.ascontiguousarray(part).data, total)
         return f"{total:08x}"
 
@@ -168,9 +187,9 @@ class Roads(Immutable):
             total += dropped.trips[[pair not in before for pair in _named_pairs(dropped)]].sum()
         return float(total)
 
-    def _fixed_cost(self, traffic: Traffic) -> Floats:
+    def _fixed_cost(self, traffic: Traffic, toll: Floats) -> Floats:
         network = self.network
-        fixed = traffic.toll_factor * network.toll + traffic.distance_factor * network.length
+        fixed = traffic.toll_factor * toll + traffic.distance_factor * network.length
         check_costs(network, fixed)
         return fixed
 

@@ -124,7 +124,7 @@ class ControlProblem(HoldsViews):
         self._learners = learners = StandaloneRule(Hedge(step), self.first)
         mixed, adjoint = np.zeros((2, routes, 1))
         flow, value = np.zeros((2, *fixed_cost.shape, 1))
-        update_times = game.roads.network.delay.bind(np.zeros((links, 1)))
+        update_times = game.roads.network.preloaded_delay.bind(np.zeros((links, 1)))
         on_links = update_times.state.flow.ravel(), update_times.state.time.ravel()
         plan, learned, gradient = np.zeros((3, rounds, routes))
         marginals, slopes = np.zeros((2, rounds, links))

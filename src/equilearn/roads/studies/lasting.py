@@ -46,7 +46,7 @@ def lasting_roads(
     now = Conditions(roads.network, user_classes, lasting, 1)
     with at_key("under the lasting events"):
         settled = Roads(
-            roads.network.changed(delay=now.delay),
+            now.changed_network,
             [_as_class(roads, now, user_class) for user_class in range(len(user_classes.names))],
             drop_unreachable=roads.drop_unreachable,
             notes=notes,
@@ -71,5 +71,5 @@ def _as_class(roads: Roads, now: Conditions, user_class: int) -> Traffic:
         ),
         name=user_classes.names[user_class],
         toll_factor=user_classes.toll_factor[user_class],
-        barred=roads.network.links[now.barred[user_class]],
+        barred=roads.network.labels[now.barred[user_class]],
     )

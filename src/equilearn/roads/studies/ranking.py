@@ -131,7 +131,7 @@ class _Study:
         max_iterations: int,
         workers: Workers,
     ) -> None:
-        self.roads, self.harm, self.delay = roads, harm, roads.network.delay
+        self.roads, self.harm, self.delay = roads, harm, roads.network.preloaded_delay
         self.max_iterations = max_iterations
         self.graph = SearchGraph(roads.network, roads.pairs, roads.car_equivalents)
         self._workers, self._alone = workers, Workers(1)

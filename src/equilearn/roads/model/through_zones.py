@@ -1,0 +1,28 @@
+"""Whether it matters if routes may pass through zones."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from equilearn.roads.model.ids import id_array, positions
+from equilearn.roads.model.network import Network
+
+
+def passable_zone_nodes(network: Network, nodes: Iterable[Any] | None = None) -> np.ndarray:
+    """Return the ids of those `nodes` that a route could pass through, if they were open.
+
+    `nodes` are by default those of the zones. If none is returned, opening or closing them changes
+    no flow, whatever the demand and the costs. A route has no loop, so it can pass a node only by
+    coming from one neighbour and leaving for another, and never a centroid with one connector.
+    """
+    count, proper = len(network.nodes), network.tail != network.head
+    tail, head = network.tail[proper], network.head[proper]
+    enters, leaves = (np.bincount(end, minlength=count) > 0 for end in (head, tail))
+    neighbours = pd.unique(np.r_[tail, head].astype(np.int64) * count + np.r_[head, tail])
+    passable = enters & leaves & (np.bincount(neighbours // count, minlength=count) > 1)
+    if nodes is None:
+        return network.nodes[passable & (network.zone_of >= 0)]
+    named = positions(network.nodes, id_array(nodes))
+    return network.nodes[np.intersect1d(named, np.flatnonzero(passable))]
