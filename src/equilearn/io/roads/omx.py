@@ -10,8 +10,9 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.parts import Trips
+from equilearn.io.tables.frames import frame_cells
 from equilearn.io.tables.rows import MAX_CELLS
-from equilearn.io.tables.sheet import Sheet, frame_cells
+from equilearn.io.tables.sheet import Sheet
 from equilearn.io.tables.text_files import MAX_BYTES, File, reading
 from equilearn.roads.model.demand import Demand
 

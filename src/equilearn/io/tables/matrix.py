@@ -11,9 +11,11 @@ from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike
 from equilearn._util.types import Floats
 from equilearn.io.tables import cells
+from equilearn.io.tables.frames import Layer, frame_cells
+from equilearn.io.tables.layers import open_table
 from equilearn.io.tables.rows import fill_grid, last_separator, split_rows
-from equilearn.io.tables.sheet import Sheet, decimal_of, frame_cells
-from equilearn.io.tables.text_files import File, as_file, read_text
+from equilearn.io.tables.sheet import Sheet, decimal_of
+from equilearn.io.tables.text_files import File
 from equilearn.roads.model.ids import positions
 
 _NUMERIC = re.compile(r"[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf)", re.IGNORECASE)
@@ -45,10 +47,12 @@ def read_matrix(
     Labels may stand above, to the left, or both, around a corner that is blank or text. With
     `or_list`, a table is refused if it could also be rows of id, id and value without a header.
     """
-    if isinstance(source, pd.DataFrame):
+    name, table = open_table(source)
+    if isinstance(table, Layer):
+        source = table.frame
         if source.shape[1] == len(source) + 1:  # read without index_col
             source = source.set_axis(source.iloc[:, 0]).iloc[:, 1:]
-        name, row_word, lines = "The data frame", "row", source.index.to_numpy()
+        row_word, lines = table.row_word, source.index.to_numpy()
         mark: str | None = decimal or "."
         body = source.to_numpy()
         body = body if body.dtype.kind in "iuf" else frame_cells(pd.Series(body.ravel()))
@@ -56,8 +60,8 @@ def read_matrix(
         top, left = _frame_labels(source)
         header_line = "of labels"
     else:
-        name, row_word = str(as_file(source)), "line"
-        grid, lines, separator = _grid(name, read_text(source))
+        row_word = "line"
+        grid, lines, separator = _grid(name, table)
         if or_list and grid.shape[1] == 3 and all(map(_POSITIVE_WHOLE.fullmatch, grid[:, :2].flat)):
             raise InputError(f"{name} has three columns and no header. Add a header or labels.")
         above, beside = _labelled(name, grid, lines)

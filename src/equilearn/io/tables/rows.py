@@ -17,6 +17,12 @@ SEARCHED_CHARACTERS = 2**20
 _MAX_CELL_LENGTH = 2**24
 
 
+def check_cells(table: object, count: int) -> None:
+    """Refuse a table with more cells than the limit."""
+    if count > MAX_CELLS:
+        raise InputError(f"{table} has more than the limit of {MAX_CELLS:,} cells.")
+
+
 def last_separator(text: str) -> str:
     """Return the separator of the last row of data.
 
@@ -30,8 +36,7 @@ def last_separator(text: str) -> str:
 
 def split_rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Yield the line number and the cells of each row that is neither empty nor a # comment."""
-    if text.count(separator) + text.count("\n") > MAX_CELLS:
-        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
+    check_cells(name, text.count(separator) + text.count("\n"))
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_LENGTH))
     lines = io.StringIO(text) if separator != " " else map(str.strip, io.StringIO(text))
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
@@ -66,8 +71,7 @@ def fill_grid(
                 )
             if len(row) < width:
                 short.append(line)
-            if len(flat) > MAX_CELLS:
-                raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
+            check_cells(name, len(flat))
             row = (row + [""] * width)[:width]
         flat += row
         lines.append(line)

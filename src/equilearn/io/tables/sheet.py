@@ -1,4 +1,4 @@
-"""Reads named columns from a delimited text file or a data frame.
+"""Reads named columns from delimited text, a workbook, Parquet, a GIS layer or a data frame.
 
 The result is a `Sheet`. It converts a column when asked, and names the line of any bad cell:
 
@@ -22,8 +22,10 @@ from equilearn._util.errors import InputError, at_key
 from equilearn._util.files import PathLike
 from equilearn._util.types import Floats
 from equilearn.io.tables import cells
+from equilearn.io.tables.frames import Layer, frame_cells, spelled
+from equilearn.io.tables.layers import open_table
 from equilearn.io.tables.rows import SEARCHED_CHARACTERS, fill_grid, last_separator, split_rows
-from equilearn.io.tables.text_files import File, as_file, read_text
+from equilearn.io.tables.text_files import File
 from equilearn.roads.model.ids import id_array
 
 #: For each column's name, the other headings that it may have, in order of preference.
@@ -34,8 +36,6 @@ TOP_ROWS = 50
 _TOP_LINES, _MAX_HEADER_LENGTH = 4 * TOP_ROWS, 100_000
 #: Only this many characters of a heading count, which bounds the time to match it.
 MAX_HEADING_LENGTH = 200
-# From here on, a float no longer tells neighbouring whole numbers apart.
-_EXACT_FLOATS = 2**53
 # How many characters of a cell or a heading, and how many items of a list, a message quotes.
 _QUOTED_CELL, _QUOTED_HEADING = 40, 30
 _LISTED_ROWS, _LISTED_SYNONYMS, _LISTED_HEADINGS, _LISTED_UNUSED = 5, 5, 12, 20
@@ -61,6 +61,8 @@ class Sheet:
         lines: Each row's line number in the file, or its label in a data frame.
         decimal: The decimal mark, or None if the numbers leave it open.
         row_word: What a message calls a row, such as "line".
+        geometry: Each row's shapely geometry or None, if the table is a GIS layer.
+        crs: The reference system that the layer states, as text that pyproj reads.
     """
 
     source: str
@@ -69,6 +71,8 @@ class Sheet:
     lines: np.ndarray
     decimal: str | None = "."
     row_word: str = "line"
+    geometry: np.ndarray | None = None
+    crs: str | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -83,7 +87,8 @@ class Sheet:
     def where(self, rows: np.ndarray) -> "Sheet":
         """Return a sheet with only these rows."""
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[rows])
+        geometry = None if self.geometry is None else self.geometry[rows]
+        return replace(self, columns=columns, lines=self.lines[rows], geometry=geometry)
 
     def refuse(self, wrong: np.ndarray, name: str, why: str) -> None:
         """Raise an `InputError` if `wrong` holds for any row.
@@ -176,7 +181,7 @@ class Sheet:
                 if isinstance(cell, str):
                     values.append(interpret(cell, self.decimal))
                 else:
-                    values.append(interpret(_spelled(cell), "."))
+                    values.append(interpret(spelled(cell), "."))
             except ValueError as error:
                 self.refuse(codes == code, name, str(error))
         return codes, values
@@ -195,9 +200,9 @@ def read_sheet(
     "." or ",", and is needed only where the numbers leave the decimal mark open.
     """
     wanted = {**required, **(optional or {})}
-    if isinstance(source, pd.DataFrame):
-        return _from_frame(source, required, wanted, decimal)
-    name, text = str(as_file(source)), read_text(source)
+    name, text = open_table(source)
+    if isinstance(text, Layer):
+        return _from_layer(name, text, required, wanted, decimal)
     separator, skip, header = _find_header(name, text, required)
     body = islice(split_rows(name, text, separator), skip + 1, None)
     grid, lines = fill_grid(name, body, len(header), ended=text.endswith("\n"))
@@ -221,16 +226,6 @@ def decimal_of(grid: np.ndarray, separator: str, decimal: str | None) -> str | N
 
 def _listed(items: Sequence[object] | np.ndarray, most: int) -> str:
     return ", ".join(map(str, items[:most])) + ", ..." * (len(items) > most)
-
-
-def _spelled(cell: object) -> str:
-    """Spell a data frame's value as a file would hold it."""
-    if isinstance(cell, float | np.floating):
-        if np.isnan(cell):
-            return ""
-        # In scientific notation, a float that large is refused as an id that has lost digits.
-        return f"{cell:.16e}" if abs(float(cell)) >= _EXACT_FLOATS else str(cell)
-    return "" if cell is None or cell is pd.NA else str(cell)
 
 
 def _missing(header: Sequence[object], required: Columns) -> list[str]:
@@ -298,28 +293,23 @@ def _match(name: str, header: Sequence[object], wanted: Columns) -> dict[str, in
     return found | {k: at for at, k in enumerate(keys) if k and at not in taken and k not in found}
 
 
-def _from_frame(frame: Any, required: Columns, wanted: Columns, decimal: str | None) -> Sheet:
-    name, labels = "The data frame", frame.index.to_numpy()
+def _from_layer(
+    name: str, layer: Layer, required: Columns, wanted: Columns, decimal: str | None
+) -> Sheet:
+    frame, labels = layer.frame, layer.frame.index.to_numpy()
     named = [level for level in frame.index.names if level and level not in frame.columns]
     frame = frame.reset_index(named) if named else frame
     header = list(frame.columns)
     if _missing(header, required):
         raise _missing_columns_error(name, header, required)
-    if frame.empty:
+    if not len(frame):
         raise InputError(f"{name} has no rows.")
     found = _match(name, header, wanted)
     columns = {column: frame_cells(frame.iloc[:, at]) for column, at in found.items()}
     words = [columns[n] for n in wanted if n in columns and columns[n].dtype == object]
     mark = decimal_of(np.array(words, object), ",", decimal)
     headings = {column: str(header[at]) for column, at in found.items()}
-    return Sheet(name, columns, headings, labels, mark, "row")
-
-
-def frame_cells(series: Any) -> np.ndarray:
-    """Return NumPy's own numbers as they are, and all else as text, which keeps large ids exact."""
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
-        return series.to_numpy()
-    return np.array([_spelled(cell) for cell in series.tolist()], object)
+    return Sheet(name, columns, headings, labels, mark, layer.row_word, layer.geometry, layer.crs)
 
 
 def naming(argument: str, source: object) -> AbstractContextManager[None]:

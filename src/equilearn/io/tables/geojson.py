@@ -1,0 +1,60 @@
+"""Reads the features of a GeoJSON file.
+
+This does not go through GDAL, which would fetch a reference system that the file gives as a URL.
+"""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from equilearn._util.errors import InputError
+from equilearn._util.extras import needing
+from equilearn.io.tables.frames import Layer
+from equilearn.io.tables.rows import check_cells
+from equilearn.io.tables.text_files import File, read_text, reading
+
+# A system's name as GeoJSON had it before RFC 7946, such as urn:ogc:def:crs:EPSG::2263.
+_CRS_NAME = re.compile(r"\b(EPSG|ESRI|OGC)[:/](?:[\d.]*[:/])?(\w+)$", re.IGNORECASE)
+
+
+def read_geojson(file: File) -> Layer:
+    """Read a FeatureCollection. Its `crs` is None unless the file names one."""
+    with needing("gis", f"Reading {file}"):
+        import shapely
+
+    with reading(file, shapely.errors.ShapelyError, AttributeError, TypeError):
+        document = json.loads(read_text(file))
+        if not isinstance(document, dict) or not isinstance(document.get("features"), list):
+            raise InputError(f"{file} is not a GeoJSON FeatureCollection. Export it as one.")
+        features = document["features"]
+        rows = [feature.get("properties") or {} for feature in features]
+        check_cells(file, len(rows) * len(names := set().union(*rows)))
+        # As objects, large whole numbers stay exact beside missing values.
+        frame = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), dtype=object)
+        if "id" not in map(str.lower, names) and all("id" in feature for feature in features):
+            frame["id"] = np.array([feature["id"] for feature in features], object)
+        shapes = [feature.get("geometry") for feature in features]
+        geometry = shapely.from_geojson(np.array([s and _flat(s) for s in shapes], object))
+        return Layer(frame.infer_objects(), geometry, _crs(file, document.get("crs")), "feature")
+
+
+def _flat(shape: dict[str, Any]) -> str:
+    """Write a geometry without its heights and measures, which not every GEOS can read."""
+    text = json.dumps(shape, separators=(",", ":"))
+    return re.sub(r"(\[[-+.\de]+,[-+.\de]+),[-+.\de,nul]+\]", r"\1]", text)
+
+
+def _crs(file: File, member: Any) -> str | None:
+    if not member:
+        return None
+    about = member.get("properties") or {}
+    name = about.get("name") or about.get("href") or f"{member.get('type')}:{about.get('code')}"
+    if not (match := _CRS_NAME.search(name)):
+        raise InputError(
+            f"{file} does not name its reference system by a code such as EPSG:2263. "
+            "Export it again, in longitude and latitude."
+        )
+    return f"{match[1].upper()}:{match[2]}"
