@@ -48,7 +48,11 @@ def read_gdal(file: File) -> Layer:
         import pyogrio
 
     errors = pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError
-    with _copied(file) as copy, reading(file, *errors), warnings.catch_warnings(record=True) as said:
+    with (
+        _copied(file) as copy,
+        reading(file, *errors),
+        warnings.catch_warnings(record=True) as said,
+    ):
         warnings.simplefilter("always")
         if file.format == GEOPACKAGE:
             _layers(file, copy)

@@ -22,7 +22,7 @@ _MOST_LISTED = 12
 
 
 def layers(file: File) -> dict[str, str | None]:
-    """Return each layer or sheet, with its type of geometry if it has one. Other formats give {}."""
+    """Return each layer or sheet, with its type of geometry if any. Other formats give {}."""
     if file.format == formats.WORKBOOK:
         return dict.fromkeys(workbook.sheet_names(file))
     return gdal.geopackage_layers(file) if file.format == formats.GEOPACKAGE else {}

@@ -189,5 +189,7 @@ def _read_within_limits(file: File, raw: IO[bytes], unpacked: IO[bytes]) -> byte
     start = 0 if unpacked is raw else raw.tell()
     while chunk := unpacked.read(_CHUNK_BYTES):
         data.write(chunk)
-        check_unpacked_size(file, data.tell(), data.tell() if unpacked is raw else raw.tell() - start)
+        check_unpacked_size(
+            file, data.tell(), data.tell() if unpacked is raw else raw.tell() - start
+        )
     return data.getvalue()
