@@ -1,4 +1,4 @@
-"""How close `Seeking()` gets to the equilibrium, beside its peers.
+"""How close `Seeking()` gets to the equilibrium, beside release 0.1.0 and its peers.
 
 python -m benchmarks.seeking_accuracy [main] [held-out] [scale] [spsa] [libraries] [--seeds N]
 """
@@ -12,19 +12,10 @@ from scipy.stats import gmean
 import equilearn as el
 from benchmarks import seeking_games as games
 from benchmarks.harness import print_table
+from benchmarks.release import RELEASE, released
 from benchmarks.seeking_peers import SPSA, Cernml, Nevergrad
 
 HORIZONS = (1000, 10_000, 100_000)
-#: The project's targets, which were measured beforehand in the same way and are not run here:
-#: a seeker with fixed schedules, and the best of six peers when tuned for each game and horizon.
-TARGETS = {
-    "W2": ((2.68, 1.05, 0.53), (1.78, 0.71, 0.40)),
-    "W20": ((1.53, 0.70, 0.33), (0.90, 0.58, 0.21)),
-    "W20c": ((4.04, 1.08, 0.40), (3.41, 1.17, 0.37)),
-    "Cour": ((0.99, 0.51, 0.24), (1.19, 0.49, 0.14)),
-    "Quad": ((1.88, 0.75, 0.33), (1.61, 0.62, 0.18)),
-    "Bnd": ((1.19, 0.51, 0.22), (1.63, 0.97, 0.57)),
-}
 
 
 def errors(case, rule, seeds, horizons=HORIZONS, seed=1):
@@ -38,17 +29,22 @@ def cells(values):
     return " / ".join(f"{value:.2f}" if value >= 0.2 else f"{value:.2g}" for value in values)
 
 
-def against_targets(seeds):
-    ours = {name: errors(case, el.Seeking(), seeds) for name, case in games.main_games().items()}
-    rows = [
-        [name, *map(cells, (ours[name], recipe, tuned, tuned / ours[name]))]
-        for name, (recipe, tuned) in TARGETS.items()
-    ]
-    header = ["Game", "Seeking()", "Fixed schedules", "Best tuned peer", "Tuned peer ÷ ours"]
+def main_errors(seeds):
+    """The errors of `Seeking()` on the six main games, by game and horizon."""
+    return np.array([errors(case, el.Seeking(), seeds) for case in games.main_games().values()])
+
+
+def against_release(seeds):
+    ours = main_errors(seeds)
+    with released() as call:
+        theirs = call(main_errors, seeds)
+    ratios = ours / theirs
+    figures = zip(games.main_games(), ours, theirs, ratios, strict=True)
+    rows = ([name, *map(cells, columns)] for name, *columns in figures)
+    header = ["Game", "Seeking()", RELEASE, f"Ours ÷ {RELEASE}"]
     print_table("Error in % of the range, after 10³ / 10⁴ / 10⁵ rounds", header, rows)
-    recipe, tuned = np.swapaxes(list(TARGETS.values()), 0, 1) / list(ours.values())
-    print(f"\nTuned peer ÷ ours, geometric mean: {gmean(tuned, axis=None):.2f}")
-    print(f"Ours ÷ fixed schedules, worst cell: {1 / recipe.min():.2f}")
+    print(f"\nOurs ÷ {RELEASE}, geometric mean: {gmean(ratios, axis=None):.2f}")
+    print(f"Ours ÷ {RELEASE}, worst cell: {ratios.max():.2f}")
 
 
 def held_out(seeds):
@@ -99,7 +95,7 @@ def libraries(seeds):
 
 
 PARTS = {
-    "main": against_targets,
+    "main": against_release,
     "held-out": held_out,
     "scale": scale,
     "spsa": spsa,
