@@ -22,8 +22,15 @@ _ROLES = {
     "links": "net|network|links?|edges",
     "demand": "trips?|demand|od|class",
     "nodes": "nodes?",
-    "config": "config",
 }
+#: The roles of the other files that may stand beside a link table. A role is a file's name
+#: without the network's stem and the suffix.
+_SIDE_ROLES = re.compile(
+    r"config|geometry|zones?|use_group|use_definition|settings|mode_type|agent_type|demand_period"
+    r"|link_tod|lane|lane_tod|segment|segment_tod|segment_lane|segment_lane_tod|movement_tod"
+    r"|movements?|turns?(_?(restrictions?|penalty|penalties|bans?|prohibitions?|costs?))?"
+)
+_SIDE_SUFFIXES = "csv", "tsv", "txt", "yml", "yaml"
 # An optional stem, one of those words, any further text, and a known suffix.
 _NAME = re.compile(
     rf"(?:(?P<stem>.*)[-_. ])?(?:{'|'.join(f'(?P<{r}>{words})' for r, words in _ROLES.items())})"
@@ -35,18 +42,18 @@ _MOST_LISTED = 8
 
 
 class NetworkFiles(NamedTuple):
-    """A network's file, and the files beside it that may hold its demand, nodes and units."""
+    """A network's file, and the files beside it that may hold its demand, nodes and more."""
 
     name: str
     links: File
     demand: list[File]
     nodes: list[File]
-    config: list[File]
+    side: Mapping[str, File] = MappingProxyType({})
     factors: Mapping[str, float] = MappingProxyType({})
     notes: tuple[str, ...] = ()
 
     def paths(self) -> list[Path]:
-        return [file.path for file in (self.links, *self.demand, *self.nodes, *self.config)]
+        return [file.path for file in (self.links, *self.demand, *self.nodes, *self.side.values())]
 
 
 def locate(network: PathLike) -> NetworkFiles:
@@ -77,8 +84,19 @@ def locate(network: PathLike) -> NetworkFiles:
     name = links.name[: len(stem)] or (
         path.stem if links.member else links.path.absolute().parent.name
     )
-    demand, nodes, config = map(companions, ("demand", "nodes", "config"))
-    return NetworkFiles(name or "network", links, demand, nodes, config)
+    nodes = companions("nodes")
+    # A name that ends with the word, as town_node.tntp does, beats town_Node-Conversion.txt.
+    nodes = [file for file in nodes if re.search(r"(?i)nodes?\.\w+$", file.name)] or nodes
+    side = _side_files([file for file in beside if file != links], stem, alone or not stem)
+    return NetworkFiles(name or "network", links, companions("demand"), nodes, side)
+
+
+def only_file(found: list[File], what: str, cure: str) -> File | None:
+    """Return the file that holds `what`, if there is one. Refuse several."""
+    if len(found) > 1:
+        names = listed(found)
+        raise InputError(f"Several files beside the network may hold its {what}: {names}. {cure}.")
+    return found[0] if found else None
 
 
 def listed(files: list[File]) -> str:
@@ -90,6 +108,20 @@ def _without_results(folder: Path, named: Path | None = None) -> list[File]:
     """List a folder's files. One that a run wrote, such as links.csv, counts only if `named`."""
     results = read_manifest(folder).names
     return [f for f in contents(folder) if f.path.name not in results or f.path == named]
+
+
+def _side_files(beside: list[File], stem: str, shared: bool) -> dict[str, File]:
+    """Return the side files by role. Those without the network's `stem` count if `shared`."""
+    side: dict[str, File] = {}
+    for file in beside:
+        name, _, suffix = re.sub(r"[- ]", "_", file.name.lower()).rpartition(".")
+        role = name.removeprefix(re.sub(r"[- ]", "_", stem) + "_")
+        if suffix in _SIDE_SUFFIXES and _SIDE_ROLES.fullmatch(role):
+            if role != name:
+                side[role] = file
+            elif shared:
+                side.setdefault(role, file)
+    return side
 
 
 def _role(file: File) -> tuple[str | None, str]:
@@ -127,4 +159,4 @@ def _from_catalogue(given: str) -> NetworkFiles:
         )
     entry = CATALOGUE[name]
     links, demand, *nodes = map(File, entry.fetch())
-    return NetworkFiles(name, links, [demand], nodes, [], entry.factors, (TERMS,))
+    return NetworkFiles(name, links, [demand], nodes, factors=entry.factors, notes=(TERMS,))

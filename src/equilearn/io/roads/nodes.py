@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from equilearn._util.words import counted
+from equilearn.io.roads.headings import read_table, spellings
+from equilearn.io.roads.options import Options
 from equilearn.io.roads.parts import Coordinates, Supply, coordinates_of
-from equilearn.io.tables.sheet import Sheet, read_sheet
+from equilearn.io.tables.sheet import Sheet
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.ids import id_array, positions
 
@@ -26,20 +28,33 @@ _OWN_ZONE_SHARE = 0.9
 
 
 class Nodes(NamedTuple):
-    """What a node file states: coordinates, the nodes of each zone, and the centroids."""
+    """What a node table states.
+
+    Attributes:
+        coordinates: The x and y of each node, which may be NaN.
+        zones: The nodes of each zone, if there are zones.
+        centroids: The nodes that carry no through traffic.
+        headings: The `heading_key` of each of its columns, for the signatures of dialects.
+        through_zones: Whether traffic may pass through the zones' other nodes, or None if the
+            files leave that open.
+    """
 
     coordinates: Coordinates
     zones: dict[Any, list[Any]] | None = None
     centroids: tuple[Any, ...] = ()
+    headings: frozenset[str] = frozenset()
+    through_zones: bool | None = None
 
 
-def read_nodes(source: Any, decimal: str | None) -> Nodes:
-    sheet = read_sheet(source, _REQUIRED, _OPTIONAL, decimal=decimal)
+def read_nodes(source: Any, options: Options) -> Nodes:
+    table = read_table(source, _REQUIRED, spellings(_OPTIONAL), options)
+    sheet = table.pick({**_REQUIRED, **_OPTIONAL})
     ids = sheet.keys("node_id")
     centroid = booleans(sheet, "is_centroid", False)
     centroid |= np.array([kind.lower() == "centroid" for kind in sheet.text("node_type")])
     coordinates = coordinates_of(sheet, "node_id")
-    return Nodes(coordinates, _zones(sheet, ids, centroid), tuple(ids[centroid].tolist()))
+    zones, centroids = _zones(sheet, ids, centroid), tuple(ids[centroid].tolist())
+    return Nodes(coordinates, zones, centroids, frozenset(table.sheet.columns))
 
 
 def booleans(sheet: Sheet, column: str, default: bool) -> np.ndarray:

@@ -27,12 +27,16 @@ class Supply(NamedTuple):
         factors: The toll and distance factors that its file states.
         with_zones: Builds the same network with other `zones=`. It is None for a format whose
             demand can only name zones, and never nodes.
+        allowed: By (class, link), whether the class may use the link. None means that all may.
+        tolls: By (class, link), the toll. None means that all classes pay the network's.
     """
 
     network: Network
     notes: list[str]
     factors: Mapping[str, float] = MappingProxyType({})
     with_zones: Callable[..., Network] | None = None
+    allowed: np.ndarray | None = None
+    tolls: np.ndarray | None = None
 
 
 class Trips(NamedTuple):

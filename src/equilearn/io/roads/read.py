@@ -11,16 +11,17 @@ from equilearn._util.arguments import checked, converter
 from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike
 from equilearn._util.words import counted
-from equilearn.io.roads import graphs, omx, osm, tntp, units
-from equilearn.io.roads.links import read_links
-from equilearn.io.roads.locate import NetworkFiles, listed, locate
-from equilearn.io.roads.nodes import Nodes, fit_zones, read_nodes, zone_notes
-from equilearn.io.roads.parts import Coordinates, Supply, Trips
+from equilearn.io.roads import omx, tntp, units
+from equilearn.io.roads.links.tables import VehicleClass
+from equilearn.io.roads.locate import NetworkFiles, locate, only_file
+from equilearn.io.roads.nodes import fit_zones, zone_notes
+from equilearn.io.roads.options import Options
+from equilearn.io.roads.parts import Trips
+from equilearn.io.roads.supply import read_supply
 from equilearn.io.roads.trips import read_demand, with_zone_numbers
 from equilearn.io.tables.sheet import naming
 from equilearn.io.tables.text_files import File, as_file
 from equilearn.roads.model.demand import Demand, Traffic
-from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 
 
@@ -76,16 +77,17 @@ def read_roads(
     for name, given in ("network", network), ("demand", demand):
         for path in filter(_is_path, given if isinstance(given, list | tuple) else [given]):
             converter(PathLike)(name, path)
-    stated = units.from_options(length_unit, speed_unit)
+    options = Options(units=units.from_options(length_unit, speed_unit), decimal=decimal)
     files = locate(network) if _is_path(network) else None
-    if files:
-        supply = _from_files(files, nodes, stated, decimal)
-    else:
-        supply = _from_objects(network, nodes, stated, decimal)
     sources = _demand_sources(demand, files)
+    vehicles = [VehicleClass(name, name) for name in _class_names(sources)]
+    supply = read_supply(files or network, nodes, options, vehicles or [VehicleClass()])
+    if not sources:
+        where = f"No demand file stands beside {files.links}" if files else "There is no demand"
+        raise InputError(f"{where}. Name the demand after the network.")
     if (matrix or lookup) and not any(isinstance(s, File) and omx.is_omx(s) for s in sources):
         raise InputError("matrix and lookup are for OMX files, and the demand is not one.")
-    parts = [_read_trips(source, matrix, lookup, decimal) for source in sources]
+    parts = [_read_trips(source, matrix, lookup, options) for source in sources]
     parts = [
         with_zone_numbers(part, supply.network, _label(source), not isinstance(source, File))
         for part, source in zip(parts, sources, strict=True)
@@ -100,10 +102,15 @@ def read_roads(
         *zone_notes(supply),
     ]
     classes = []
-    for source, part, name in zip(sources, parts, _class_names(sources), strict=True):
+    for index, (source, part) in enumerate(zip(sources, parts, strict=True)):
         # The demand's file overrides the network's file, which overrides the catalogue.
         factors: dict[str, Any] = {**(files.factors if files else {}), **supply.factors}
-        traffic = Traffic(part.demand, name, **{**factors, **part.factors})
+        if supply.allowed is not None:
+            factors["barred"] = built.labels[~supply.allowed[index]]
+        if supply.tolls is not None and (extra := supply.tolls[index] - built.toll).any():
+            factors["extra_toll"] = extra
+        factors["source"] = source.name if isinstance(source, File) else None
+        traffic = Traffic(part.demand, vehicles[index].name, **{**factors, **part.factors})
         classes.append(source if isinstance(source, Traffic) else traffic)
         from_file = f" from {source.name}" if isinstance(source, File) else ""
         notes += [f"Read {part.demand.trips.sum():,.10g} trips{from_file}.", *part.notes]
@@ -130,84 +137,17 @@ def _label(source: object) -> str:
     return str(source) if isinstance(source, File) else "The demand"
 
 
-def _only_file(found: list[File], what: str, cure: str) -> File | None:
-    if len(found) > 1:
-        names = listed(found)
-        raise InputError(f"Several files beside the network may hold its {what}: {names}. {cure}.")
-    return found[0] if found else None
-
-
-def _from_files(
-    files: NetworkFiles, nodes: Any, stated: units.Units, decimal: str | None
-) -> Supply:
-    if omx.is_omx(files.links):
-        raise InputError(f"{files.links} holds demand. Name the network first, and this second.")
-    if not tntp.is_tntp(files.links):
-        if nodes is None:
-            tables = [file for file in files.nodes if not file.name.lower().endswith("json")]
-            nodes = _only_file(tables, "nodes", "Keep one")
-        config = units.from_config(files.config[0]) if files.config else units.Units()
-        points = _read_nodes(nodes, decimal)
-        return read_links(files.links, files.name, points, stated, config, decimal)
-    notes = ["A TNTP file states its times, so the units given are not used."] * any(stated)
-    coordinates: Coordinates = {}
-    try:
-        found = files.nodes[0] if files.nodes else None
-        coordinates = _read_nodes(found if nodes is None else nodes, decimal, ".txt").coordinates
-    except InputError as error:
-        if nodes is not None:
-            raise
-        notes.append(f"There is no map. {error}")  # no number depends on this file
-    supply = tntp.read_network(files.links, files.name, coordinates)
-    return supply._replace(notes=supply.notes + notes)
-
-
-def _from_objects(network: Any, nodes: Any, stated: units.Units, decimal: str | None) -> Supply:
-    if isinstance(network, Network):
-        if nodes is not None or any(stated):
-            raise InputError("A Network is complete. Leave out nodes, length_unit and speed_unit.")
-        return Supply(network, [])
-    name = "network"
-    if graphs.is_graph(network):
-        name = str(network.name or name)
-        network, points = graphs.tables_of(network)
-        nodes = points if nodes is None else nodes
-    if not isinstance(network, pd.DataFrame):
-        raise InputError(
-            "The network must be a path, a name, a data frame, a NetworkX graph or a Network, "
-            f"not a {type(network).__name__}."
-        )
-    links = osm.from_osmnx(network) if osm.is_osmnx(network) else network
-    points = _read_nodes(nodes, decimal)
-    with naming("network", links):
-        return read_links(links, name, points, stated, units.Units(), decimal)
-
-
-def _read_nodes(source: Any, decimal: str | None, *tntp_suffixes: str) -> Nodes:
-    """Read a node table or a TNTP node file. `tntp_suffixes` are further endings of TNTP files."""
-    if source is None:
-        return Nodes({})
-    if isinstance(source, pd.DataFrame):
-        with naming("nodes", source):
-            return read_nodes(source, decimal)
-    file = as_file(source)
-    if file.name.lower().endswith((".tntp", "json", *tntp_suffixes)):
-        return Nodes(tntp.read_nodes(file))
-    return read_nodes(file, decimal)
-
-
 def _demand_sources(demand: Any, files: NetworkFiles | None) -> list[Any]:
     """Return what each class's demand is read from: a `File`, or an object in memory."""
     if demand is None or (isinstance(demand, list | tuple) and not demand):
-        if files and (found := _only_file(files.demand, "demand", "Name the demand")):
+        if files and (found := only_file(files.demand, "demand", "Name the demand")):
             return [found]
-        where = f"No demand file stands beside {files.links}" if files else "There is no demand"
-        raise InputError(f"{where}. Name the demand after the network.")
+        return []
     given = demand if isinstance(demand, list | tuple) else [demand]
     return [as_file(source) if _is_path(source) else source for source in given]
 
 
-def _read_trips(source: Any, matrix: str | None, lookup: str | None, decimal: str | None) -> Trips:
+def _read_trips(source: Any, matrix: str | None, lookup: str | None, options: Options) -> Trips:
     if isinstance(source, Demand | Traffic):
         return Trips(source if isinstance(source, Demand) else source.demand, [])
     if not isinstance(source, File | pd.DataFrame | np.ndarray | Mapping):
@@ -220,7 +160,7 @@ def _read_trips(source: Any, matrix: str | None, lookup: str | None, decimal: st
     if isinstance(source, File) and tntp.is_tntp(source):
         return tntp.read_trips(source)
     with naming("demand", source):
-        return read_demand(source, decimal)
+        return read_demand(source, options)
 
 
 def _class_names(sources: Sequence[Any]) -> list[str]:

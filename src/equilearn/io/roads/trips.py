@@ -8,26 +8,32 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn._util.words import counted
+from equilearn.io.roads.headings import Table, read_table
+from equilearn.io.roads.options import Options
 from equilearn.io.roads.parts import Trips
 from equilearn.io.tables.matrix import read_matrix
-from equilearn.io.tables.sheet import MissingColumns, Sheet, read_sheet
+from equilearn.io.tables.sheet import MissingColumns
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.ids import positions
 from equilearn.roads.model.network import Network
 
 
 def _zone_names(*words: str) -> list[str]:
-    return [word + ending for ending in ("_zone_id", "_zone", "_taz", "", "_id") for word in words]
+    return [
+        word + ending
+        for ending in ("_zone_id", "_zone", "_taz", "", "_id", "_zone_no")
+        for word in words
+    ]
 
 
 _COLUMNS = {
-    "origin": [*_zone_names("o", "origin", "orig", "from"), "source", "src"],
-    "destination": [*_zone_names("d", "destination", "dest", "to"), "target", "dst"],
+    "origin": [*_zone_names("o", "origin", "orig", "from"), "source", "src", "init_node"],
+    "destination": [*_zone_names("d", "destination", "dest", "to"), "target", "dst", "term_node"],
     "trips": ["volume", "demand", "total", "flow", "vehicles", "count", "value"],
 }
 
 
-def read_demand(source: Any, decimal: str | None) -> Trips:
+def read_demand(source: Any, options: Options) -> Trips:
     """Read a file, a data frame, a square array, or a mapping of (origin, destination) to trips."""
     if isinstance(source, Mapping):
         if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in source):
@@ -37,17 +43,17 @@ def read_demand(source: Any, decimal: str | None) -> Trips:
     elif isinstance(source, np.ndarray):
         if source.ndim != 2:
             raise InputError(f"As an array, the demand must be square, not {source.shape}.")
-        return _from_square_table(pd.DataFrame(source), decimal)
+        return _from_square_table(pd.DataFrame(source), options.decimal)
     try:
-        sheet = read_sheet(source, _COLUMNS, decimal=decimal)
+        table = read_table(source, _COLUMNS, (), options)
     except MissingColumns as missing:
         if missing.found > 1:  # a long table with one bad heading, and no matrix
             raise
         try:
-            return _from_square_table(source, decimal)
+            return _from_square_table(source, options.decimal)
         except InputError as error:
             raise InputError(f"{error} (As a list of pairs: {missing})") from None
-    return _from_long_table(sheet)
+    return _from_long_table(table)
 
 
 def with_zone_numbers(trips: Trips, network: Network, name: str, in_memory: bool) -> Trips:
@@ -86,12 +92,13 @@ def _starts_with_labels(demand: Demand, size: int, network: Network) -> bool:
     return bool((positions(network.zones, [f"{zone:.17g}" for zone in top]) >= 0).all())
 
 
-def _from_long_table(sheet: Sheet) -> Trips:
+def _from_long_table(table: Table) -> Trips:
+    sheet = table.pick(_COLUMNS)
     origin, destination = sheet.ids("origin"), sheet.ids("destination")
-    demand, notes = Demand(origin, destination, sheet.numbers("trips", least=0)), []
+    demand, notes = Demand(origin, destination, sheet.numbers("trips", 0.0, least=0)), []
     if repeats := pd.MultiIndex.from_arrays([origin, destination]).duplicated().sum():
         notes.append(f"Pairs that stand more than once add up: {counted(repeats, 'extra row')}.")
-    return Trips(demand, notes + sheet.unused(_COLUMNS))
+    return Trips(demand, notes + table.unused_note())
 
 
 def _from_square_table(source: Any, decimal: str | None) -> Trips:

@@ -57,10 +57,8 @@ class StatedUnit(NamedTuple):
 
     def among(self, units: dict[str, float]) -> str:
         """Return the one of `units` that the text spells, or refuse it."""
-        letters = re.sub(r"[\W_]", "", str(self.text).lower())
-        for unit in units:
-            if re.fullmatch(_SPELLINGS[unit], letters):
-                return unit
+        if unit := spelled(str(self.text), units):
+            return unit
         raise InputError(f"{self.place}: the unit {self.text!r} is not one of {', '.join(units)}.")
 
 
@@ -99,21 +97,39 @@ def from_config(file: File) -> Units:
     return Units(stated("long_length"), stated("speed"))
 
 
-def from_heading(sheet: Sheet, column: str) -> StatedUnit | None:
-    """Return the unit in a heading such as "length (km)" or "speed_kph", if there is one."""
-    heading = sheet.headings.get(column, "")
-    ending = r"[(\[](.+)[)\]]|(?:length|speed|time)(?!s$)[\W_]*([a-z/]+)$"
-    match = re.search(ending, heading[:MAX_HEADING_LENGTH], re.IGNORECASE)
-    return match and StatedUnit(match[1] or match[2], f"the heading {heading}")
+def spelled(text: str, units: dict[str, float]) -> str | None:
+    """Return the one of `units` that the text spells, if any."""
+    letters = re.sub(r"[\W_]", "", text.lower())
+    return next((unit for unit in units if re.fullmatch(_SPELLINGS[unit], letters)), None)
+
+
+def from_heading(sheet: Sheet, column: str, units: dict[str, float]) -> StatedUnit | None:
+    """Return the unit in a heading such as "length (km)" or "speed_kph", if there is one.
+
+    Whatever stands in brackets is a unit. An ending is one only if it spells one of `units`.
+    """
+    heading = sheet.headings.get(column, "")[:MAX_HEADING_LENGTH]
+    if bracketed := re.search(r"[(\[](.+)[)\]]", heading):
+        return StatedUnit(bracketed[1], f"the heading {heading}")
+    ending = r"(?:length|speed|time)(?!s$)[\W_]*([a-z/]+)$|[ _]([a-z/]+)$"
+    match = re.search(ending, re.sub(r"(?i)[ _](ab|ba)$", "", heading), re.IGNORECASE)
+    unit = match and spelled(match[1] or match[2], units)
+    return StatedUnit(unit, f"the heading {heading}") if unit else None
 
 
 def resolve(
-    source: str, stated: Units, length: Floats, speed: Floats, ends: Floats, gmns: bool
+    source: str,
+    stated: Units,
+    length: Floats,
+    speed: Floats,
+    ends: Floats,
+    gmns: bool,
+    from_osm: bool,
 ) -> tuple[str, str, str]:
     """Return the unit of length, the unit of speed, and a note that says where they come from.
 
     `length` and `speed` are NaN where they are unknown. `ends` holds the links' coordinates, as
-    (tail and head, link, x and y).
+    (tail and head, link, x and y). `from_osm` says that the table comes from OpenStreetMap.
     """
     speed_unit = stated.speed and stated.speed.among(METRES_A_MINUTE)
     typical, measured = _median(length), _unit_from_coordinates(length, ends)
@@ -131,6 +147,8 @@ def resolve(
     elif hours <= _PLAUSIBLE_HOURS and speed_unit != "m/s":
         unit = "km" if speed_unit == "km/h" else "mi"
         why = "assumed" if speed_unit else "assumed; km with km/h gives the same times"
+    elif from_osm:
+        unit, why = "m", "assumed, as in tables made from OpenStreetMap"
     else:
         raise InputError(
             f"{source} does not state its unit of length, and its median link is "

@@ -1,0 +1,102 @@
+"""Matches the headings of a table to the columns that a reader wants.
+
+It applies the user's `columns` and `ignore`, and keeps track of the headings that nothing read.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from equilearn.io.roads.options import Options, how_to
+from equilearn.io.tables.sheet import Columns, MissingColumns, Sheet, heading_key, read_sheet
+
+# Each dialect's spellings are matched against each table, so their keys are worth keeping.
+_key = lru_cache(maxsize=4096)(heading_key)
+
+
+class Table:
+    """A table whose columns go by the `heading_key` of their headings until they are picked.
+
+    Attributes:
+        sheet: All columns but those that the user asked to ignore.
+        mapped: The names of the picked columns whose headings the user gave.
+    """
+
+    def __init__(self, sheet: Sheet, options: Options) -> None:
+        kept = {
+            _key(heading): name
+            for name, heading in sheet.headings.items()
+            if not options.ignores(heading)
+        }
+        self.sheet = replace(
+            sheet,
+            columns={key: sheet.columns[name] for key, name in kept.items()},
+            headings={key: sheet.headings[name] for key, name in kept.items()},
+        )
+        self.mapped: set[str] = set()
+        self._options = options
+        self._read: set[str] = set()
+
+    def has(self, *headings: str) -> bool:
+        """Whether the table has all of these headings, in any letter case and punctuation."""
+        return all(_key(heading) in self.sheet for heading in headings)
+
+    def pick(self, columns: Columns) -> Sheet:
+        """Return those of the `columns` that the table has, under their names, as read.
+
+        Each takes the heading that the user gave for it, or else its name, or else the first of
+        its other spellings that the table has.
+        """
+        found: dict[str, str] = {}
+        for name, others in columns.items():
+            if (pair := self._options.mapped([name, *others])) and self.has(pair[1]):
+                found[name] = _key(pair[1])
+                self.mapped.add(name)
+                self._options.note_mapped(pair[0])
+        free = set(self.sheet.columns) - set(found.values())
+        for name, others in columns.items():
+            key = next((key for key in map(_key, [name, *others]) if key in free), None)
+            if key and name not in found:
+                found[name] = key
+                free.remove(key)
+        self._read.update(found.values())
+        return replace(
+            self.sheet,
+            columns={name: self.sheet.columns[key] for name, key in found.items()},
+            headings={name: self.sheet.headings[key] for name, key in found.items()},
+        )
+
+    def unread(self) -> list[str]:
+        """Return the keys of the columns that nothing has picked."""
+        return [key for key in self.sheet.columns if key not in self._read]
+
+    def unused_note(self) -> list[str]:
+        """Return a note that lists the columns that nothing has picked, if there are any."""
+        return self.sheet.unused(dict.fromkeys(self._read, ()))
+
+
+def spellings(columns: Columns) -> list[str]:
+    """Return every heading that one of the `columns` may have."""
+    return [heading for name, others in columns.items() for heading in (name, *others)]
+
+
+def read_table(source: Any, required: Columns, known: Iterable[str], options: Options) -> Table:
+    """Read a file or a data frame that has the `required` columns.
+
+    The columns with `known` headings show the decimal mark, and may not stand twice.
+    """
+    needed = {}
+    for name, others in required.items():
+        pair = options.mapped([name, *others])
+        needed[pair[1] if pair else name] = [name, *others] if pair else others
+    optional: Columns = {
+        key: () for key in map(_key, [*known, *options.columns.values()]) if key not in needed
+    }
+    try:
+        return Table(read_sheet(source, needed, optional, decimal=options.decimal), options)
+    except MissingColumns as missing:
+        cure = how_to("column NAME=HEADING", "columns")
+        error = MissingColumns(f"{missing} Name another heading with {cure}.")
+        error.found = missing.found
+        raise error from None

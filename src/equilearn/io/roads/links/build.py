@@ -1,0 +1,44 @@
+"""Builds the network that a `NetworkRecord` describes."""
+
+from functools import partial
+
+from equilearn.io.roads.links.record import NetworkRecord
+from equilearn.io.roads.parts import Supply, linked, on_links
+from equilearn.roads.model.delay import BPR
+from equilearn.roads.model.network import Network
+
+
+def build_network(record: NetworkRecord, name: str) -> Supply:
+    """Return the network, with each class's permissions and tolls."""
+    nodes, tail, head = record.nodes, record.tail, record.head
+    members = [node for own in (nodes.zones or {}).values() for node in own]
+    known = linked([*nodes.centroids, *members], tail, head)
+    zones = nodes.zones and {z: [n for n in own if n in known] for z, own in nodes.zones.items()}
+    build = partial(
+        Network,
+        tail,
+        head,
+        BPR(record.free_time, record.capacity, record.b, record.power),
+        links=record.ids,
+        length=record.length,
+        toll=record.toll[0],
+        preload=record.preload,
+        link_name=record.link_name,
+        connector=record.connector,
+        backward=record.backward,
+        crs=record.crs,
+        length_unit=record.length_unit,
+        time_unit=record.time_unit,
+        source=record.source,
+        no_through=[node for node in nodes.centroids if node in known],
+        coordinates=on_links(nodes.coordinates, tail, head),
+        link_type=record.link_type,
+        name=name,
+    )
+    return Supply(
+        build(zones=zones),
+        record.notes,
+        with_zones=build,
+        allowed=record.allowed,
+        tolls=record.toll,
+    )

@@ -1,0 +1,117 @@
+"""Reads a network without its demand, from whichever kind of source holds it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from equilearn._util.errors import InputError
+from equilearn.io.roads import graphs, omx, osm, tntp, units
+from equilearn.io.roads.dialects.choose import HEADINGS, dialect_of
+from equilearn.io.roads.headings import read_table
+from equilearn.io.roads.links.build import build_network
+from equilearn.io.roads.links.columns import ENDS
+from equilearn.io.roads.links.tables import Tables, VehicleClass
+from equilearn.io.roads.locate import NetworkFiles, only_file
+from equilearn.io.roads.nodes import Nodes, read_nodes
+from equilearn.io.roads.options import Options
+from equilearn.io.roads.parts import Coordinates, Supply
+from equilearn.io.tables.sheet import naming
+from equilearn.io.tables.text_files import as_file
+from equilearn.roads.model.network import Network
+
+
+def read_supply(
+    network: Any, nodes: Any, options: Options, classes: Sequence[VehicleClass]
+) -> Supply:
+    """Read `NetworkFiles`, a data frame of links, a NetworkX graph or a `Network`."""
+    if isinstance(network, Network):
+        if nodes is not None or any(options.units) or options.dialect:
+            raise InputError(
+                "A Network is complete. Leave out nodes, dialect, length_unit and speed_unit."
+            )
+        return Supply(network, [])
+    if not isinstance(network, NetworkFiles):
+        return _from_objects(network, nodes, options, classes)
+    if omx.is_omx(network.links):
+        raise InputError(f"{network.links} holds demand. Name the network first, and this second.")
+    if tntp.is_tntp(network.links):
+        return _from_tntp(network, nodes, options)
+    return _from_files(network, nodes, options, classes)
+
+
+def _from_files(
+    files: NetworkFiles, nodes: Any, options: Options, classes: Sequence[VehicleClass]
+) -> Supply:
+    if nodes is None:
+        found = [f for f in files.nodes if not f.name.lower().endswith("json")]
+        nodes = only_file([f for f in found if not options.ignores(f.name)], "nodes", "Keep one")
+    tables = _tables(files.links, _read_nodes(nodes, options), options, classes)
+    side = {role: file for role, file in files.side.items() if not options.ignores(file.name)}
+    if config := side.get("config"):
+        tables = replace(tables, config=units.from_config(config))
+    return _from_tables(replace(tables, side=side), files.name)
+
+
+def _from_objects(
+    network: Any, nodes: Any, options: Options, classes: Sequence[VehicleClass]
+) -> Supply:
+    name = "network"
+    if graphs.is_graph(network):
+        name = str(network.name or name)
+        network, points = graphs.tables_of(network)
+        nodes = points if nodes is None else nodes
+    if not isinstance(network, pd.DataFrame):
+        raise InputError(
+            "The network must be a path, a name, a data frame, a NetworkX graph or a Network, "
+            f"not a {type(network).__name__}."
+        )
+    links = osm.from_osmnx(network) if osm.is_osmnx(network) else network
+    points = _read_nodes(nodes, options)
+    with naming("network", links):
+        return _from_tables(_tables(links, points, options, classes), name)
+
+
+def _tables(links: Any, nodes: Nodes, options: Options, classes: Sequence[VehicleClass]) -> Tables:
+    """Open the link table, which is a file or a data frame."""
+    table = read_table(links, ENDS, HEADINGS, options)
+    return Tables(links=table, nodes=nodes, crs=table.sheet.crs, options=options, classes=classes)
+
+
+def _from_tables(tables: Tables, name: str) -> Supply:
+    """Let the tables' dialect interpret them, and build the network."""
+    dialect = dialect_of(tables)
+    tables.notes.append(f"The links are read as {dialect.title}.")
+    record = dialect.read(tables)
+    record.notes.extend(tables.links.unused_note())
+    return build_network(record, name)
+
+
+def _from_tntp(files: NetworkFiles, nodes: Any, options: Options) -> Supply:
+    if options.dialect:
+        raise InputError(f"{files.links} is a TNTP file, which has no dialect. Leave that out.")
+    notes = ["A TNTP file states its times, so the units given are not used."] * any(options.units)
+    coordinates: Coordinates = {}
+    try:
+        found = files.nodes[0] if files.nodes else None
+        coordinates = _read_nodes(found if nodes is None else nodes, options, ".txt").coordinates
+    except InputError as error:
+        if nodes is not None:
+            raise
+        notes.append(f"There is no map. {error}")  # no number depends on this file
+    supply = tntp.read_network(files.links, files.name, coordinates)
+    return supply._replace(notes=supply.notes + notes)
+
+
+def _read_nodes(source: Any, options: Options, *tntp_suffixes: str) -> Nodes:
+    """Read a node table or a TNTP node file. `tntp_suffixes` are further endings of TNTP files."""
+    if source is None:
+        return Nodes({})
+    if isinstance(source, pd.DataFrame):
+        with naming("nodes", source):
+            return read_nodes(source, options)
+    file = as_file(source)
+    if file.name.lower().endswith((".tntp", "json", *tntp_suffixes)):
+        return Nodes(tntp.read_nodes(file))
+    return read_nodes(file, options)
