@@ -21,10 +21,10 @@ PLAY = "--rounds --replicates --seed"
 @pytest.mark.parametrize(
     ("command", "shared"),
     [
-        ("learn", f"{NETWORK} {PLAY} --geojson --tntp"),
-        ("solve", f"{NETWORK} --geojson --tntp"),
+        ("learn", f"{NETWORK} {PLAY} --geojson --gpkg --tntp"),
+        ("solve", f"{NETWORK} --geojson --gpkg --tntp"),
         ("rank", NETWORK),
-        ("run", f"{PLAY} --set --geojson --tntp"),
+        ("run", f"{PLAY} --set --geojson --gpkg --tntp"),
         ("sweep", f"{PLAY} --set"),
     ],
 )

@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
+import numpy as np
 import typer
 
 from equilearn._util.errors import InputError
@@ -17,6 +19,10 @@ from equilearn.scenarios.inputs import input_files
 from equilearn.scenarios.outputs import choice_logs, run_files
 from equilearn.scenarios.outputs.folder import check_folder
 from equilearn.scenarios.scenario import Scenario
+
+if TYPE_CHECKING:
+    from equilearn.roads.learning.game import RoutingGame
+    from equilearn.roads.model.network import Network
 
 
 class Delivery:
@@ -36,18 +42,25 @@ class Delivery:
     def check_files(self, extra_names: Sequence[str] = ()) -> None:
         """Refuse now any file that could not be written after the run."""
         flags = self._flags
-        names = [*run_files.file_names(self._on_roads, flags.geojson, flags.tntp), *extra_names]
-        if (flags.geojson or flags.tntp) and not self._on_roads:
-            raise InputError("--geojson and --tntp are for games on roads.")
+        names = [
+            *run_files.file_names(self._on_roads, flags.geojson, flags.tntp, flags.gpkg),
+            *extra_names,
+        ]
+        of_links = flags.geojson or flags.gpkg or flags.tntp
+        if of_links and not self._on_roads:
+            raise InputError("--geojson, --gpkg and --tntp are for games on roads.")
         if flags.out is not None:
             check_folder(flags.out, names, self._inputs)
-        elif flags.geojson or flags.tntp or extra_names:
+        elif of_links or extra_names:
             raise InputError(f"{names[-1]} needs a folder to go to. Add --out DIR.")
 
-    def check_map(self, has_coordinates: bool) -> None:
-        """Refuse `--geojson` for a network whose nodes have no coordinates."""
-        if self._flags.geojson and not has_coordinates:
-            raise InputError(run_files.NO_COORDINATES)
+    def check_map(self, network: "Network") -> None:
+        """Refuse now the GIS files that could not be written for this network."""
+        flags = self._flags
+        if flags.geojson or flags.gpkg:
+            known = np.zeros((0, 2)), network.xy, network.shapes and network.shapes.points
+            points = np.vstack([part for part in known if part is not None])
+            run_files.check_gis_files(points, network.crs, flags.geojson, flags.gpkg)
 
     def deliver(self, result: Result, extra_writers: run_files.Writers | None = None) -> None:
         """Print the summary, and write the files if there is a folder for them."""
@@ -61,6 +74,7 @@ class Delivery:
                 result,
                 flags.out,
                 geojson=flags.geojson,
+                gpkg=flags.gpkg,
                 tntp=flags.tntp,
                 more=extra_writers,
                 inputs=self._inputs,
@@ -81,7 +95,8 @@ def play_and_deliver(
     delivery.check_files([choice_logs.FILE_NAME] if log else [])
     with compile_notice():
         setup = scenario.build()
-        delivery.check_map(flags.geojson and "from_x" in setup.game.coords())
+        if scenario.on_roads:
+            delivery.check_map(cast("RoutingGame", setup.game).roads.network)
         if log:
             scenario = choice_logs.recording(scenario, setup)
         result = scenario.run(setup, threads=threads)

@@ -123,7 +123,8 @@ class RunOutputFlags(OutputFlags):
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write the results and report.html to this folder.")
     ] = None
-    geojson: Annotated[bool, Option("--geojson", help="Also write links.geojson, for a GIS.")] = (
-        False
-    )
+    geojson: Annotated[
+        bool, Option("--geojson", help="Also write links.geojson, in longitude and latitude.")
+    ] = False
+    gpkg: Annotated[bool, Option("--gpkg", help="Also write links.gpkg, a GeoPackage.")] = False
     tntp: Annotated[bool, Option("--tntp", help="Also write flow.tntp, a TNTP flow file.")] = False

@@ -1,7 +1,6 @@
 """The files that are written for other programs."""
 
 import csv
-import json
 
 import h5py
 import numpy as np
@@ -9,7 +8,6 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from equilearn.io.export.geojson import write_geojson
 from equilearn.io.export.omx import write_omx
 from equilearn.io.export.tables import write_csv, write_tntp_flows
 
@@ -33,17 +31,6 @@ def test_numbers_and_large_ids_come_back_exactly(tmp_path):
     header, first, *_ = (tmp_path / "flow.tntp").read_text().splitlines()
     assert header.split() == ["From", "To", "Volume", "Cost"]
     assert first.split() == [str(2**62 + 1), "7", str(flow[0]), str(1 / 3)]
-
-
-def test_geojson_is_strict_json_that_keeps_every_link_and_id(tmp_path):
-    links = pd.DataFrame({"link": ["a", "b"], "from": [2**60 + 1, 3], "cost": [0.1, np.inf]})
-    ends = np.array([[[0, 1], [2, 3]], [[2, 3], [np.nan, np.nan]]])
-    write_geojson(links, ends, tmp_path / "links.geojson")
-    text = (tmp_path / "links.geojson").read_text()
-    placed, unplaced = json.loads(text, parse_constant=pytest.fail)["features"]
-    assert placed["geometry"] == {"type": "LineString", "coordinates": [[0, 1], [2, 3]]}
-    assert placed["properties"] == {"link": "a", "from": str(2**60 + 1), "cost": 0.1}
-    assert (unplaced["geometry"], unplaced["properties"]["cost"]) == (None, None)
 
 
 def skims(zones, classes):

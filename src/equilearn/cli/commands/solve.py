@@ -48,7 +48,7 @@ def solve(
     with compile_notice():
         roads = solving.roads_of(scenario)
         roads.network.select(extra.select_link)  # refuses an unknown id before the solve
-        delivery.check_map(roads.network.xy is not None)
+        delivery.check_map(roads.network)
         limits = {"max_sweeps": max_sweeps, "max_seconds": max_seconds}
         solution = solving.solve_scenario(
             scenario, roads, gap, objective, start, price_of_anarchy, threads=threads, **limits

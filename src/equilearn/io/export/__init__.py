@@ -1,1 +1,1 @@
-"""Writes results for other programs: CSV and TNTP (`tables.py`), GeoJSON, and OMX."""
+"""Writes results for other programs: CSV and TNTP (`tables.py`), GeoJSON, GeoPackage and OMX."""

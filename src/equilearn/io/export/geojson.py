@@ -1,31 +1,51 @@
-"""Writes links and their results as GeoJSON, for a GIS."""
+"""Writes links and their results as GeoJSON, in longitude and latitude as RFC 7946 demands."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike, replacing
+from equilearn._util.types import Floats
+from equilearn.io.gis.crs import LON_LAT, converted, could_be_degrees, is_on_earth, named
+from equilearn.roads.model.link_shapes import LinkShapes
 
 # Many readers of JSON hold numbers as floats, and would round an id of this size.
 _EXACT_IN_JSON = 2**53
+# Converted degrees keep this many decimals, which is about a millimetre.
+_DECIMALS = 8
 
 
-def write_geojson(links: pd.DataFrame, ends: np.ndarray, path: PathLike) -> None:
-    """Write a straight line for each row of `links`, with its columns as properties.
+def lon_lat(points: Floats, crs: str | None) -> Floats:
+    """Return points as longitude and latitude, and refuse those that cannot be had so.
 
-    `ends` has the shape (link, end, x and y). The coordinates stay in the network's own system. A
-    link with an unknown end has no geometry.
+    Points in an unknown system are taken as degrees if they lie in that range.
     """
+    crs = crs and named(crs)
+    if crs and crs != LON_LAT and is_on_earth(crs):
+        points, crs = converted(points, crs, LON_LAT).round(_DECIMALS), LON_LAT
+    if crs not in (None, LON_LAT) or not could_be_degrees(points):
+        raise InputError(
+            "GeoJSON must be in longitude and latitude, and the network's coordinates are not. "
+            "State their reference system with crs (--crs), such as EPSG:2263, or write a "
+            "GeoPackage (--gpkg), which keeps them as they are."
+        )
+    return points
+
+
+def write_geojson(links: pd.DataFrame, lines: LinkShapes, crs: str | None, path: PathLike) -> None:
+    """Write a feature for each row of `links`, with its line and with its columns as properties."""
     columns = {str(name): _json_values(cells) for name, cells in links.items()}
-    placed = np.isfinite(ends).all(axis=(1, 2)).tolist()
+    points = lon_lat(lines.points, crs).tolist()
     features = [
         {
             "type": "Feature",
-            "geometry": {"type": "LineString", "coordinates": line} if known else None,
+            "geometry": {"type": "LineString", "coordinates": points[a:b]} if b > a else None,
             "properties": dict(zip(columns, row, strict=True)),
         }
-        for line, known, *row in zip(ends.tolist(), placed, *columns.values(), strict=True)
+        for (a, b), *row in zip(pairwise(lines.offsets.tolist()), *columns.values(), strict=True)
     ]
     text = json.dumps({"type": "FeatureCollection", "features": features}, separators=(",", ":"))
     with replacing(path) as draft:

@@ -87,3 +87,12 @@ def oriented(shapes: LinkShapes, ends: Floats) -> LinkShapes:
     drawn = shape_ends(shapes)
     along, against = (np.linalg.norm(d - ends, axis=2).sum(axis=0) for d in (drawn, drawn[::-1]))
     return shapes.take(np.arange(len(along)), reverse=against < along)
+
+
+def line_strings(shapes: LinkShapes) -> np.ndarray:
+    """Return a shapely line for each link, or None for one that has no shape."""
+    lines = np.full(len(shapes.counts), None, object)
+    if len(shapes.points):
+        rows = np.repeat(np.arange(len(lines)), shapes.counts)
+        load_shapely().linestrings(shapes.points, indices=rows, out=lines)
+    return lines

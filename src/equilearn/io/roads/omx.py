@@ -48,7 +48,15 @@ def read_omx(file: File, matrix: str | None, lookup: str | None) -> Trips:
             notes.append(f"The matrix is {matrix!r}, and its zone ids are {lookup!r}.")
         else:
             zones = np.arange(1, size + 1)
-        rows, columns, trips = _entries(file, values)
+        no_value = _no_value(f"{file}, matrix {matrix}", values, omx)
+        if no_value:
+            notes.append(f"The matrix marks missing values as {no_value:g}: no trips there.")
+        rows, columns, trips = _entries(file, values, no_value)
+    if len(unknown := np.flatnonzero(np.isnan(trips))):
+        raise InputError(
+            f"{file}, matrix {matrix}: the trips from {zones[rows[unknown[0]]]} to "
+            f"{zones[columns[unknown[0]]]} are NaN. Give a number, or set the attribute NA to NaN."
+        )
     try:
         demand = Demand(zones[rows], zones[columns], trips)
     except InputError as error:
@@ -105,8 +113,21 @@ def _zone_ids(place: str, lookup: Any, size: int) -> np.ndarray:
     return Sheet(place, {"zone": cells}, {}, np.arange(1, size + 1), ".", "entry").keys("zone")
 
 
-def _entries(file: File, values: Any) -> tuple[np.ndarray, ...]:
-    """Return the row, column and value of each cell that is not 0.
+def _no_value(place: str, values: Any, omx: Any) -> float | None:
+    """Return the number that the attribute NA, of the matrix or the file, gives a missing value."""
+    stated = [
+        attrs[name] for attrs in (values.attrs, omx.attrs) for name in attrs if name.upper() == "NA"
+    ]
+    try:
+        return float(np.asarray(stated[0]).item()) if stated else None
+    except (TypeError, ValueError):
+        raise InputError(f"{place}: the attribute NA must be one number.") from None
+
+
+def _entries(file: File, values: Any, no_value: float | None) -> tuple[np.ndarray, ...]:
+    """Return the row, column and value of each cell that has trips.
+
+    A cell has none if it is 0 or `no_value`, or is NaN and on the diagonal.
 
     The matrix is read a few rows at a time, so that a sparse one takes little memory.
     """
@@ -115,6 +136,10 @@ def _entries(file: File, values: Any) -> tuple[np.ndarray, ...]:
     rows_at_once = min(rows_at_once, MAX_BYTES // (_BYTES_PER_CELL * size))
     for start in range(0, size, rows_at_once):
         dense = values[start : start + rows_at_once]
+        diagonal = np.flatnonzero(np.isnan(dense.diagonal(start)))
+        dense[diagonal, diagonal + start] = 0
+        if no_value is not None:
+            dense[np.isnan(dense) if np.isnan(no_value) else dense == no_value] = 0
         if (count := count + int(np.count_nonzero(dense))) > MAX_CELLS:
             raise InputError(f"{file} has more than the limit of {MAX_CELLS:,} pairs with trips.")
         rows, columns = (axis.astype(np.int32) for axis in np.nonzero(dense))

@@ -5,14 +5,15 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import numpy as np
+
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike
+from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
-from equilearn.io.export.geojson import write_geojson
 from equilearn.io.export.tables import write_csv, write_tntp_flows
-from equilearn.report.links import link_coordinates
 from equilearn.report.page import write_report
 from equilearn.report.summary import summarize
 from equilearn.scenarios.inputs import recorded_inputs
@@ -26,15 +27,29 @@ from equilearn.scenarios.outputs.folder import (
 
 #: Files by name, each with the function that writes it to a given path.
 Writers = dict[str, Callable[[Path], object]]
-GEOJSON, TNTP_FLOWS = "links.geojson", "flow.tntp"
+GEOJSON, GEOPACKAGE, TNTP_FLOWS = "links.geojson", "links.gpkg", "flow.tntp"
 _INTERRUPTED = "interrupted"
-NO_COORDINATES = "GeoJSON needs a road network whose nodes have coordinates, and this has none."
 
 
-def file_names(on_roads: bool, geojson: bool = False, tntp: bool = False) -> list[str]:
+def file_names(
+    on_roads: bool, geojson: bool = False, tntp: bool = False, gpkg: bool = False
+) -> list[str]:
     """The files that `write_outputs` will write, so that a folder can be checked before a run."""
-    wanted = {"links.csv": on_roads, GEOJSON: geojson, TNTP_FLOWS: tntp}
+    wanted = {"links.csv": on_roads, GEOJSON: geojson, GEOPACKAGE: gpkg, TNTP_FLOWS: tntp}
     return [SUMMARY, "result.nc", "report.html", *filter(wanted.get, wanted)]
+
+
+def check_gis_files(points: Floats, crs: str | None, geojson: bool, gpkg: bool) -> None:
+    """Refuse the GIS files that could not be written for a network with these coordinates."""
+    from equilearn.io.export.geojson import lon_lat
+    from equilearn.io.export.geopackage import load_pyogrio
+
+    if not np.isfinite(points).any():
+        raise InputError("A GIS file needs a road network that has coordinates, and this has none.")
+    if geojson:
+        lon_lat(points, crs)
+    if gpkg:
+        load_pyogrio()
 
 
 @checked
@@ -43,6 +58,8 @@ def write_outputs(
     folder: PathLike,
     *,
     geojson: bool = False,
+    gpkg: bool = False,
+    crs: str | None = None,
     tntp: bool = False,
     more: Writers | None = None,
     inputs: Iterable[PathLike] = (),
@@ -55,7 +72,12 @@ def write_outputs(
     Args:
         result: A result of `play` or `solve`.
         folder: Where to write. It is created if need be.
-        geojson: Also write links.geojson. This needs roads whose nodes have coordinates.
+        geojson: Also write links.geojson, in longitude and latitude. This needs roads that have
+            coordinates.
+        gpkg: Also write links.gpkg, a GeoPackage in the network's own reference system. This needs
+            roads that have coordinates, and the extra `gis`.
+        crs: The reference system of the network's coordinates, such as "EPSG:2263", if it was not
+            known when the network was read.
         tntp: Also write the link flows as flow.tntp. This needs roads.
         more: Other files of the run, each a name and a function that writes to a given path.
         inputs: Files that the run read besides those of its scenario, which must not be replaced.
@@ -71,9 +93,9 @@ def write_outputs(
         "report.html": lambda path: write_report(result, path),
     }
     if result.has_links:
-        writers |= _link_writers(result, geojson, tntp)
-    elif geojson or tntp:
-        raise InputError("GeoJSON and TNTP flow files are for games on roads.")
+        writers |= _link_writers(result, geojson, gpkg, crs, tntp)
+    elif geojson or gpkg or crs or tntp:
+        raise InputError("GIS files and TNTP flow files are for games on roads.")
     writers |= more or {}
     names = [SUMMARY, *writers]
     if result.status == "interrupted" and earlier_files(target):
@@ -95,15 +117,25 @@ def _for_interrupted(folder: Path, names: list[str], inputs: list[Path]) -> Path
     return folder / _INTERRUPTED
 
 
-def _link_writers(result: Result, geojson: bool, tntp: bool) -> Writers:
+def _link_writers(
+    result: Result, geojson: bool, gpkg: bool, crs: str | None, tntp: bool
+) -> Writers:
+    from equilearn.io.export.geojson import write_geojson
+    from equilearn.io.export.geopackage import write_geopackage
+    from equilearn.io.gis.crs import settled
+    from equilearn.roads.results.geometry import crs_of, link_lines
     from equilearn.roads.results.tables import link_table
 
     links = link_table(result)
     writers: Writers = {"links.csv": lambda path: write_csv(links, path)}
+    if geojson or gpkg:
+        lines = link_lines(result)
+        system = settled("The network", crs_of(result), crs, lines)
+        check_gis_files(lines.points, system, geojson, gpkg)
     if geojson:
-        if (ends := link_coordinates(result)) is None:
-            raise InputError(NO_COORDINATES)
-        writers[GEOJSON] = lambda path: write_geojson(links, ends, path)
+        writers[GEOJSON] = lambda path: write_geojson(links, lines, system, path)
+    if gpkg:
+        writers[GEOPACKAGE] = lambda path: write_geopackage(links, lines, system, path)
     if tntp:
         writers[TNTP_FLOWS] = lambda path: write_tntp_flows(links, path)
     return writers
