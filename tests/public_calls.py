@@ -167,6 +167,7 @@ def samples():
         "replicator_path": {"game": matrix, "times": [0, 1]},
         "scattered_links": {"links": 2},
         "select_link_table": {"result": o["solution"], "links": [1]},
+        "skim_matrices": {"roads": roads, "result": o["solution"]},
         "skim_matrix": {"roads": roads, "result": o["solution"]},
         "solve": {"roads": roads},
         "status": {"result": run},
@@ -178,8 +179,8 @@ def samples():
     }
 
 
-OF_A_RUN_ON_ROADS = """cut_through_table group_table link_table plot_map resilience route_table
-skim_table"""
+OF_A_RUN_ON_ROADS = """cut_through_table data_warnings group_table link_table plot_map resilience
+route_table skim_table"""
 
 
 def method_sample(owner, method):

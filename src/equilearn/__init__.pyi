@@ -77,12 +77,14 @@ from .roads.model.network import Network as Network
 from .roads.model.roads import Roads as Roads
 from .roads.results.group_tables import cut_through_table as cut_through_table
 from .roads.results.group_tables import group_table as group_table
+from .roads.results.skims import skim_matrices as skim_matrices
 from .roads.results.skims import skim_matrix as skim_matrix
 from .roads.results.solution import Solution as Solution
 from .roads.results.tables import link_table as link_table
 from .roads.results.tables import route_table as route_table
 from .roads.results.tables import select_link_table as select_link_table
 from .roads.results.tables import skim_table as skim_table
+from .roads.results.warnings import data_warnings as data_warnings
 from .roads.studies.marginal_tolls import MarginalTolls as MarginalTolls
 from .roads.studies.ranking import Ranking as Ranking
 from .roads.studies.ranking import rank_links as rank_links

@@ -22,6 +22,7 @@ def test_the_solver_finds_the_published_solution(name, data):
     roads = el.read_roads(name)
     solution = el.solve(roads, 1e-12)
     assert solution.status == "converged"
+    assert solution.warnings == []
     assert solution.objective == pytest.approx(objective, rel=1e-10)
     assert solution.total_travel_time == pytest.approx(total, rel=1e-8)
     published = np.loadtxt(

@@ -14,7 +14,7 @@ from equilearn.cli.flags import RunOutputFlags
 from equilearn.cli.printing import compile_notice, print_json
 from equilearn.engine.result import Result
 from equilearn.report.summary import summarize
-from equilearn.report.words import what_happened, what_was_read
+from equilearn.report.words import what_happened, what_looks_wrong, what_was_read
 from equilearn.scenarios.inputs import input_files
 from equilearn.scenarios.outputs import choice_logs, run_files
 from equilearn.scenarios.outputs.folder import check_folder
@@ -66,7 +66,12 @@ class Delivery:
         """Print the summary, and write the files if there is a folder for them."""
         flags, summary = self._flags, summarize(result)
         if not flags.as_json:
-            print(*what_was_read(summary), *what_happened(summary), sep="\n")
+            print(
+                *what_was_read(summary),
+                *what_happened(summary),
+                *what_looks_wrong(summary),
+                sep="\n",
+            )
             seed = f", with seed {summary['seed']}" if "seed" in summary else ""
             print(f"It took {summary['seconds']:.3g} s{seed}.")
         if flags.out is not None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from equilearn.engine.result import Result
 from equilearn.report.charts.model import even_sample
+from equilearn.roads.results.tables import link_capacity, link_index
 
 #: Congestion is a link's travel time over its free-flow time. These limits divide it into classes.
 CLASS_LIMITS = 1.1, 1.3, 1.6, 2.0
@@ -52,7 +53,10 @@ def most_congested(result: Result, count: int = 10) -> list[dict]:
     data = result.data
     _, (flow,), (time,) = traffic(result)
     lost = flow * np.where(flow > 0, time - data["free_time"].values, 0.0)
-    fixed = {name: data[name].values for name in ("link_id", "from", "to", "capacity", "free_time")}
+    fixed = {name: data[name].values for name in ("from", "to", "free_time")}
+    fixed |= {"label": link_index(result).labels, "capacity": link_capacity(result)}
+    for name, stored in ("name", "link_name"), ("preload", "preload"):
+        fixed[name] = data[stored].values if stored in data else np.full(len(flow), None)
     columns = fixed | {"flow": flow, "time": time, "lost": lost}
     worst = np.argsort(-lost, kind="stable")[:count]
     return [

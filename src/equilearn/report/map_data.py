@@ -11,6 +11,7 @@ import numpy as np
 from equilearn.engine.result import Result
 from equilearn.report import links
 from equilearn.report.map_layout import FLOW_EXPONENT, map_ends, parallel_rank
+from equilearn.roads.results.tables import link_index
 
 #: The slider shows as many rounds as fit in this many (round, link) pairs. A pair's flow and time
 #: take 5⅓ bytes, so they add about 2 MB to the page.
@@ -32,7 +33,8 @@ def map_data(result: Result) -> dict[str, Any] | None:
         return None
     data = result.data
     rounds, flow, time = links.traffic(result, min(_MOST_VALUES // len(ends) + 1, _MOST_FRAMES))
-    ids = {name: data[name].values.astype(str).tolist() for name in ("link_id", "from", "to")}
+    ids = {name: data[name].values.astype(str).tolist() for name in ("from", "to")}
+    ids["link_id"] = link_index(result).labels.astype(str).tolist()
     quantities = {"flow": flow, "time": time}
     quantities |= {name: data[name].values for name in ("capacity", "free_time")}
     return {

@@ -4,7 +4,7 @@ from typing import Any
 
 from equilearn._util.words import counted
 from equilearn.report.summary import FORMAT_VERSION, as_json_values
-from equilearn.report.words import number, what_was_read
+from equilearn.report.words import number, what_looks_wrong, what_was_read
 from equilearn.roads.studies.ranking import Ranking
 
 _ID_COLUMNS = "rank", "link", "from", "to"
@@ -16,6 +16,7 @@ def summarize_ranking(ranking: Ranking) -> dict[str, Any]:
     """Return the content of a ranking's summary.json."""
     game = dict(ranking.meta["game"])
     read = {key: game.pop(key) for key in ("demand", "notes")}
+    read["warnings"] = game.pop("warnings", [])
     rows = ranking.table.to_dict("records")
     return as_json_values(
         {"format": FORMAT_VERSION, **ranking.meta, **read, "game": game, "ranking": rows}
@@ -25,7 +26,8 @@ def summarize_ranking(ranking: Ranking) -> dict[str, Any]:
 def ranking_in_words(ranking: Ranking, top: int) -> list[str]:
     """Return lines that list the `top` worst links that strand trips, and the `top` that do not."""
     table, meta = ranking.table, ranking.meta
-    said = what_was_read(summarize_ranking(ranking))
+    summary = summarize_ranking(ranking)
+    said = [*what_was_read(summary), *what_looks_wrong(summary)]
     said.append(
         f"With no link harmed, total travel time is {number(meta['total_travel_time'], 7)}."
     )

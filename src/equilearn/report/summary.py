@@ -11,6 +11,7 @@ from equilearn.analysis.convergence.ends import distinct_ends, ended_apart
 from equilearn.analysis.convergence.verdict import verdict
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
+from equilearn.roads.results.warnings import data_warnings
 from equilearn.roads.studies.resilience import resilience
 
 FORMAT_VERSION = 1
@@ -63,8 +64,8 @@ def summarize(result: RunOrSolution) -> dict[str, Any]:
         A dictionary with `format`, `status`, `seconds`, `game` and `notes`, and those of the
         following that apply. A run has `rounds`, `replicates`, `seed` and the `verdict` of
         `equilearn.status`. On roads there are `relative_gap`, `objective`, `total_travel_time`,
-        `demand` and, for a run, `groups` and `resilience`. Other games have the players'
-        `estimate`, or a list of `ends` if the replicates ended at different points.
+        `demand`, `warnings` and, for a run, `groups` and `resilience`. Other games have the
+        players' `estimate`, or a list of `ends` if the replicates ended at different points.
     """
     meta, data = result.meta, result.data
     game = dict(meta["game"])
@@ -81,6 +82,9 @@ def summarize(result: RunOrSolution) -> dict[str, Any]:
         summary |= verdict(result)
     if "final_group_cost" in data:
         summary |= _by_group(result)
+    if result.has_links and "pair" in data.dims:
+        summary["warnings"] = data_warnings(result)
+        game.pop("warnings", None)
     if "undisturbed" in meta:
         summary["resilience"] = resilience(result)
     summary |= {key: game.pop(key) for key in ("demand", "equilibrium") if key in game}

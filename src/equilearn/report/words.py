@@ -228,3 +228,8 @@ def what_was_read(summary: Summary) -> list[str]:
     balance = "{read} read = {assigned} assigned + {intrazonal} within a zone + {dropped} dropped"
     pairs = counted(game["pairs"], "origin-destination pair")
     return [*said, f"Trips: {balance.format(**trips)}.", f"Routes are chosen for {pairs}."]
+
+
+def what_looks_wrong(summary: Summary) -> list[str]:
+    """Return a line for each warning on the data."""
+    return [f"Warning: {warning}" for warning in summary.get("warnings", ())]

@@ -13,7 +13,7 @@ from equilearn.io.export.omx import write_omx
 from equilearn.io.export.tables import write_csv
 from equilearn.roads.assignment.solve import price_of_anarchy, solve
 from equilearn.roads.model.roads import Roads
-from equilearn.roads.results.skims import skim_matrix
+from equilearn.roads.results.skims import skim_matrices
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.studies.lasting import lasting_roads
 from equilearn.scenarios.kinds.roads.routing import RoutingPlan
@@ -45,7 +45,7 @@ class ExtraFiles:
         every = {
             "routes.csv": lambda path: write_csv(_routes(solution), path),
             "skims.csv": lambda path: write_csv(solution.skims(), path),
-            "skims.omx": lambda path: write_omx(skim_matrix(roads, solution), path),
+            "skims.omx": lambda path: write_omx(skim_matrices(roads, solution), path),
             "select_link.csv": lambda path: write_csv(solution.select_link(self.select_link), path),
         }
         return {name: every[name] for name in self.names()}

@@ -168,7 +168,7 @@ function showDetails({ offsetX: x, offsetY: y }) {
   const shown = (value) =>
     isNaN(value) ? "unknown" : value.toLocaleString("en", { maximumSignificantDigits: 3 });
   details.textContent = `Link ${data.ids.link_id[i]}: ${data.ids.from[i]} → ${data.ids.to[i]}
-    Flow ${shown(flow[at])}, capacity ${shown(capacity[i])}
+    Flow ${shown(flow[at])}, capacity ${isNaN(capacity[i]) ? "unlimited" : shown(capacity[i])}
     Time ${shown(time[at])}, when empty ${shown(freeTime[i])}`;
   details.style.left = `${Math.max(0, Math.min(x + 12, canvas.clientWidth - details.offsetWidth))}px`;
   details.style.top = `${y > details.offsetHeight + 12 ? y - details.offsetHeight - 12 : y + 16}px`;

@@ -16,7 +16,7 @@ from equilearn._util.types import Floats
 from equilearn.engine.play import installed_version
 from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.assignment.solver import Solver
-from equilearn.roads.model.roads import Roads
+from equilearn.roads.model.roads import Roads, link_coords
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.results.totals import beckmann_objective, total_cost, travel_time
@@ -109,7 +109,7 @@ def solve(
     coords = {
         "sweep": np.arange(1, len(gaps) + 1),
         "class": [traffic.name for traffic in roads.classes],
-        **roads.coords(),
+        **link_coords(roads),
     }
     return Solution(xr.Dataset(variables, coords), meta)
 

@@ -32,7 +32,7 @@ from equilearn.roads.learning.judge import MEASURES
 from equilearn.roads.learning.listed_routes import FEW_ROUTES, MOST_ROUTES, ListedRoutes, all_routes
 from equilearn.roads.learning.state import RoutingState, Setup
 from equilearn.roads.model.network import check_same_links
-from equilearn.roads.model.roads import Roads
+from equilearn.roads.model.roads import Roads, link_coords
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.tables import by_link
 from equilearn.roads.results.totals import beckmann_objective
@@ -216,7 +216,7 @@ class RoutingGame(Game):
             "group": names,
             "group_trips": ("group", trips),
             "class": self.user_classes.names,
-            **self.roads.coords(self.user_classes.traffic),
+            **link_coords(self.roads, len(names)),
         }
 
     def describe(self) -> dict[str, Any]:

@@ -136,6 +136,8 @@ class RoutingState(Table):
             values = getattr(last, name)()[..., 0, :]
             dims = ("group", "link")[: values.ndim - 1]
             variables[f"final_group_{name.removeprefix('group_')}"] = ((*dims, "replicate"), values)
+        if (cut := self.now.changed_network) is not self.setup.roads.network:
+            variables["final_capacity"] = (("link",), cut.capacity)
         if self.types:
             variables["peak_type_share"] = (("group", "type", "replicate"), self.peak_type_share)
         if self.setup.daily:

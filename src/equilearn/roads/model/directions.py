@@ -69,10 +69,15 @@ class LinkIndex:
         chosen[road[side != 1], 0] = chosen[road[side != 0], 1] = True
         return chosen[self._road, self.backward.astype(int)]
 
-    def cases(self, names: Iterable[Any]) -> list[tuple[Any, np.ndarray]]:
-        """Return each distinct name, spelled as results spell it, with its links' positions."""
+    def cases(self, names: Iterable[Any] | None) -> list[tuple[Any, np.ndarray]]:
+        """Return each distinct name, spelled as results spell it, with its links' positions.
+
+        None stands for every id.
+        """
         members = pd.Series(self._road).groupby(self._road).indices
-        road, side = self._find(id_array(names))
+        road, side = np.arange(len(self._distinct)), np.full(len(self._distinct), -1)
+        if names is not None:
+            road, side = self._find(id_array(names))
         found = {}
         for one, direction in zip(road.tolist(), side.tolist(), strict=True):
             links = members[one]

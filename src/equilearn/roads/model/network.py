@@ -179,6 +179,11 @@ class Network(Immutable):
         return self.index.select(links) if links else np.zeros(len(self.links), bool)
 
     @property
+    def capacity(self) -> Floats:
+        """The capacity of each link, as its delay function has it. It is inf if unlimited."""
+        return self.delay.capacity  # type: ignore[attr-defined]
+
+    @property
     def labels(self) -> np.ndarray:
         """For each link, what names it alone: its id, or "12:ab" or "12:ba" if it is two-way."""
         return self.index.labels
@@ -194,15 +199,17 @@ class Network(Immutable):
             "link_id": self.links,
             "from": self.nodes[self.tail],
             "to": self.nodes[self.head],
-            "capacity": self.delay.capacity,  # type: ignore[attr-defined]
+            "capacity": self.capacity,
             "free_time": self.delay.evaluate(np.zeros(len(self.links)))[0],
             "length": self.length,
             "toll": self.toll,
         }
         labels = {"link_type": self.link_type, "link_name": self.link_name}
         facts |= {name: values for name, values in labels.items() if values is not None}
-        masks = {"backward": self.backward, "connector": self.connector}
-        facts |= {name: mask.astype(np.int8) for name, mask in masks.items() if mask.any()}
+        if self.backward.any() or not pd.Index(self.links).is_unique:
+            facts["backward"] = self.backward.astype(np.int8)
+        if self.connector.any():
+            facts["connector"] = self.connector.astype(np.int8)
         if self.preload.any():
             facts["preload"] = self.preload
         if self.xy is not None:

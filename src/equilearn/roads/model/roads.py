@@ -12,6 +12,7 @@ from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError
 from equilearn._util.immutable import Immutable
 from equilearn._util.types import Floats, Ints
+from equilearn.roads.model.connectivity import Unreachable, describe_islands, why_unreachable
 from equilearn.roads.model.demand import Demand, Traffic
 from equilearn.roads.model.ids import positions
 from equilearn.roads.model.link_values import per_link, refuse
@@ -57,6 +58,8 @@ class Roads(Immutable):
             `destination` and `trips`. The first three are positions in `classes` and
             `network.zones`.
         balance: An account of all trips, in which read = assigned + intrazonal + dropped.
+        warnings: Messages on islands, and on the zones whose trips were left out for want of a
+            route. Results pass them on.
         toll: By (class, link), the toll that a vehicle pays.
         fixed_cost: By (class, link), the part of the cost that does not depend on flow.
         barred: By (class, link), whether the class may not use the link.
@@ -92,10 +95,13 @@ class Roads(Immutable):
         self.balance = dict.fromkeys(("read", "assigned", "intrazonal", "dropped"), 0.0)
         #: By the name of each class, its trips that have no route.
         self._dropped: dict[str, Demand] = {}
+        self.warnings: list[str] = []
         parts = [self._pairs(index, traffic) for index, traffic in enumerate(self.classes)]
         self.pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
         if not len(self.pairs.trips):
             raise InputError("There are no trips to assign between different, connected zones.")
+        ends = self.pairs.origin, self.pairs.destination
+        self.warnings += describe_islands(network, ends)
 
     def changed(
         self,
@@ -131,22 +137,12 @@ class Roads(Immutable):
             )
         return other
 
-    def coords(self, traffic: Ints | None = None) -> dict[str, Any]:
-        """Return the facts about the links, as a result's coordinates.
-
-        Args:
-            traffic: For each class of the result, its position in `classes`. By default, its own.
-        """
-        coords = self.network.coords()
-        if (self.toll != self.network.toll).any():
-            toll = self.toll if traffic is None else self.toll[traffic]
-            coords["class_toll"] = ("class", "link"), toll
-        return coords
-
     def describe(self) -> dict[str, Any]:
         """Return what was read and assumed, as JSON values for a result's metadata."""
         network = self.network
-        known = {name: getattr(network, name) for name in ("crs", "length_unit", "time_unit")}
+        known = {n: getattr(network, n) for n in ("source", "crs", "length_unit", "time_unit")}
+        known["demand_sources"] = list(dict.fromkeys(c.source for c in self.classes if c.source))
+        known["warnings"] = list(self.warnings)
         return {
             "kind": "roads",
             "name": network.name,
@@ -217,16 +213,10 @@ class Roads(Immutable):
         origin, destination = (part.astype(np.int32) for part in np.divmod(keys, len(zones)))
         trips = np.bincount(pair, trips[~within], len(keys)).astype(float)
         joined = connected(self.network, ~self.barred[index], origin, destination)
-        if not joined.all() and not self.drop_unreachable:
-            first = int(np.argmin(joined))
-            whose = f" of class {traffic.name}" if len(self.classes) > 1 else ""
-            raise InputError(
-                f"No route leads from zone {zones[origin[first]]} to zone "
-                f"{zones[destination[first]]} for its {trips[first]:,.10g} trips{whose}. "
-                f"In all, {(~joined).sum():,} of {len(joined):,} pairs have no route "
-                f"({trips[~joined].sum():,.10g} trips). Add the missing links, or leave these "
-                "trips out with --drop-unreachable (drop_unreachable in Python and scenarios)."
-            )
+        if not joined.all():
+            ends = origin[~joined], destination[~joined]
+            lost_pairs = Unreachable(*ends, trips[~joined], ~self.barred[index])
+            self._refuse_or_warn(traffic, lost_pairs, len(joined))
         lost = zones[origin[~joined]], zones[destination[~joined]], trips[~joined]
         self._dropped[traffic.name] = Demand(*lost)
         self.balance["dropped"] += float(trips[~joined].sum())
@@ -234,8 +224,38 @@ class Roads(Immutable):
         kind = np.full(joined.sum(), index, np.int32)
         return Pairs(kind, origin[joined], destination[joined], trips[joined])
 
+    def _refuse_or_warn(self, traffic: Traffic, lost: Unreachable, pairs: int) -> None:
+        """Say which of a class's `pairs` have no route, and why: as an error, or as a warning."""
+        network, (reasons, only_zones) = self.network, why_unreachable(self.network, lost)
+        whose = f" of class {traffic.name}" if len(self.classes) > 1 else ""
+        said = [
+            f"No route leads from zone {network.zones[lost.origin[0]]} to zone "
+            f"{network.zones[lost.destination[0]]} for its {lost.trips[0]:,.10g} trips{whose}.",
+            f"In all, {len(lost.trips):,} of {pairs:,} pairs have no route "
+            f"({lost.trips.sum():,.10g} trips).",
+            *reasons,
+        ]
+        if not self.drop_unreachable:
+            raise InputError(
+                f"{' '.join(said)} {'Otherwise' if only_zones else 'Add the missing links, or'} "
+                "leave these trips out with --drop-unreachable (drop_unreachable in Python and "
+                "scenarios)."
+            )
+        self.warnings.append(
+            f"Trips of {traffic.source or 'the demand'} are left out, as "
+            f"{network.source or network.name} has no route for them. {' '.join(said)}"
+        )
+
     def __repr__(self) -> str:
         return (
             f"<Roads {self.network.name}: {len(self.network.links):,} links, "
             f"{len(self.pairs.trips):,} pairs, {self.balance['assigned']:,.10g} trips>"
         )
+
+
+def link_coords(roads: Roads, groups: int = 1) -> dict[str, Any]:
+    """Return the facts about the links, as the coordinates of a result with so many groups."""
+    coords = roads.network.coords()
+    if (roads.toll != roads.network.toll).any():
+        coords["class_toll"] = ("class", "link"), np.tile(roads.toll, (groups, 1))
+    return coords

@@ -8,6 +8,7 @@ import pandas as pd
 
 from equilearn.roads.model.ids import id_array, positions
 from equilearn.roads.model.network import Network
+from equilearn.roads.model.roads import Roads
 
 
 def passable_zone_nodes(network: Network, nodes: Iterable[Any] | None = None) -> np.ndarray:
@@ -26,3 +27,16 @@ def passable_zone_nodes(network: Network, nodes: Iterable[Any] | None = None) ->
         return network.nodes[passable & (network.zone_of >= 0)]
     named = positions(network.nodes, id_array(nodes))
     return network.nodes[np.intersect1d(named, np.flatnonzero(passable))]
+
+
+def through_zones_matter(roads: Roads, nodes: Iterable[Any] | None = None) -> bool:
+    """Tell whether opening or closing these nodes to through traffic could change the flows.
+
+    False is certain. It means that no route can pass any of them, or that each one which can be
+    passed lies in a zone where all trips start or end.
+    """
+    network, pairs = roads.network, roads.pairs
+    zone = network.zone_of[positions(network.nodes, passable_zone_nodes(network, nodes))]
+    # The extra last entry is for the nodes whose zone is -1.
+    ends = np.bincount(np.r_[pairs.origin, pairs.destination], minlength=len(network.zones) + 1)
+    return bool((ends[zone] < len(pairs.trips)).any())

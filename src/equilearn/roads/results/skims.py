@@ -1,4 +1,4 @@
-"""Skim matrices: the shortest-path costs between all zones."""
+"""Skim matrices: the cost, time, distance and toll of the cheapest routes between all zones."""
 
 import numpy as np
 import xarray as xr
@@ -12,9 +12,12 @@ from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.model.network import check_same_links
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.paths.arcs import Arcs
-from equilearn.roads.paths.hierarchy import build_hierarchy, customize
+from equilearn.roads.paths.hierarchy import Hierarchy, build_hierarchy, customize
+from equilearn.roads.paths.path_sums import skim_with_sums
 from equilearn.roads.paths.phast import skim
 from equilearn.roads.results.tables import by_link
+
+_MEASURES = "cost", "time", "distance", "toll"
 
 
 @checked
@@ -32,26 +35,66 @@ def skim_matrix(roads: Roads, result: OnRoads) -> xr.DataArray:
         The costs by (class, origin, destination), which are inf where there is no route. If the
             costs differ between groups, each group's part of each class has its own matrix.
     """
-    network, pairs = roads.network, roads.pairs
-    zones = np.arange(len(network.zones), dtype=np.int32)
-    if not network.zones_declared:
-        zones = np.union1d(pairs.origin, pairs.destination)
-    count, (names, costs) = len(zones), _costs_by_class(roads, result)
-    check_memory(count**2 * (8.0 * len(costs) + 12), "The skim matrix", "Use the table of skims.")
-    arcs, each = Arcs.of(network), np.arange(count, dtype=np.int32)
-    hierarchy = build_hierarchy(arcs, zones, network.name)
+    names, costs, _ = _costs_by_class(roads, result)
+    arcs, hierarchy, ids = _between_all_zones(roads, len(costs))
+    count, each = len(ids), np.arange(len(ids), dtype=np.int32)
     first, destination = np.arange(count + 1, dtype=np.int32) * count, np.tile(each, count)
     matrix = np.empty((len(costs), count, count))
     for values, cost in zip(matrix, arcs.costs(costs), strict=True):
         values.flat[:] = skim(hierarchy, customize(hierarchy, cost), each, first, destination)
+    return _labelled(matrix, names, ids).rename("cost")
+
+
+@checked
+def skim_matrices(roads: Roads, result: OnRoads) -> xr.Dataset:
+    """Compute the cost between all zones, and the time, distance and toll of the cheapest routes.
+
+    The zones, classes and costs are those of `skim_matrix`. Where several routes are cheapest, all
+    the figures of a pair are those of one of them. `skim_table` has the means over the routes in
+    use instead.
+
+    Args:
+        roads: The roads that were solved or played.
+        result: The solution or the run.
+
+    Returns:
+        `cost`, `time`, `distance` and `toll` by (class, origin, destination). All are inf where
+            there is no route.
+    """
+    names, costs, tolls = _costs_by_class(roads, result)
+    arcs, hierarchy, ids = _between_all_zones(roads, len(costs) * len(_MEASURES))
+    values = np.zeros((len(arcs), len(_MEASURES) - 1))
+    time, length, toll = values.T
+    time[:], length[: arcs.link_count] = arcs.costs(by_link(result, "time")), roads.network.length
+    matrices = np.empty((len(costs), len(_MEASURES), len(ids), len(ids)))
+    for of_class, cost, own_toll in zip(matrices, arcs.costs(costs), tolls, strict=True):
+        toll[: arcs.link_count] = own_toll
+        skim_with_sums(hierarchy, customize(hierarchy, cost), values, of_class)
+    return xr.Dataset({m: _labelled(matrices[:, k], names, ids) for k, m in enumerate(_MEASURES)})
+
+
+def _between_all_zones(roads: Roads, matrices: int) -> tuple[Arcs, Hierarchy, np.ndarray]:
+    """Return the arcs, their hierarchy and the zones' ids, if so many matrices fit the memory."""
+    network, pairs = roads.network, roads.pairs
+    zones = np.arange(len(network.zones), dtype=np.int32)
+    if not network.zones_declared:
+        zones = np.union1d(pairs.origin, pairs.destination)
+    needed = len(zones) ** 2 * (8.0 * matrices + 12)
+    check_memory(needed, "The skim matrix", "Use the table of skims.")
+    arcs = Arcs.of(network)
+    return arcs, build_hierarchy(arcs, zones, network.name), network.zones[zones]
+
+
+def _labelled(matrix: Floats, classes: list[str], zones: np.ndarray) -> xr.DataArray:
+    """Label values by (class, origin, destination), and set those within a zone to 0."""
+    for values in matrix:
         np.fill_diagonal(values, 0.0)
-    ids = network.zones[zones]
-    coords = {"class": names, "origin": ids, "destination": ids}
-    return xr.DataArray(matrix, coords, list(coords), name="cost")
+    coords = {"class": classes, "origin": zones, "destination": zones}
+    return xr.DataArray(matrix, coords, list(coords))
 
 
-def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats]:
-    """Return the classes' names, and their costs by (class, link), inf on closed links."""
+def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats, Floats]:
+    """Return the classes' names, and by (class, link) their costs, inf if closed, and tolls."""
     data, names = result.data, [traffic.name for traffic in roads.classes]
     _check_same_roads(roads, result)
     costs = by_link(result, "class_cost").reshape(-1, *roads.barred.shape)  # by group first
@@ -64,8 +107,9 @@ def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats]:
         raise InputError("This result does not say which links were closed. Play the run again.")
     costs = np.where(closed, np.inf, costs)
     if (costs == costs[0]).all():
-        return names, costs[0]
-    return data["class"].values.tolist(), costs.reshape(-1, costs.shape[-1])
+        return names, costs[0], roads.toll
+    tolls = np.tile(roads.toll, (len(costs), 1))
+    return data["class"].values.tolist(), costs.reshape(tolls.shape), tolls
 
 
 def _is_closure_in_force(event: dict, result: Result) -> bool:

@@ -6,6 +6,7 @@ from equilearn._util.arguments import checked
 from equilearn.engine.result import Result
 from equilearn.roads.model.ids import Ids
 from equilearn.roads.results import tables
+from equilearn.roads.results.warnings import data_warnings
 
 
 @checked
@@ -37,6 +38,11 @@ class Solution(Result):
         """The sum over links of vehicles x time, without tolls and other fixed costs."""
         return float(self.meta["total_travel_time"])
 
+    @property
+    def warnings(self) -> list[str]:
+        """What looks wrong in the network or the demand, as `data_warnings` says it."""
+        return data_warnings(self)
+
     def links(self) -> pd.DataFrame:
         """Tabulate the flow, time and cost of each link, as `link_table` does."""
         return tables.link_table(self)
@@ -53,6 +59,6 @@ class Solution(Result):
         """Tabulate which OD pairs use these links, as `select_link_table` does.
 
         Args:
-            links: One link id or several.
+            links: One link id or several. "12:ab" and "12:ba" are the directions of link 12.
         """
         return tables.select_link_table(self, links)

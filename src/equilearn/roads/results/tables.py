@@ -3,6 +3,8 @@
 They describe a solution, or the last round of a run's first replicate.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,8 @@ from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads
-from equilearn.roads.model.ids import Ids, positions
+from equilearn.roads.model.directions import LinkIndex, runs_backward
+from equilearn.roads.model.ids import Ids
 from equilearn.roads.paths.hierarchy import Index
 from equilearn.roads.routes.route_trees import RouteTrees, tree_of
 from equilearn.roads.routes.storing import StoredRoutes
@@ -21,6 +24,28 @@ def by_link(result: Result, name: str) -> np.ndarray:
     """Return a variable of a solution, or its value at the end of a run's first replicate."""
     data = result.data
     return (data[f"final_{name}"][0] if "replicate" in data.dims else data[name]).values
+
+
+def link_index(result: Result) -> LinkIndex:
+    """Return the ids and directions of a result's links."""
+    data, ids = result.data, result.data["link_id"].values
+    if "backward" in data:
+        backward = data["backward"].values.astype(bool)
+    else:  # the ids are distinct, or the result is of format 1
+        ends = pd.factorize(np.concatenate([data["from"].values, data["to"].values]))[0]
+        backward = runs_backward(ids, *ends.reshape(2, -1))
+    return LinkIndex(ids, backward, "The network")
+
+
+def link_capacity(result: Result) -> np.ndarray:
+    """Return the links' capacities, which in a run are those of its last round."""
+    return result.data["final_capacity" if "final_capacity" in result.data else "capacity"].values
+
+
+def link_loads(result: Result) -> np.ndarray:
+    """Return each link's volume over capacity. The volume includes the preload."""
+    preload = result.data["preload"].values if "preload" in result.data else 0.0
+    return (by_link(result, "flow") + preload) / link_capacity(result)
 
 
 @checked
@@ -33,7 +58,9 @@ def link_table(result: OnRoads) -> pd.DataFrame:
     Returns:
         A row for each link in the network's order, with `link`, `from`, `to`, `flow` in car
             equivalents, `time`, and the first class's `cost`. With several classes, `flow_<name>`
-            has the vehicles of each.
+            has the vehicles of each. Then come `capacity`, `volume_over_capacity`, `length` and
+            `type`, and where the network has them `name`, `direction`, `connector` and `preload`.
+            The flow leaves the preload out, and the volume over capacity includes it.
     """
     data = result.data
     columns = {"link": data["link_id"].values, "from": data["from"].values, "to": data["to"].values}
@@ -41,7 +68,22 @@ def link_table(result: OnRoads) -> pd.DataFrame:
     if data.sizes["class"] > 1:
         for name, flow in zip(data["class"].values, by_link(result, "class_flow"), strict=True):
             columns[f"flow_{name}"] = flow
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns | _link_facts(result))
+
+
+def _link_facts(result: Result) -> dict[str, Any]:
+    data, index = result.data, link_index(result)
+    facts = {
+        "capacity": link_capacity(result),
+        "volume_over_capacity": link_loads(result),
+        "length": data["length"].values,
+        "type": data["link_type"].values if "link_type" in data else "",
+    }
+    if "link_name" in data:
+        facts["name"] = data["link_name"].values
+    if index.backward.any():
+        facts["direction"] = index.directions
+    return facts | {name: data[name].values for name in ("connector", "preload") if name in data}
 
 
 def _pairs(result: Result, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
@@ -51,10 +93,21 @@ def _pairs(result: Result, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
 
 
 def _route_costs(result: Result, routes: StoredRoutes) -> np.ndarray:
-    user_class, cost = result.data["pair_class"].values[routes.pair], np.zeros(len(routes.pair))
-    for index, links in enumerate(by_link(result, "class_cost")):
-        cost[user_class == index] = routes.sums(links)[user_class == index]
-    return cost
+    return _sums_by_class(routes, by_link(result, "class_cost"))
+
+
+def _route_tolls(result: Result, routes: StoredRoutes) -> np.ndarray:
+    if "class_toll" in result.data:
+        return _sums_by_class(routes, result.data["class_toll"].values)
+    return routes.sums(result.data["toll"].values)
+
+
+def _sums_by_class(routes: StoredRoutes, values: np.ndarray) -> np.ndarray:
+    """Sum along each route the values of its own class, from those by (class, link)."""
+    user_class, sums = routes.data["pair_class"].values[routes.pair], np.zeros(len(routes.pair))
+    for index, links in enumerate(values):
+        sums[user_class == index] = routes.sums(links)[user_class == index]
+    return sums
 
 
 @kernel
@@ -81,13 +134,13 @@ def route_table(result: OnRoads) -> pd.DataFrame:
 
     Returns:
         A row for each route, with `class`, `origin`, `destination`, `flow` in vehicles, `cost`, and
-            the ids of its `links` as a list.
+            the ids of its `links` as a list. A two-way link has its direction, as in "12:ba".
     """
-    routes, ids = StoredRoutes(result.data), result.data["link_id"].values
+    routes, ids = StoredRoutes(result.data), link_index(result).labels
     stop = np.cumsum(routes.sums(np.ones(len(ids), np.int64)))
     rows = np.flatnonzero(routes.flow > 0)
     rows = rows[np.argsort(routes.pair[rows], kind="stable")]
-    links = ids.astype(object)[
+    links = ids[
         _links_of_routes(routes.trees, routes.start, routes.end, np.r_[stop, stop[-1:].sum()])
     ]
     begin = np.r_[0, stop]
@@ -118,9 +171,8 @@ def skim_table(result: OnRoads) -> pd.DataFrame:
         "trips": np.bincount(routes.pair, routes.flow, data.sizes["pair"]),
         "cost": routes.mean_by_pair(_route_costs(result, routes)),
         "time": routes.mean_by_pair(routes.sums(by_link(result, "time"))),
-        **{
-            name: routes.mean_by_pair(routes.sums(data[name].values)) for name in ("length", "toll")
-        },
+        "length": routes.mean_by_pair(routes.sums(data["length"].values)),
+        "toll": routes.mean_by_pair(_route_tolls(result, routes)),
     }
     if "pair_cheapest" in data:
         columns["cheapest"] = data["pair_cheapest"].values
@@ -135,24 +187,18 @@ def select_link_table(result: OnRoads, links: Ids) -> pd.DataFrame:
 
     Args:
         result: A solution, or a run on roads. Of a run, the first replicate's last round is used.
-        links: One link id or several.
+        links: One link id or several. "12:ab" and "12:ba" are the directions of link 12.
 
     Returns:
         A row for each link and each pair that uses it, with `link`, `class`, `origin`,
             `destination` and the `flow` in vehicles.
     """
-    routes, ids = StoredRoutes(result.data), result.data["link_id"].values
-    distinct, tables = pd.unique(ids), []
-    wanted = list(dict.fromkeys(links))
-    if not wanted:
+    if not links:
         raise InputError("links must name at least one link to select.")
-    for name, place in zip(wanted, positions(distinct, wanted), strict=True):
-        if place < 0:
-            raise InputError(f"The network has no link with the id {name} among its links.")
-        uses = routes.sums((ids == distinct[place]).astype(float))
+    routes, tables = StoredRoutes(result.data), []
+    for name, places in link_index(result).cases(links):
+        uses = routes.sums(np.bincount(places, minlength=result.data.sizes["link"]).astype(float))
         flow = np.bincount(routes.pair, routes.flow * uses, result.data.sizes["pair"])
         rows = np.flatnonzero(flow)
-        tables.append(
-            pd.DataFrame({"link": distinct[place], **_pairs(result, rows), "flow": flow[rows]})
-        )
+        tables.append(pd.DataFrame({"link": name, **_pairs(result, rows), "flow": flow[rows]}))
     return pd.concat(tables, ignore_index=True)

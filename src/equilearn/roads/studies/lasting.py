@@ -52,6 +52,7 @@ def lasting_roads(
             notes=notes,
         )
     settled.fixed_cost = now.fixed_cost
+    settled.warnings = list(dict.fromkeys([*roads.warnings, *settled.warnings]))
     if stranded := settled.balance["dropped"]:
         settled.notes.append(f"The events strand {stranded:,.10g} trips, which take no time here.")
     for part in "intrazonal", "dropped":

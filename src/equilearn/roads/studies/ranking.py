@@ -75,6 +75,7 @@ def rank_links(
         harm: "closure", or a "false-report" that everyone believes.
         add: How much dearer a link is reported than it is. By default, its own time at equilibrium.
         links: The ids to try. By default, all. Links that share an id are harmed together.
+            "12:ab" or "12:ba" harms one direction of link 12.
         gap: The relative gap to which each case is solved.
         max_sweeps: The most iterations of each solve.
         threads: How many cases to solve at once, by default one for each core.
@@ -88,17 +89,16 @@ def rank_links(
     check_number("gap", gap, least=0, most=1)
     check_count("max_sweeps", max_sweeps)
     network = roads.network
-    chosen = np.flatnonzero(network.select(network.links if links is None else links))
-    if not len(chosen):
+    named = sorted(network.index.cases(links), key=lambda case: case[1][0])
+    if not named:
         raise InputError("links must name at least one link to rank.")
-    by_id = pd.Series(chosen).groupby(network.links[chosen], sort=False).indices
-    cases = [chosen[places] for places in by_id.values()]
+    cases = [places for _, places in named]
     with Workers(threads) as workers, stopwatch() as watch:
         study = _Study(roads, harm, add, gap, max_sweeps, workers)
         outcomes = study.try_all(cases, progress)
     first = np.array([case[0] for case in cases])
     facts = {
-        "link": network.links[first],
+        "link": [name for name, _ in named],
         "from": network.nodes[network.tail[first]],
         "to": network.nodes[network.head[first]],
         "flow": [study.flow[case].sum() for case in cases],

@@ -31,6 +31,7 @@ class Link(Keys):
     power: float = BPR.power
     length: float = 0.0
     toll: float = 0.0
+    preload: float = 0.0
 
     @model_validator(mode="after")
     def _one_cost(self) -> Self:
@@ -91,6 +92,7 @@ def inline_network(links: Sequence[Link], nodes: Sequence[Node]) -> Network:
         links=[place if link.id is None else link.id for place, link in enumerate(links, 1)],
         length=_column(links, "length"),
         toll=_column(links, "toll"),
+        preload=_column(links, "preload"),
         coordinates={node.id: (node.x, node.y) for node in nodes},
     )
 
