@@ -87,7 +87,7 @@ def test_parallel_links_keep_their_own_rows():
 def test_any_ids_and_a_connector_without_time():
     network = el.Network([7, 900], [900, 5414342274], el.BPR([0, 2], 10), links=["a b", "=c"])
     links = el.solve(el.Roads(network, el.Demand([7], [5414342274], [10]))).links()
-    assert links.values.tolist() == [
+    assert links.loc[:, :"cost"].values.tolist() == [
         ["a b", 7, 900, 10, 0, 0],
         ["=c", 900, 5414342274, 10, 2.3, 2.3],
     ]

@@ -35,7 +35,7 @@ def changed_in_part(seed):
     """Two problems that differ in some of their parts."""
     rng = np.random.default_rng(seed)
     (network, traffic), (other, other_traffic) = random_problem(rng), random_problem(rng)
-    for names in ("through",), ("zones", "zone_of"), ("delay", "toll"):
+    for names in ("through",), ("zones", "zone_of"), ("delay", "preloaded_delay", "toll"):
         if rng.random() < 0.5:
             vars(other).update({name: getattr(network, name) for name in names})
     later = other, traffic if rng.random() < 0.5 else other_traffic
