@@ -72,6 +72,8 @@ def on_roads(size, out):
         "skim_table": solution.skims,
         "select_link_table": partial(solution.select_link, [1]),
         "skim_matrix": partial(el.skim_matrix, roads, solution),
+        "skim_matrices": partial(el.skim_matrices, roads, solution),
+        "data_warnings": partial(el.data_warnings, solution),
         "plot_map": partial(el.plot_map, solution),
         "write_outputs": partial(el.write_outputs, solution, Path(out, f"run{size}")),
         "Result.load": partial(el.Result.load, Path(out, "solution.nc")),

@@ -18,6 +18,14 @@ def test_a_solution_opens_and_warm_starts(folder):
     assert el.solve(el.EXAMPLES["braess"](), start=solution).meta["sweeps"] == 1
 
 
+@pytest.mark.parametrize("name", ["solution.nc", "run.nc"])
+def test_a_stored_result_gives_every_column_of_its_links(folder, name):
+    result = el.Result.load(folder / name)
+    links = el.link_table(result)
+    assert_allclose(links["volume_over_capacity"] * links["capacity"], links["flow"])
+    assert el.data_warnings(result) == []
+
+
 def test_a_run_opens_and_gives_its_report(folder, tmp_path):
     run = el.Result.load(folder / "run.nc")
     assert_allclose(run.data.action[1, 0, :3], [0.150550, 0.269787, 0.579663], atol=5e-7)

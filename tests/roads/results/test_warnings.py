@@ -28,7 +28,12 @@ def learn(roads, rounds=5):
     [
         (
             {"capacity": np.repeat([10, 1000], 6), "link_type": ["ramp"] * 6 + ["road"] * 6},
-            ["6 links carry over 3 times", "5.0 times its 10", "type ramp", "demand.csv"],
+            [
+                "6 links carry over 3 times",
+                "5.0 times its capacity of 10",
+                "type ramp",
+                "demand.csv",
+            ],
         ),
         ({"capacity": np.repeat([10, 1000], 6), "connector": np.arange(12) < 6}, ["connectors"]),
         ({"trips": np.where(np.arange(6) == 3, 2000, 10).repeat(6)}, ["Trips from zone 4"]),

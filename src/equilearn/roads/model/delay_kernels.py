@@ -134,7 +134,7 @@ def update_preloaded_times(state: DelayArrays, t: int) -> None:
     """
     table, flow, count = state.table, state.flow, len(state.flow)
     for i in range(state.how_many[0]):
-        link = np.int64(state.links[i])
+        link = state.links[i]
         for r in range(flow.shape[1]):
             own = max(flow[link, r], 0.0)
             total = own + table[link, table.shape[1] - 1]

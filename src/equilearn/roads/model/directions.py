@@ -13,6 +13,7 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn._util.types import Ints
+from equilearn.engine.space import offsets
 from equilearn.roads.model.ids import id_array, positions
 
 FORWARD, BACKWARD = "ab", "ba"
@@ -47,7 +48,7 @@ class LinkIndex:
     @cached_property
     def two_way(self) -> np.ndarray:
         """For each link, whether its id also has the opposite direction."""
-        return self._exists.all(axis=1)[self._road]
+        return self._exists[self._road, 0] & self._exists[self._road, 1]
 
     @cached_property
     def directions(self) -> np.ndarray:
@@ -74,13 +75,15 @@ class LinkIndex:
 
         None stands for every id.
         """
-        members = pd.Series(self._road).groupby(self._road).indices
-        road, side = np.arange(len(self._distinct)), np.full(len(self._distinct), -1)
-        if names is not None:
+        first, members = offsets(np.bincount(self._road)), np.argsort(self._road, kind="stable")
+        if names is None:
+            road = np.arange(len(self._distinct), dtype=np.int32)
+            side = np.full_like(road, -1)
+        else:
             road, side = self._find(id_array(names))
         found = {}
         for one, direction in zip(road.tolist(), side.tolist(), strict=True):
-            links = members[one]
+            links = members[first[one] : first[one + 1]]
             if direction >= 0:
                 links = links[self.backward[links] == direction]
             found[self._distinct[one] if direction < 0 else self.labels[links[0]]] = links

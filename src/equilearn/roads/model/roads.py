@@ -231,10 +231,13 @@ class Roads(Immutable):
         said = [
             f"No route leads from zone {network.zones[lost.origin[0]]} to zone "
             f"{network.zones[lost.destination[0]]} for its {lost.trips[0]:,.10g} trips{whose}.",
-            f"In all, {len(lost.trips):,} of {pairs:,} pairs have no route "
-            f"({lost.trips.sum():,.10g} trips).",
-            *reasons,
         ]
+        if pairs > 1:
+            said.append(
+                f"In all, {len(lost.trips):,} of {pairs:,} pairs have no route "
+                f"({lost.trips.sum():,.10g} trips)."
+            )
+        said += reasons
         if not self.drop_unreachable:
             raise InputError(
                 f"{' '.join(said)} {'Otherwise' if only_zones else 'Add the missing links, or'} "

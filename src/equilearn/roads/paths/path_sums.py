@@ -87,7 +87,7 @@ def _sum_to(
     vertex, depth, width = np.int64(sink), 0, at_vertex.shape[1]
     while root_of[vertex] != root:
         root_of[vertex] = root
-        edge = _last_descent(hierarchy, metric, search, lane, vertex)
+        edge = _last_descent(hierarchy, metric, search, lane, int(vertex))
         if edge < 0:  # the top of the path, which the upward search reached
             for k in range(width):
                 at_vertex[vertex, k] = 0.0

@@ -31,7 +31,9 @@ def link_index(result: Result) -> LinkIndex:
     data, ids = result.data, result.data["link_id"].values
     if "backward" in data:
         backward = data["backward"].values.astype(bool)
-    else:  # the ids are distinct, or the result is of format 1
+    elif pd.Index(ids).is_unique:
+        backward = np.zeros(len(ids), bool)
+    else:  # a result of format 1 does not store the directions
         ends = pd.factorize(np.concatenate([data["from"].values, data["to"].values]))[0]
         backward = runs_backward(ids, *ends.reshape(2, -1))
     return LinkIndex(ids, backward, "The network")

@@ -49,6 +49,10 @@ def data_warnings(result: OnRoads) -> list[str]:
     return [*result.meta["game"].get("warnings", ()), *review.overloads(), *review.long_trips()]
 
 
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1 else f"{value:.2g}"
+
+
 class _Review:
     """The flows and times of one result, and the words for what is wrong with them."""
 
@@ -78,7 +82,8 @@ class _Review:
         said = [
             f"In {self.file}, {counted(count, 'link')} {'carry' if count > 1 else 'carries'} over "
             f"{_OVERLOAD:g} times {'their' if count > 1 else 'its'} capacity, and link "
-            f"{self._labels[worst]} carries {load[worst]:,.1f} times its {capacity[worst]:,.6g}.",
+            f"{self._labels[worst]} carries {load[worst]:,.1f} times its capacity of "
+            f"{_amount(capacity[worst])}.",
             *self._links_behind(lost, "the time that is lost there"),
             *self._zone_behind(
                 self._routes.flow * self._routes.sums(over * self.time), "the time spent there"
@@ -103,8 +108,8 @@ class _Review:
         doubt = ", even if its times are in seconds" * (unit is None)
         jammed = trips @ routes.sums(self.free_time) < MOST * (trips @ taken)
         said = [
-            f"In {self.file}, {trips.sum():,.6g} of {routes.flow.sum():,.6g} trips take over a "
-            f"day{doubt}: {trips @ taken / trips.sum() / day:,.1f} days on average.",
+            f"In {self.file}, {_amount(trips.sum())} of {_amount(routes.flow.sum())} trips take "
+            f"over a day{doubt}: {trips @ taken / trips.sum() / day:,.1f} days on average.",
             *self._links_behind(self.flow * time, "all travel time"),
             *self._zone_behind(trips, "these trips"),
             f"Most of their time is delay, so check the capacities against {self.demand}."
