@@ -135,16 +135,15 @@ class _Review:
         return link_index(self.result).labels
 
     def _links_behind(self, weight: Floats, what: str) -> list[str]:
-        """Name the connectors, the type of link or the one link that has most of the weight."""
+        """Name the connectors or the link with most of the weight, or else the leading type."""
         data, total = self.data, weight.sum()
         if "connector" in data and (share := weight @ data["connector"].values / total) > MOST:
             return [f"Centroid connectors account for {share:.0%} of {what}."]
-        if "link_type" in data and (data["link_type"].values != data["link_type"].values[0]).any():
-            kind, share = largest_part(data["link_type"].values, weight)
-            if share > MOST and kind != "":
-                return [f"Links of the type {kind} account for {share:.0%} of {what}."]
         if np.count_nonzero(weight) > 1 and (share := weight.max() / total) > MOST:
             return [f"Link {self._labels[weight.argmax()]} accounts for {share:.0%} of {what}."]
+        if "link_type" in data and (data["link_type"].values != data["link_type"].values[0]).any():
+            kind, share = largest_part(data["link_type"].values, weight)
+            return [f"Links of the type {kind} account for {share:.0%} of {what}."] * (kind != "")
         return []
 
     def _zone_behind(self, by_route: Floats, what: str) -> list[str]:
