@@ -174,6 +174,8 @@ def samples():
         "summarize": {"result": run},
         # Beside an executor any scheduler is refused, so that no bad address is ever dialled.
         "sweep": {"scenario": el.Scenario(KEYS), "executor": o["executor"], "workers": 1},
+        "foschini_miljanic": {"game": el.WirelessGame.paper(), "target_db": 3},
+        "wmmse": {"game": el.WirelessGame.paper(), "iterations": 5},
         "write_outputs": {"result": run, "folder": "outputs"},
         "write_report": {"result": run, "path": "report.html"},
     }

@@ -43,6 +43,8 @@ from .games.wireless.path_loss import LogDistance as LogDistance
 from .games.wireless.path_loss import ShortRange as ShortRange
 from .games.wireless.path_loss import channel_from_positions as channel_from_positions
 from .games.wireless.path_loss import scattered_links as scattered_links
+from .games.wireless.power_control import foschini_miljanic as foschini_miljanic
+from .games.wireless.power_control import wmmse as wmmse
 from .io.choices import choice_log as choice_log
 from .io.radio import read_gains as read_gains
 from .io.radio import read_positions as read_positions

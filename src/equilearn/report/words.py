@@ -80,9 +80,13 @@ def what_happened(summary: Summary) -> list[str]:
         said += _resilience(summary)
     if len(groups := summary.get("groups", ())) > 1:
         said += _group_costs(groups[:_MOST_LISTED])
+    if "sinr_db" in summary:
+        said.append(
+            f"At the mean gains the estimates give SINRs of {_listed(summary['sinr_db'])} dB."
+        )
     if summary.get("revenue"):
         said.append(f"Tolls raise {number(summary['revenue'], 7)}.")
-    if "price_of_anarchy" in summary:
+    if summary.get("price_of_anarchy") is not None:
         said.append(f"The price of anarchy is {number(summary['price_of_anarchy'], 6)}.")
     if summary.get("replicates", 1) > 1:
         which = "The other figures" if "ends" in summary else "These"

@@ -107,3 +107,39 @@ def test_a_judge_that_would_be_slow_is_skipped_with_a_note():
 def test_bad_keys_are_refused_with_the_cause(game, players, words):
     with pytest.raises(InputError, match=words):
         summary(game, players=players)
+
+
+AIMING = {
+    "kind": "wireless",
+    "symmetric": {"links": 2, "cross": 0.1},
+    "payoff": "sinr-target",
+    "power_unit": "dBm",
+    "bounds": [-40, 20],
+    "noise": 0,
+    "fading": "none",
+}
+ITERATING = {"players": [{"rule": "gradient", "step": 0.5}]}
+
+
+def test_links_with_sinr_targets_converge_to_the_least_powers():
+    found = summary(AIMING | {"target_db": [10, 0]}, judge="full", rounds=1000, **ITERATING)
+    # p₀ = 10 (1 + 0.1 p₁) and p₁ = 1 + 0.1 p₀
+    least = 10 * np.log10([110 / 9, 20 / 9])
+    for key in "estimate", "equilibrium", "least_powers", "social_optimum":
+        assert found[key] == pytest.approx(least)
+    assert found["sinr_db"] == pytest.approx([10, 0], abs=1e-9)
+    assert (found["verdict"], found["notes"]) == ("converged", [])
+
+
+def test_the_summary_says_when_targets_are_out_of_reach():
+    found = summary(AIMING | {"target_db": 12}, **ITERATING)
+    assert found["equilibrium"] == [20, 20] and found["least_powers"] is None
+    assert "2 of the 2 links" in found["notes"][0] and "infeasible" in found["notes"][1]
+
+
+def test_the_summary_says_when_fading_puts_feasible_targets_out_of_reach():
+    # Rayleigh fading takes 2.5 dB off the mean SINR in dB of a lone link.
+    lone = {"symmetric": {"links": 1, "cross": 0}, "fading": "rayleigh", "target_db": 19}
+    found = summary(AIMING | lone, **ITERATING)
+    assert found["least_powers"] == pytest.approx([19]) and found["equilibrium"] == [20]
+    assert "full power is too little" in found["notes"][0]

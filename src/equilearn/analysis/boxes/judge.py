@@ -1,7 +1,7 @@
 """Computes equilibria, optima and gaps of a game over boxes, from its expected payoffs."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,12 +10,14 @@ from equilearn._util.arguments import Seed, checked
 from equilearn._util.errors import InputError, check_count
 from equilearn._util.types import Floats
 from equilearn.analysis.boxes.best_response import best_responses, free_rows, nash_point
-from equilearn.analysis.boxes.optimum import local_optimum, starting_points
+from equilearn.analysis.boxes.optimum import best_optimum, starting_points
+from equilearn.analysis.boxes.prices import steering_prices
 from equilearn.analysis.boxes.sampling import Sampled, expected_game
 from equilearn.engine.game import Game
 from equilearn.engine.result_kinds import Run
 from equilearn.games.box import BoxBase
 from equilearn.games.wireless.game import WirelessGame
+from equilearn.games.wireless.power_control import InfeasibleTargetsError, foschini_miljanic, wmmse
 
 #: The probing loss is a mean over this many rounds.
 PROBING_ROUNDS = 500
@@ -214,15 +216,17 @@ class BoxJudge:
     def optimum(self, starts: int = 16) -> Point:
         """Find the social optimum: the action with the largest sum of expected payoffs.
 
+        It is the best of several local searches. In a `WirelessGame` one more starts from the
+        powers of `wmmse` or `foschini_miljanic`, so the optimum is at least as good as those.
+
         Args:
-            starts: The number of local searches, of which the best is returned.
+            starts: The number of local searches.
 
         Returns:
             A `Point`, whose `welfare` is that sum.
         """
         points = starting_points(self.expected, starts, self.seed)
-        optima = [local_optimum(self.expected, start) for start in points]
-        best = max(optima, key=lambda action: self.payoffs(action).sum())
+        best = best_optimum(self.expected, [*points, *map(self._flat, _known_answers(self.game))])
         method = self.expected.method
         return Point(self._shaped(best), self.payoffs(best), self.epsilon(best), method)
 
@@ -247,6 +251,10 @@ class BoxJudge:
     def optimal_prices(self, optimum: ArrayLike | None = None) -> Floats | None:
         """Return the prices under which the social optimum is an equilibrium.
 
+        Each player is charged the harm that one more unit of its action does to the others, which
+        is the interference pricing of Huang, Berry and Honig (2006). A player on a bound is charged
+        more if that would not keep it there.
+
         Args:
             optimum: The action to make an equilibrium. By default, the one that `optimum` finds.
 
@@ -256,19 +264,10 @@ class BoxJudge:
             action.
         """
         self._refuse_states("One price cannot steer the actions of several states")
-        expected, game = self.expected, self.game
         point = self._flat(self.optimum().action if optimum is None else optimum, "optimum")
-        priced: Any = game if isinstance(game, BoxBase) else BoxBase()
-        gradient, extra = expected.gradient(point), np.zeros(len(point))
-        free = free_rows(expected, point, gradient)
-        extra[free] = (gradient / priced.usage(point)[1])[free]
-
-        def charge(own: Floats) -> Floats:
-            return np.add.reduceat(extra * priced.usage(own)[0], expected.space.first[:-1])
-
-        if best_responses(expected, point, charge).matters.any():
-            return None
-        return priced.prices + extra
+        priced = self.game if isinstance(self.game, BoxBase) else BoxBase()
+        extra = steering_prices(self.expected, point, priced.usage)
+        return None if extra is None else priced.prices + extra
 
     def probing_loss(self, result: Run) -> Floats:
         """Return the payoff that each player lost per round because all added probes to estimates.
@@ -335,3 +334,13 @@ class BoxJudge:
             variance = (batches**2).sum(axis=1) / max(count**2 - count, 1)
             error[free] = np.sqrt(variance + bias**2 + rest**2)
         return error
+
+
+def _known_answers(game: Game) -> list[Floats]:
+    """Return the powers that the textbook method for a wireless game's payoff gives, if any."""
+    if isinstance(game, WirelessGame) and game.pays_rates:
+        return [wmmse(game)]
+    if isinstance(game, WirelessGame) and game.target_db is not None:
+        with suppress(InfeasibleTargetsError):
+            return [foschini_miljanic(game)]
+    return []

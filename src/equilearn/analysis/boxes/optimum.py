@@ -13,6 +13,8 @@ _MOST_STARTS = 10**6
 _START_BETA = 0.3, 0.5
 #: Ends a search on sampled payoffs, whose gradient may never vanish.
 _MOST_EVALUATIONS = 500
+#: Every pass of switching raises the welfare, but later ones seldom find anything.
+_MOST_SWITCHING_PASSES = 4
 
 
 def starting_points(game: Expectation, count: int, seed: int) -> list[Floats]:
@@ -23,6 +25,33 @@ def starting_points(game: Expectation, count: int, seed: int) -> list[Floats]:
     shares = [np.ones(len(low)), *rng.beta(*_START_BETA, (count, len(low)))]
     points = [np.minimum(low + share * game.scale, game.high) for share in shares]
     return [game.space.start, *points][:count]
+
+
+def best_optimum(game: Expectation, starts: list[Floats]) -> Floats:
+    """Return the best local optimum from these starts, bettered by switching single coordinates."""
+    optima = [local_optimum(game, start) for start in starts]
+    best = max(optima, key=lambda action: game.payoffs(action).sum())
+    for _ in range(_MOST_SWITCHING_PASSES):
+        switched = _switch_to_bounds(game, best)
+        if (switched == best).all():
+            break
+        best = local_optimum(game, switched)
+    return best
+
+
+def _switch_to_bounds(game: Expectation, action: Floats) -> Floats:
+    """Move each coordinate in turn to either of its bounds, if that raises the sum of payoffs.
+
+    A local search cannot see that a player had better be switched off or on. It also stops short
+    of a bound where the payoffs flatten out, as they do at low powers in decibels.
+    """
+    welfare = game.payoffs(action).sum()
+    for row, side in np.argwhere(np.isfinite(game.space.bounds)):
+        trial = action.copy()
+        trial[row] = game.space.bounds[row, side]
+        if trial[row] != action[row] and (tried := game.payoffs(trial).sum()) > welfare:
+            action, welfare = trial, tried
+    return action
 
 
 def local_optimum(game: Expectation, start: Floats) -> Floats:

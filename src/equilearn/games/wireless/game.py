@@ -18,15 +18,17 @@ from equilearn.games.box import BoxBase, Expectation, add_noise, one_per_player,
 from equilearn.games.wireless import interference
 from equilearn.games.wireless.channel import MOST_DECIBELS, Channel, from_decibels
 from equilearn.games.wireless.fading import Rayleigh, Rician
-from equilearn.games.wireless.rates import CommonPayoff, ExpectedRates, power_of
+from equilearn.games.wireless.rates import CommonPayoff, ExpectedPayoffs, power_of
 
-Payoff = Literal["rate", "sum-rate", "goodput", "outage"]
+Payoff = Literal["rate", "sum-rate", "goodput", "outage", "sinr-target"]
 PowerUnit = Literal["linear", "dBm"]
 #: The constants of the paper's example. It starts 10 above its equilibrium power p* = 3.9604.
 PAPER: dict[str, Any] = {"bounds": (0.0, 20.0), "noise": 1.0, "bandwidth": 10.0, "price": 2.0}
 PAPER_START = 13.9604
 _PAPER_FADING = Rayleigh()
 _DBM_HINT = " If powers are in dBm, say power_unit='dBm'."
+#: The payoffs that offer gradients, each with its kernel.
+_GRADIENTS = {"rate": interference.rate_gradient, "sinr-target": interference.target_gradient}
 _MOST_STATES, _MOST_PACKETS, _MOST_BITS = 256, 10**5, 10**9
 #: The noise power at −MOST_DECIBELS. Without any noise, a lone link's SINR would be infinite.
 _LEAST_NOISE = 1e-30
@@ -34,6 +36,14 @@ _LEAST_NOISE = 1e-30
 _FADE_POINTS = 256
 #: A replicate's memory. A pair has a fade and the two parts of its scatter.
 _BYTES_PER_LINK, _BYTES_PER_PAIR = 200.0, 24.0
+
+
+def checked_targets(target_db: ArrayLike, links: int) -> Floats:
+    """An SINR target in dB for each link."""
+    targets = one_per_player("target_db", target_db, links)
+    if np.abs(targets).max() > MOST_DECIBELS:
+        raise InputError(f"target_db is in dB, and must lie within ±{MOST_DECIBELS}.")
+    return targets
 
 
 @checked
@@ -58,10 +68,13 @@ class WirelessGame(BoxBase):
             "dBm", prices are per mW.
         bandwidth: The weight ω of the quality. With 1 / ln 2, rates are in bit/s/Hz.
         price: κ, the price of a unit of power: one number, or one for each link.
-        payoff: Selects the quality. For "rate" it is ln(1 + SINR); only this offers gradients. For
-            "goodput" it is the share of the round's packets that arrive. For "outage" it is −1 if
-            that share is below `least_goodput`, and else 0. With "sum-rate", every link earns the
-            sum of all links' "rate" payoffs.
+        payoff: Selects the quality. For "rate" it is ln(1 + SINR), and for "sinr-target" it is
+            −(SINR in dB − `target_db`)². Only these two offer gradients. For "goodput" it is the
+            share of the round's packets that arrive. For "outage" it is −1 if that share is below
+            `least_goodput`, and else 0. With "sum-rate", every link earns the sum of all links'
+            "rate" payoffs.
+        target_db: The SINR in dB at which "sinr-target" aims: one number, or one for each link.
+            Under fading, the equilibrium puts the mean of the SINR in dB there.
         fading: `Rayleigh()`, `Rician(k)`, or None for gains that do not fade.
         reading_noise: The standard deviation of Gaussian noise on each payoff that a link is told.
         states: Before it acts, a link sees which of this many levels its own gain is at, from 0 for
@@ -80,6 +93,7 @@ class WirelessGame(BoxBase):
     bandwidth: float = 1.0
     price: ArrayLike = 0.0
     payoff: Payoff = "rate"
+    target_db: ArrayLike | None = None
     fading: Rician | None = _PAPER_FADING
     reading_noise: float = 0.0
     states: int = 1
@@ -108,18 +122,19 @@ class WirelessGame(BoxBase):
         self._check_options()
         links, self._in_decibels = self.channel.links, self.power_unit == "dBm"
         self.space = boxes(np.ones(links, int), self.bounds, self.start, self.states)
-        self.offers = frozenset(["payoff", "gradient"] if self.payoff == "rate" else ["payoff"])
+        self.offers = frozenset(["payoff", "gradient"] if self.payoff in _GRADIENTS else ["payoff"])
         self.prices: Floats = one_per_player("price", self.price, links)
         if self._in_decibels:
             noise = one_per_player("noise", self.noise, links)
             if max(np.abs(noise).max(), np.abs(self.space.bounds).max()) > MOST_DECIBELS:
                 raise InputError(f"bounds and noise must lie within ±{MOST_DECIBELS} dBm.")
-            self._noise = from_decibels(noise)
+            self.noise_power = from_decibels(noise)
         else:
             one_per_player(
                 "The least power in bounds", self.space.bounds[:, 0], links, 0, _DBM_HINT
             )
-            self._noise = one_per_player("noise", self.noise, links, _LEAST_NOISE, _DBM_HINT)
+            self.noise_power = one_per_player("noise", self.noise, links, _LEAST_NOISE, _DBM_HINT)
+        self._targets_db = self._find_targets()
         self._level_edges, self._packet_kernel = self._find_level_edges(), interference.send_packets
 
     def _check_options(self) -> None:
@@ -129,6 +144,27 @@ class WirelessGame(BoxBase):
         check_count("states", self.states, most=_MOST_STATES)
         check_count("packets", self.packets, most=_MOST_PACKETS)
         check_count("bits", self.bits, most=_MOST_BITS)
+
+    def _find_targets(self) -> Floats:
+        """Each link's SINR target in dB, or an empty array if the payoff has none."""
+        if (self.payoff == "sinr-target") != (self.target_db is not None):
+            raise InputError(
+                "target_db and the payoff 'sinr-target' go together. Give both or neither."
+            )
+        if self.target_db is None:
+            return np.zeros(0)
+        # An SINR of 0 is infinitely many decibels from any target.
+        if not self._in_decibels and not self.space.bounds[:, 0].all():
+            raise InputError(
+                "With SINR targets, the least power in bounds must be above 0. Raise it, or give "
+                "the powers in dBm with power_unit='dBm'."
+            )
+        if not (heard := self.channel.gains[:, self.channel.first[:-1]].all(axis=0)).all():
+            raise InputError(
+                f"Link {heard.argmin()} has no gain to its own receiver in some frames, so it can "
+                "have no SINR target. Give it a gain in each frame, or use channel.averaged()."
+            )
+        return checked_targets(self.target_db, self.channel.links)
 
     def _find_level_edges(self) -> Floats:
         """The values of each link's own faded gain that divide `states` equally likely levels."""
@@ -160,8 +196,9 @@ class WirelessGame(BoxBase):
             sender=channel.sender,
             gains=channel.gains,
             hold=int(channel.hold),
-            noise=self._noise,
+            noise=self.noise_power,
             price=self.prices,
+            target_db=self._targets_db,
             edges=self._level_edges,
             bandwidth=float(self.bandwidth),
             in_decibels=self._in_decibels,
@@ -186,34 +223,41 @@ class WirelessGame(BoxBase):
         kernels = [interference.to_milliwatts] if self._in_decibels else []
         kernels.append(interference.compute_sinr)
         if "payoff" in needs:
-            kernels.append(interference.shannon_rate if self._pays_rates else self._packet_kernel)
-            kernels.append(interference.charge_for_power)
+            kernels += [self._quality_kernel(), interference.charge_for_power]
             if self.payoff == "sum-rate":
                 kernels.append(interference.share_payoffs)
         if "gradient" in needs:
-            kernels.append(interference.rate_gradient)
+            kernels.append(_GRADIENTS[self.payoff])
         return kernels
 
+    def _quality_kernel(self) -> Callable[..., None]:
+        if self.payoff == "sinr-target":
+            return interference.miss_target
+        return interference.shannon_rate if self.pays_rates else self._packet_kernel
+
     @property
-    def _pays_rates(self) -> bool:
+    def pays_rates(self) -> bool:
+        """Whether the payoff is "rate" or "sum-rate"."""
         return self.payoff in ("rate", "sum-rate")
 
     def measures(self) -> dict[str, tuple[str, ...]]:
         return dict.fromkeys(["sinr", "state"] if self.states > 1 else ["sinr"], ("player",))
 
     def expectation(self) -> Expectation | None:
-        if not self._pays_rates or (self.fading and self.fading.k_factor):
+        line_of_sight = self.fading and self.fading.k_factor
+        if self.payoff != "sinr-target" and (line_of_sight or not self.pays_rates):
             return None
-        rates = ExpectedRates(
+        separate = ExpectedPayoffs(
             self.space,
             self.channel,
-            noise=self._noise,
+            noise=self.noise_power,
             bandwidth=self.bandwidth,
             price=self.prices,
-            faded=self.fading is not None,
+            targets_db=self._targets_db,
+            fading=self.fading,
             in_decibels=self._in_decibels,
         )
-        return rates if self.payoff == "rate" else CommonPayoff(rates)
+        return CommonPayoff(separate) if self.payoff == "sum-rate" else separate
 
     def for_sampling(self) -> tuple[Self, int]:
         # One round for each frame, and no randomness but the fading.
@@ -238,7 +282,9 @@ class WirelessGame(BoxBase):
         power, _ = self.usage(one_per_player("action", action, channel.links))
         heard = channel.gains.mean(axis=0) * power[channel.sender]
         own = heard[channel.first[:-1]]
-        heard[channel.first[:-1]] = self._noise  # so each receiver's sum is noise + interference
+        heard[channel.first[:-1]] = (
+            self.noise_power
+        )  # so each receiver's sum is noise + interference
         return own / np.add.reduceat(heard, channel.first[:-1])
 
     def describe(self) -> dict[str, Any]:

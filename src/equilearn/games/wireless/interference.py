@@ -36,6 +36,7 @@ class RadioState(NamedTuple):
     hold: int
     noise: Floats  # (links,)
     price: Floats  # (links,)
+    target_db: Floats  # (links,) the SINR targets, or empty if the payoff has none
     edges: Floats  # (links, states − 1) the own gains at which the state changes
     bandwidth: float
     in_decibels: bool
@@ -92,6 +93,21 @@ def shannon_rate(radio: RadioState, t: int) -> None:
     payoff, sinr = radio.payoff.flat, radio.sinr.flat
     for i in range(radio.payoff.size):
         payoff[i] = log1p(sinr[i])
+
+
+@inline
+def _excess_db(radio: RadioState, j: int, r: int) -> float:
+    """By how many decibels the link's SINR exceeds its target."""
+    return np.log(radio.sinr[j, r]) / PER_DECIBEL - radio.target_db[j]
+
+
+@lean
+def miss_target(radio: RadioState, t: int) -> None:
+    """Set each payoff to −(SINR in dB − target in dB)²."""
+    payoff = radio.payoff
+    for j in range(len(payoff)):
+        for r in range(payoff.shape[1]):
+            payoff[j, r] = -(_excess_db(radio, j, r) ** 2)
 
 
 @inline
@@ -162,6 +178,17 @@ def rate_gradient(radio: RadioState, t: int) -> None:
             heard = radio.noise_and_interference[j, r] * (1 + radio.sinr[j, r])
             slope = radio.bandwidth * gains[own] * radio.fade[own, r] / heard - radio.price[j]
             gradient[j, r] = slope * PER_DECIBEL * radio.power[j, r] if radio.in_decibels else slope
+
+
+@lean
+def target_gradient(radio: RadioState, t: int) -> None:
+    """The derivative of −bandwidth x (dB off the target)² − price x power in the link's action."""
+    gradient = radio.gradient
+    for j in range(len(gradient)):
+        for r in range(gradient.shape[1]):
+            per_db = PER_DECIBEL * radio.power[j, r]  # the power that one more decibel takes
+            slope = -2 * radio.bandwidth * _excess_db(radio, j, r) - radio.price[j] * per_db
+            gradient[j, r] = slope if radio.in_decibels else slope / per_db
 
 
 @lean

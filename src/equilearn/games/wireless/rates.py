@@ -1,4 +1,4 @@
-"""The expected rates of the wireless game: by an integral under Rayleigh fading, or unfaded."""
+"""The expected payoffs of the wireless game: by an integral under fading, or else unfaded."""
 
 from typing import Any, NamedTuple
 
@@ -9,13 +9,16 @@ from equilearn._util.types import Floats, Ints
 from equilearn.engine.space import Space
 from equilearn.games.box import Expectation
 from equilearn.games.wireless.channel import Channel, from_decibels
+from equilearn.games.wireless.fading import Rician
 from equilearn.games.wireless.interference import PER_DECIBEL
-
-#: For the integral over s in `_rayleigh_rate`. The trapezoid rule in ln s
-#: errs by about exp(−π² / spacing), which is 5e-15.
-_SPACING = 0.3
-#: The integral starts where e^(−s) is lost in rounding, and runs down until s Σx is negligible.
-_LARGEST_S, _NEGLIGIBLE = 40.0, 1e-14
+from equilearn.games.wireless.targets import (
+    LARGEST_S,
+    NEGLIGIBLE,
+    SPACING,
+    Fades,
+    describe_fades,
+    target_payoff,
+)
 
 
 def power_of(action: Floats, in_decibels: bool) -> tuple[Floats, Floats]:
@@ -25,11 +28,11 @@ def power_of(action: Floats, in_decibels: bool) -> tuple[Floats, Floats]:
     return np.asarray(action, float), np.ones(action.shape)
 
 
-class _Rates(NamedTuple):
-    """Expected rates times the bandwidth, with their derivatives."""
+class _Qualities(NamedTuple):
+    """The expected payoffs before the cost of power, with their derivatives."""
 
     value: Floats  # (links,)
-    slope: Floats  # (pairs,) the derivative of the receiver's rate in the transmitter's power
+    slope: Floats  # (pairs,) the derivative of the receiver's value in the transmitter's power
     curvature: Floats  # (pairs,) the derivative of that slope in the receiving link's own power
 
 
@@ -42,11 +45,11 @@ def _rayleigh_rate(heard: Floats, slope: Floats, curvature: Floats) -> float:
     `heard` holds the mean received powers x over the noise, the link's own x₀ first. `slope` is
     filled with the derivatives in each x, and `curvature` with the derivatives of those in x₀.
     """
-    value, s, total, shrink = 0.0, _LARGEST_S, 1 + heard.sum(), np.exp(-_SPACING)
+    value, s, total, shrink = 0.0, LARGEST_S, 1 + heard.sum(), np.exp(-SPACING)
     factor = np.empty_like(heard)
     slope[:] = curvature[:] = 0.0
-    while s * total > _NEGLIGIBLE:
-        weight = _SPACING * s * np.exp(-s)
+    while s * total > NEGLIGIBLE:
+        weight = SPACING * s * np.exp(-s)
         for k in range(len(heard)):
             factor[k] = 1 / (1 + s * heard[k])
             weight *= factor[k]
@@ -70,28 +73,35 @@ def _unfaded_rate(heard: Floats, slope: Floats, curvature: Floats) -> float:
 
 
 @kernel
-def _mean_rates(
-    first: Ints, gains: Floats, powers: Floats, faded: bool
+def _mean_qualities(
+    first: Ints, gains: Floats, powers: Floats, targets_db: Floats, fades: Fades
 ) -> tuple[Floats, Floats, Floats]:
-    """The three arrays of `_Rates`, without the bandwidth, as means over the frames."""
-    rates, (slopes, curvatures) = np.zeros(len(first) - 1), np.zeros((2, len(powers)))
+    """The three arrays of `_Qualities`, without the bandwidth, as means over the frames."""
+    values, (slopes, curvatures) = np.zeros(len(first) - 1), np.zeros((2, len(powers)))
     slope, curvature = np.empty((2, len(powers)))
     for frame in gains:
         heard = frame * powers
-        for j in range(len(rates)):
+        for j in range(len(values)):
             own, end = first[j], first[j + 1]
-            if faded:
-                rates[j] += _rayleigh_rate(heard[own:end], slope[own:end], curvature[own:end])
+            x, dx, dxx = heard[own:end], slope[own:end], curvature[own:end]
+            if len(targets_db):
+                values[j] += target_payoff(x, targets_db[j], fades, dx, dxx)
+            elif fades.present:
+                values[j] += _rayleigh_rate(x, dx, dxx)
             else:
-                rates[j] += _unfaded_rate(heard[own:end], slope[own:end], curvature[own:end])
+                values[j] += _unfaded_rate(x, dx, dxx)
             for k in range(own, end):
                 slopes[k] += slope[k] * frame[k]
                 curvatures[k] += curvature[k] * frame[k] * frame[own]
-    return rates / len(gains), slopes / len(gains), curvatures / len(gains)
+    return values / len(gains), slopes / len(gains), curvatures / len(gains)
 
 
-class ExpectedRates(Expectation):
-    """The expected payoffs ω E ln(1 + SINR_j) − κ_j p_j, in time that is linear in the pairs."""
+class ExpectedPayoffs(Expectation):
+    """The expected payoffs ω E quality_j − κ_j p_j, in time that is linear in the pairs.
+
+    The quality is the rate ln(1 + SINR_j), whose fading must be Rayleigh or none. If `targets_db`
+    is not empty, it is −(SINR_j in dB − target_j)², under any fading.
+    """
 
     def __init__(
         self,
@@ -101,45 +111,49 @@ class ExpectedRates(Expectation):
         noise: Floats,
         bandwidth: float,
         price: Floats,
-        faded: bool,
+        targets_db: Floats,
+        fading: Rician | None,
         in_decibels: bool,
     ) -> None:
         super().__init__(space)
         self.channel, self.bandwidth, self.price = channel, bandwidth, price
-        self.faded, self.in_decibels = faded, in_decibels
-        self.method = "integral" if faded else "closed form"
+        self.targets_db, self.in_decibels = targets_db, in_decibels
+        self.fades = describe_fades(fading)
+        self.method = "integral" if fading else "closed form"
         self._gains, self._own = channel.gains / noise[channel.receiver], channel.first[:-1]
 
     def payoffs(self, action: Floats) -> Floats:
         return self.deviations(action, action)
 
     def deviations(self, action: Floats, own: Floats) -> Floats:
-        return self._rates(action, own).value - self.price * self._power(own)
+        return self._qualities(action, own).value - self.price * self._power(own)
 
     def gradient(self, action: Floats) -> Floats:
-        own_slopes = self._rates(action, action).slope[self._own]
+        own_slopes = self._qualities(action, action).slope[self._own]
         return (own_slopes - self.price) * self._power_slope(action)
 
     def total_gradient(self, action: Floats) -> Floats:
-        slopes = np.bincount(self.channel.sender, self._rates(action, action).slope)
+        slopes = np.bincount(self.channel.sender, self._qualities(action, action).slope)
         return (slopes - self.price) * self._power_slope(action)
 
     def jacobian(self, action: Floats) -> Any:
         from scipy.sparse import csr_array
 
         channel, power_slope = self.channel, self._power_slope(action)
-        curvatures = self._rates(action, action).curvature * power_slope[channel.sender]
+        curvatures = self._qualities(action, action).curvature * power_slope[channel.sender]
         curvatures *= power_slope[channel.receiver]
         if self.in_decibels:
             curvatures[self._own] += PER_DECIBEL * self.gradient(action)
         return csr_array((curvatures, channel.sender, channel.first), copy=True)
 
-    def _rates(self, action: Floats, own: Floats) -> _Rates:
-        """The rates if each link alone plays its part of `own` against the others' `action`."""
+    def _qualities(self, action: Floats, own: Floats) -> _Qualities:
+        """The qualities if each link alone plays its part of `own` against the others' `action`."""
         powers = self._power(action)[self.channel.sender]
         powers[self._own] = self._power(own)
-        terms = _mean_rates(self.channel.first, self._gains, powers, self.faded)
-        return _Rates(*(self.bandwidth * term for term in terms))
+        terms = _mean_qualities(
+            self.channel.first, self._gains, powers, self.targets_db, self.fades
+        )
+        return _Qualities(*(self.bandwidth * term for term in terms))
 
     def _power(self, action: Floats) -> Floats:
         return power_of(action, self.in_decibels)[0]

@@ -46,7 +46,7 @@ class BoxPlan(Plan):
 
     def setup(self, game: Game, work: float, samples: int | None = None) -> Setup:
         """Return the setup. `work` estimates the operations that finding the equilibrium takes."""
-        return Setup(game, self._rules(game), partial(self._summary, game, work, samples))
+        return Setup(game, self._rules(game), partial(self.summary, game, work, samples))
 
     def _rules(self, game: Game) -> list[Rule]:
         """A rule for each player.
@@ -68,9 +68,10 @@ class BoxPlan(Plan):
             for rule in [table.build_rule()] * count
         ]
 
-    def _summary(
+    def summary(
         self, game: Game, work: float, samples: int | None, result: Result
     ) -> dict[str, Any]:
+        """Return the entries that the judge adds to the run's summary, with its notes."""
         summary: dict[str, Any] = {}
         notes = []
         if game.space.states > 1:

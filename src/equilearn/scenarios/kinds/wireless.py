@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from equilearn.analysis.boxes.sampling import COMPILED_SAMPLES, PYTHON_SAMPLES
+from equilearn._util.types import Floats
+from equilearn._util.words import counted
+from equilearn.analysis.boxes.sampling import COMPILED_SAMPLES, PYTHON_SAMPLES, expected_game
+from equilearn.engine.game import Game
 from equilearn.engine.registry import register
+from equilearn.engine.result import Result
 from equilearn.games.wireless.channel import Channel, GainUnit, Orientation
 from equilearn.games.wireless.fading import Rician
 from equilearn.games.wireless.game import WirelessGame
@@ -18,6 +22,7 @@ from equilearn.games.wireless.path_loss import (
     channel_from_positions,
     scattered_links,
 )
+from equilearn.games.wireless.power_control import InfeasibleTargetsError, foschini_miljanic, wmmse
 from equilearn.io.radio import read_gains, read_positions, read_trace
 from equilearn.scenarios.arguments import ClassKeys, FromToml
 from equilearn.scenarios.keys import Keys, Name
@@ -166,6 +171,37 @@ class WirelessPlan(BoxPlan):
         if game.states == 1 and game.expectation():
             return self.setup(game, _exact_work(game))
         return self.setup(game, *_sampled_work(game))
+
+    def summary(
+        self, game: Game, work: float, samples: int | None, result: Result
+    ) -> dict[str, Any]:
+        summary, radio = super().summary(game, work, samples, result), cast(WirelessGame, game)
+        if radio.pays_rates and self.judge == "full":
+            summary["wmmse"] = wmmse(radio)
+        if radio.target_db is None:
+            return summary
+        if radio.states == 1:
+            ends = np.clip(result.data["final_estimate"].values, *radio.space.bounds.T)
+            if np.isfinite(ends).all():
+                summary["sinr_db"] = np.mean([10 * np.log10(radio.sinr(e)) for e in ends], axis=0)
+        if "equilibrium" in summary:
+            summary["notes"] += _note_missed_targets(radio, summary["equilibrium"])
+        if self.judge == "full" or (self.judge == "auto" and work <= MOST_WORK):
+            try:
+                summary["least_powers"] = foschini_miljanic(radio)
+            except InfeasibleTargetsError as error:
+                summary["least_powers"] = None
+                summary["notes"].append(str(error))
+        return summary
+
+
+def _note_missed_targets(game: WirelessGame, equilibrium: Floats) -> list[str]:
+    """Learning converges even if targets are out of reach, so a note must say when they are."""
+    expected = expected_game(game)
+    wanting = (equilibrium >= expected.high) & (expected.gradient(equilibrium) > 0)
+    links = f"{wanting.sum():,} of the {counted(game.channel.links, 'link')}"
+    note = f"At the equilibrium, full power is too little to meet the SINR target of {links}."
+    return [note] if wanting.any() else []
 
 
 def _exact_work(game: WirelessGame) -> float:
