@@ -1,5 +1,6 @@
 """What the benchmarks share: the public data, a timer and a table."""
 
+import argparse
 import os
 import sys
 import time
@@ -29,3 +30,13 @@ def print_table(title, header, rows):
     for row in rows:
         cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def run_parts(parts, description, seeds):
+    """Call the parts that the command line names, or else all, each with the number of seeds."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    parser.add_argument("--seeds", type=int, default=seeds)
+    given = parser.parse_args()
+    for name in given.parts or parts:
+        parts[name](given.seeds)

@@ -6,7 +6,6 @@ Errors are in % of the range. "Lost" is the mean payoff lost for each reading, w
 system pays for being tuned.
 """
 
-import argparse
 import itertools
 import pickle
 import tracemalloc
@@ -18,7 +17,7 @@ from scipy.stats import gmean
 import equilearn as el
 from benchmarks import plant_tuners as tuners
 from benchmarks import plants
-from benchmarks.harness import print_table
+from benchmarks.harness import print_table, run_parts
 from benchmarks.release import RELEASE, released
 
 ROUNDS = 3000
@@ -271,13 +270,9 @@ def memory(seeds):
 PARTS = {part.__name__: part for part in (hard, peers, thrift, families, memory)}
 
 
-def main(parts=(), seeds=5):
-    for part in parts or PARTS:
-        PARTS[part](seeds)
+def main():
+    run_parts(PARTS, __doc__, seeds=5)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--seeds", type=int, default=5)
-    main(**vars(parser.parse_args()))
+    main()

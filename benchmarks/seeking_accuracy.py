@@ -3,7 +3,6 @@
 python -m benchmarks.seeking_accuracy [main] [held-out] [scale] [spsa] [libraries] [--seeds N]
 """
 
-import argparse
 import itertools
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy.stats import gmean
 
 import equilearn as el
 from benchmarks import seeking_games as games
-from benchmarks.harness import print_table
+from benchmarks.harness import print_table, run_parts
 from benchmarks.release import RELEASE, released
 from benchmarks.seeking_peers import SPSA, Cernml, Nevergrad
 
@@ -103,13 +102,9 @@ PARTS = {
 }
 
 
-def main(parts=(), seeds=20):
-    for part in parts or PARTS:
-        PARTS[part](seeds)
+def main():
+    run_parts(PARTS, __doc__, seeds=20)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--seeds", type=int, default=20)
-    main(**vars(parser.parse_args()))
+    main()

@@ -15,6 +15,8 @@ _START_BETA = 0.3, 0.5
 _MOST_EVALUATIONS = 500
 #: Every pass of switching raises the welfare, but later ones seldom find anything.
 _MOST_SWITCHING_PASSES = 4
+#: A pass takes two evaluations for each coordinate. With more, it would outweigh the searches.
+_MOST_SWITCHED_COORDINATES = 1000
 
 
 def starting_points(game: Expectation, count: int, seed: int) -> list[Floats]:
@@ -31,6 +33,8 @@ def best_optimum(game: Expectation, starts: list[Floats]) -> Floats:
     """Return the best local optimum from these starts, bettered by switching single coordinates."""
     optima = [local_optimum(game, start) for start in starts]
     best = max(optima, key=lambda action: game.payoffs(action).sum())
+    if len(best) > _MOST_SWITCHED_COORDINATES:
+        return best
     for _ in range(_MOST_SWITCHING_PASSES):
         switched = _switch_to_bounds(game, best)
         if (switched == best).all():
