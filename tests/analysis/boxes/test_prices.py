@@ -73,3 +73,15 @@ def test_the_optimum_finds_a_switch_that_no_local_search_sees():
     # Each player has a broad peak of 0 at 0.5, and earns 1 only at the very bottom of its range.
     game = el.BoxGame(lambda a, rng: 1.25 * np.exp(-200 * a) - (a - 0.5) ** 2, 6, (0, 1))
     assert el.BoxJudge(game).optimum(starts=2).welfare == pytest.approx(6)
+
+
+@pytest.mark.slow
+def test_the_prices_lead_to_the_optimum_of_a_network_too_large_for_a_local_search_to_finish():
+    ends = el.scattered_links(1200, side=3100, seed=1)
+    channel = el.channel_from_positions(*ends, el.LogDistance(), reach=300)
+    game = el.WirelessGame(channel, (-37, 23), noise=-100, power_unit="dBm", fading=None)
+    judge = el.BoxJudge(game)
+    best = judge.optimum(starts=2)
+    priced = replace(game, price=judge.optimal_prices(best.action))
+    learned = el.play(priced, el.GradientPlay(), 5000, threads=1).data["final_estimate"]
+    assert judge.payoffs(learned.values[0]).sum() == pytest.approx(best.welfare, rel=1e-3)

@@ -11,7 +11,7 @@ from equilearn._util.errors import InputError, check_count
 from equilearn._util.types import Floats
 from equilearn.analysis.boxes.best_response import best_responses, free_rows, nash_point
 from equilearn.analysis.boxes.optimum import best_optimum, starting_points
-from equilearn.analysis.boxes.prices import steering_prices
+from equilearn.analysis.boxes.prices import refine_by_pricing, steering_prices
 from equilearn.analysis.boxes.sampling import Sampled, expected_game
 from equilearn.engine.game import Game
 from equilearn.engine.result_kinds import Run
@@ -121,6 +121,7 @@ class BoxJudge:
     def __init__(self, game: Game, *, samples: int | None = None, seed: Seed = 0) -> None:
         self.expected = expected_game(game, samples, seed)
         self.game, self.samples, self.seed = game, samples, seed
+        self._priced = game if isinstance(game, BoxBase) else BoxBase()
 
     def payoffs(self, action: ArrayLike) -> Floats:
         """Return each player's expected payoff.
@@ -227,6 +228,7 @@ class BoxJudge:
         """
         points = starting_points(self.expected, starts, self.seed)
         best = best_optimum(self.expected, [*points, *map(self._flat, _known_answers(self.game))])
+        best = refine_by_pricing(self.expected, best, self._priced.usage)
         method = self.expected.method
         return Point(self._shaped(best), self.payoffs(best), self.epsilon(best), method)
 
@@ -265,9 +267,8 @@ class BoxJudge:
         """
         self._refuse_states("One price cannot steer the actions of several states")
         point = self._flat(self.optimum().action if optimum is None else optimum, "optimum")
-        priced = self.game if isinstance(self.game, BoxBase) else BoxBase()
-        extra = steering_prices(self.expected, point, priced.usage)
-        return None if extra is None else priced.prices + extra
+        extra = steering_prices(self.expected, point, self._priced.usage)
+        return None if extra is None else self._priced.prices + extra
 
     def probing_loss(self, result: Run) -> Floats:
         """Return the payoff that each player lost per round because all added probes to estimates.
