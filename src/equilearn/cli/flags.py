@@ -11,6 +11,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from equilearn._util.errors import InputError
+
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Threads = Annotated[int | None, Option(metavar="N", help="By default, one per core.")]
 Seed = Annotated[
@@ -26,6 +28,18 @@ Decimal = Annotated[
 Start = Annotated[
     Path | None, Option(metavar="RESULT.nc", help="Start from the routes of an earlier solve.")
 ]
+
+
+def _pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]:
+    """Split each value of a repeatable flag at its first equals sign."""
+    pairs: dict[str, str] = {}
+    for text in given or ():
+        key, _, value = (part.strip() for part in text.partition("="))
+        if not (key and value):
+            raise InputError(f"Write {flag} as {form}, not {text!r}.")
+        if pairs.setdefault(key.lower(), value) != value:
+            raise InputError(f"{flag} gives {key} twice. Keep one.")
+    return pairs
 
 
 @dataclass(frozen=True)
@@ -74,19 +88,43 @@ class NetworkFlags:
         str | None, Option(metavar="UNIT", help="The unit of the links' speeds.")
     ] = None
     matrix: Annotated[
-        str | None, Option(metavar="NAME", help="The matrix to read of an OMX file.")
+        list[str] | None,
+        Option(metavar="NAME", help="The matrix to read of an OMX file. Repeat it for each class."),
     ] = None
     lookup: Annotated[
         str | None, Option(metavar="NAME", help="The zone ids to read of an OMX file.")
     ] = None
     decimal: Decimal = None
+    columns: Annotated[
+        list[str] | None,
+        Option("--column", metavar="NAME=HEADING", help="The heading of a column. Repeatable."),
+    ] = None
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A heading or a side file to leave unread. Repeatable."),
+    ] = None
+    dialect: Annotated[
+        str | None, Option(metavar="NAME", help="The link table's dialect, such as gmns or plain.")
+    ] = None
+    uses: Annotated[
+        list[str] | None,
+        Option("--use", metavar="CLASS=USE", help="A class's use, such as truck. Repeatable."),
+    ] = None
+    through_zones: Annotated[
+        str | None, Option(metavar="allow|forbid", help="Whether routes may pass through zones.")
+    ] = None
     settings: Settings = None
 
     def changes(self) -> dict[str, Any]:
         """Return the scenario keys that the flags set. A flag that is off leaves its key alone."""
+        values = asdict(self) | {
+            "matrix": self.matrix[0] if self.matrix and len(self.matrix) == 1 else self.matrix,
+            "columns": _pairs("--column", "NAME=HEADING", self.columns),
+            "uses": _pairs("--use", "CLASS=USE", self.uses),
+        }
         return {
-            f"game.{name}": value
-            for name, value in asdict(self).items()
+            f"game.{name}": value or None if isinstance(value, list | dict) else value
+            for name, value in values.items()
             if name not in ("network", "demand", "settings") and value is not False
         }
 

@@ -1,6 +1,7 @@
 """Builds the scenario that a command's arguments and flags describe."""
 
 from pathlib import Path
+from typing import Any
 
 from equilearn._util.errors import InputError
 from equilearn.cli.flags import NetworkFlags, ScenarioFlags
@@ -29,7 +30,8 @@ def road_scenario(flags: NetworkFlags) -> Scenario:
     else:
         scenario = Scenario({"game": {"kind": "roads", "network": flags.network}})
     changes = flags.changes() | {"game.demand": demand[0] if len(demand) == 1 else demand or None}
-    scenario = _with_settings(scenario, flags.settings).changed(changes)
+    scenario = _with_settings(scenario, flags.settings)
+    scenario = scenario.changed(_added_to(scenario.keys["game"], changes))
     for key in "toll_factor", "distance_factor":
         if getattr(flags, key) is not None:
             refuse_overridden(scenario, f"--{key.replace('_', '-')}", key)
@@ -46,6 +48,18 @@ def refuse_overridden(scenario: Scenario, flag: str, key: str) -> None:
                 f"{flag} would change nothing, since each table of {name} has its own {key}. "
                 f"Use --set {name}.{key}=VALUE instead."
             )
+
+
+def _added_to(game: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Let --column, --use and --ignore add to the scenario's own entries, and not replace them."""
+    added = dict(changes)
+    for key in "columns", "uses", "ignore":
+        own, given = game.get(key), changes[f"game.{key}"]
+        if isinstance(own, dict) and isinstance(given, dict):
+            added[f"game.{key}"] = own | given
+        elif own and isinstance(given, list):
+            added[f"game.{key}"] = [*(own if isinstance(own, list) else [own]), *given]
+    return added
 
 
 def _with_settings(scenario: Scenario, settings: list[str] | None) -> Scenario:

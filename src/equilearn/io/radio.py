@@ -29,10 +29,24 @@ _ENDS = {
     "src": ["tx", "transmitter", "source", "sender", "from"],
     "dst": ["rx", "receiver", "destination", "to"],
 }
+#: For the spellings of each unit of time, its length in seconds.
+_TIME_UNITS = {
+    "ns|nanoseconds?": 1e-9,
+    "[uµμ]s|microseconds?": 1e-6,
+    "ms|msec|milliseconds?": 1e-3,
+    "s|secs?|seconds?|utc|unix|epoch": 1.0,
+    "min|minutes?": 60.0,
+    "h|hours?": 3600.0,
+}
+_TIME_HEADINGS = [
+    f"{word}_{unit}"
+    for word in ("time", "timestamp")
+    for unit in ("s", "ms", "us", "ns", "min", "h")
+]
 _READINGS = {
     "gain": ["gain_db", "path_gain"],
     "rssi": ["mean_rssi", "rssi_dbm", "rss", "rsrp", "received_power"],
-    "time": ["datetime", "timestamp", "seconds"],
+    "time": ["datetime", "timestamp", "seconds", *_TIME_HEADINGS],
     "channel": [],
 }
 _MOST_LINEAR_GAIN = 1e30  # MOST_DECIBELS as a ratio
@@ -207,8 +221,18 @@ def _gains(sheet: Sheet, unit: GainUnit, transmit_power: float | None) -> Floats
     return values
 
 
+def _seconds_per_unit(heading: str) -> float:
+    """Return the length of the unit in a heading such as "time (ms)". Without one it is 1."""
+    stated = re.search(r"[(\[](.+)[)\]]|(?:time|timestamp)[\W_]*(ms|us|ns|min|h)$", heading.lower())
+    unit = (stated[1] or stated[2]).strip() if stated else "s"
+    for spellings, seconds in _TIME_UNITS.items():
+        if re.fullmatch(spellings, unit):
+            return seconds
+    raise InputError(f"The heading {heading} must give its unit as ns, us, ms, s, min or h.")
+
+
 def _frames(sheet: Sheet, period: float | None) -> np.ndarray:
-    """Return the time frame of each reading. Times are seconds, or dates in ISO 8601."""
+    """Return the time frame of each reading. Times are numbers, or dates in ISO 8601."""
     if period is None:
         return np.zeros(len(sheet), int)
     check_number("period", period, above=0)
@@ -218,7 +242,7 @@ def _frames(sheet: Sheet, period: float | None) -> np.ndarray:
         sheet.refuse(moments.isna(), "time", "is no date and time such as 2018-01-11T16:32:22")
         seconds = (moments - moments.min()).total_seconds().to_numpy()
     else:
-        seconds = sheet.numbers("time")
+        seconds = sheet.numbers("time") * _seconds_per_unit(sheet.headings["time"])
     if np.ptp(seconds) > _MOST_FRAMES * period:
         raise InputError(f"{sheet.source} would have over 10⁹ frames. Set a longer period.")
     return np.floor((seconds - seconds.min()) / period + _FRAME_ROUNDING).astype(int)

@@ -3,16 +3,56 @@
 It applies the user's `columns` and `ignore`, and keeps track of the headings that nothing read.
 """
 
-from collections.abc import Iterable
+import re
+import shlex
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from equilearn.io.roads.options import Options, how_to
-from equilearn.io.tables.sheet import Columns, MissingColumns, Sheet, heading_key, read_sheet
+from equilearn._util.errors import InputError
+from equilearn.io.roads.options import Options, how_to, how_to_ignore
+from equilearn.io.tables.cells import BLANKS
+from equilearn.io.tables.sheet import (
+    MAX_HEADING_LENGTH,
+    Columns,
+    MissingColumns,
+    Sheet,
+    heading_key,
+    read_sheet,
+)
 
 # Each dialect's spellings are matched against each table, so their keys are worth keeping.
 _key = lru_cache(maxsize=4096)(heading_key)
+
+
+class Topic(NamedTuple):
+    """Something that a column may bear on, so that leaving it unread would change the answer.
+
+    Attributes:
+        subject: What a message calls it.
+        words: A regular expression for the words of a heading that suggest it. They are in lower
+            case with spaces between them, so AB_CapPrT is "ab cap pr t".
+        column: A name under which such a column can be read, if there is one.
+        matters: Tells from the distinct cells, in lower case, whether the column says anything.
+        settled_by: If the user gave the heading of one of these columns, the rest are not meant.
+    """
+
+    subject: str
+    words: str
+    column: str | None
+    matters: Callable[[set[str]], bool]
+    settled_by: tuple[str, ...] = ()
+
+
+def has_amounts(cells: set[str]) -> bool:
+    """Whether any cell is other than blank, 0 or no."""
+    return not all(re.fullmatch(r"-?0*[.,]?0*|no|n|false", cell) for cell in cells - BLANKS)
+
+
+def varies(cells: set[str]) -> bool:
+    """Whether the cells tell some rows from others."""
+    return len(cells) > 1 and has_amounts(cells)
 
 
 class Table:
@@ -71,9 +111,40 @@ class Table:
         """Return the keys of the columns that nothing has picked."""
         return [key for key in self.sheet.columns if key not in self._read]
 
+    def refuse_unread(self, topics: Sequence[Topic], harmless: str, keys: str = "") -> None:
+        """Refuse the columns that nothing has picked, and that bear on one of the `topics`.
+
+        A column passes if a word of its heading matches `harmless`, or its key matches `keys`.
+        """
+        found = {}
+        for key in self.unread():
+            words = _words(self.sheet.headings[key])
+            if re.fullmatch(keys, key) or re.search(rf"\b({harmless})\b", words):
+                continue
+            topic = next((t for t in topics if re.search(rf"\b({t.words})\b", words)), None)
+            settled = not topic or not self.mapped.isdisjoint(topic.settled_by)
+            if topic and not settled and topic.matters({c.lower() for c in self.sheet.text(key)}):
+                found[self.sheet.headings[key]] = topic
+        if not found:
+            return
+        (heading, topic), *others = found.items()
+        mapping = how_to(f"column {shlex.quote(f'{topic.column}={heading}')}", "columns")
+        read = f" To read it, give its name, as in {mapping}." if topic.column else ""
+        more = f" The same holds for: {', '.join(other for other, _ in others)}." * bool(others)
+        raise InputError(
+            f"{self.sheet.source}: the column {heading} seems to bear on {topic.subject}, and is "
+            f"not read.{read} {how_to_ignore(heading)}{more}"
+        )
+
     def unused_note(self) -> list[str]:
         """Return a note that lists the columns that nothing has picked, if there are any."""
         return self.sheet.unused(dict.fromkeys(self._read, ()))
+
+
+def _words(heading: str) -> str:
+    """Split a heading at punctuation, capitals and digits: "AB_CapPrT2" gives "ab cap pr t 2"."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", heading[:MAX_HEADING_LENGTH])
+    return " ".join(words).lower()
 
 
 def spellings(columns: Columns) -> list[str]:

@@ -15,7 +15,7 @@ from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike
 from equilearn.io.manifest import read_manifest
 from equilearn.io.roads.catalogue import CATALOGUE, TERMS
-from equilearn.io.tables.text_files import File, contents
+from equilearn.io.tables.text_files import File, contents, read_text
 
 # The words in a file's name that say what it holds.
 _ROLES = {
@@ -26,11 +26,14 @@ _ROLES = {
 #: The roles of the other files that may stand beside a link table. A role is a file's name
 #: without the network's stem and the suffix.
 _SIDE_ROLES = re.compile(
-    r"config|geometry|zones?|use_group|use_definition|settings|mode_type|agent_type|demand_period"
+    r"config|geometry|zones?|use_group|use_definition"
+    r"|settings|mode_type|agent_type|demand_period|demand_file_list"
     r"|link_tod|lane|lane_tod|segment|segment_tod|segment_lane|segment_lane_tod|movement_tod"
     r"|movements?|turns?(_?(restrictions?|penalty|penalties|bans?|prohibitions?|costs?))?"
 )
 _SIDE_SUFFIXES = "csv", "tsv", "txt", "yml", "yaml"
+#: Side files with these roles may list demand files under any name.
+_LISTING_ROLES = "settings", "settings_yml", "mode_type", "demand_file_list"
 # An optional stem, one of those words, any further text, and a known suffix.
 _NAME = re.compile(
     rf"(?:(?P<stem>.*)[-_. ])?(?:{'|'.join(f'(?P<{r}>{words})' for r, words in _ROLES.items())})"
@@ -51,9 +54,12 @@ class NetworkFiles(NamedTuple):
     side: Mapping[str, File] = MappingProxyType({})
     factors: Mapping[str, float] = MappingProxyType({})
     notes: tuple[str, ...] = ()
+    #: The files whose names stand in the settings.
+    others: tuple[File, ...] = ()
 
     def paths(self) -> list[Path]:
-        return [file.path for file in (self.links, *self.demand, *self.nodes, *self.side.values())]
+        files = self.links, *self.demand, *self.nodes, *self.side.values(), *self.others
+        return [file.path for file in files]
 
 
 def locate(network: PathLike) -> NetworkFiles:
@@ -88,7 +94,9 @@ def locate(network: PathLike) -> NetworkFiles:
     # A name that ends with the word, as town_node.tntp does, beats town_Node-Conversion.txt.
     nodes = [file for file in nodes if re.search(r"(?i)nodes?\.\w+$", file.name)] or nodes
     side = _side_files([file for file in beside if file != links], stem, alone or not stem)
-    return NetworkFiles(name or "network", links, companions("demand"), nodes, side)
+    settings = " ".join(read_text(side[role]) for role in _LISTING_ROLES if role in side).lower()
+    others = tuple(file for file in beside if file.name.lower() in settings)
+    return NetworkFiles(name or "network", links, companions("demand"), nodes, side, others=others)
 
 
 def only_file(found: list[File], what: str, cure: str) -> File | None:
@@ -117,16 +125,17 @@ def _side_files(beside: list[File], stem: str, shared: bool) -> dict[str, File]:
         name, _, suffix = re.sub(r"[- ]", "_", file.name.lower()).rpartition(".")
         role = name.removeprefix(re.sub(r"[- ]", "_", stem) + "_")
         if suffix in _SIDE_SUFFIXES and _SIDE_ROLES.fullmatch(role):
-            if role != name:
-                side[role] = file
-            elif shared:
-                side.setdefault(role, file)
+            key = f"{role}_yml" if suffix.startswith("y") else role
+            if role != name or (shared and key not in side):
+                side[key] = file
     return side
 
 
 def _role(file: File) -> tuple[str | None, str]:
     """Return what a file's name says that it holds, and the stem of the name before that word."""
     name = file.name.lower()
+    if _SIDE_ROLES.fullmatch(name.rpartition(".")[0]):
+        return None, ""
     if not (match := _NAME.fullmatch(name)):
         return ("demand", "") if name.endswith(".omx") else (None, "")
     role = next(role for role in _ROLES if match[role])

@@ -6,25 +6,34 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from equilearn._util.words import counted
-from equilearn.io.roads.headings import read_table, spellings
-from equilearn.io.roads.options import Options
-from equilearn.io.roads.parts import Coordinates, Supply, coordinates_of
-from equilearn.io.tables.sheet import Sheet
-from equilearn.roads.model.demand import Demand
-from equilearn.roads.model.ids import id_array, positions
+from equilearn._util.errors import InputError
+from equilearn.io.roads.headings import Topic, has_amounts, read_table, spellings, varies
+from equilearn.io.roads.options import Options, how_to
+from equilearn.io.roads.parts import Coordinates, coordinates_of
+from equilearn.io.tables.sheet import Sheet, read_sheet
+from equilearn.io.tables.text_files import File
 
-_REQUIRED = {"node_id": ["node", "id", "osmid", "n"]}
+_REQUIRED = {"node_id": ["node", "id", "osmid", "n", "no", "node_no"]}
 _OPTIONAL = {
     "x": ["x_coord", "lon", "lng", "longitude"],
     "y": ["y_coord", "lat", "latitude"],
-    "zone_id": ["zone", "taz"],
+    "zone_id": ["zone", "taz", "zone_no", "taz_id"],
     "node_type": [],
-    "is_centroid": ["centroid"],
+    "is_centroid": ["centroid", "is_zone"],
 }
 _TRUE, _FALSE = r"true|t|yes|y|1([.,]0*)?", r"false|f|no|n|0([.,]0*)?"
-# The demand's ids are taken as nodes only if over this share of them lie in the zone of that id.
-_OWN_ZONE_SHARE = 0.9
+_CENTROID = re.compile(r"((zone|taz)[\W_]*)?centroid([\W_]*node)?|zone|taz", re.IGNORECASE)
+_UNREAD = (
+    Topic("zones", r"zones?|zone(id|no|num)|taz\w*|maz", "zone_id", has_amounts, ("zone_id",)),
+    Topic(
+        "through traffic", r"centroids?|\w*(through|thru)", "is_centroid", varies, ("is_centroid",)
+    ),
+    Topic("turns", r"u?turns?|penalty|toll", None, has_amounts),
+)
+_ZONE_FILE = {
+    "zone_id": ["zone", "id"],
+    "nodes": ["activity_nodes", "access_node_vector", "node_id"],
+}
 
 
 class Nodes(NamedTuple):
@@ -49,12 +58,48 @@ class Nodes(NamedTuple):
 def read_nodes(source: Any, options: Options) -> Nodes:
     table = read_table(source, _REQUIRED, spellings(_OPTIONAL), options)
     sheet = table.pick({**_REQUIRED, **_OPTIONAL})
+    # Of several systems of zones, the one under the usual heading is meant.
+    topics = _UNREAD[1:] if "zone_id" in sheet else _UNREAD
+    table.refuse_unread(topics, "time|utm|fare|name|parking|lanes?")
     ids = sheet.keys("node_id")
     centroid = booleans(sheet, "is_centroid", False)
-    centroid |= np.array([kind.lower() == "centroid" for kind in sheet.text("node_type")])
+    codes, kinds = pd.factorize(sheet.text("node_type"))
+    centroid |= np.array([bool(_CENTROID.fullmatch(kind)) for kind in kinds])[codes]
     coordinates = coordinates_of(sheet, "node_id")
     zones, centroids = _zones(sheet, ids, centroid), tuple(ids[centroid].tolist())
-    return Nodes(coordinates, zones, centroids, frozenset(table.sheet.columns))
+    # A table that marks its centroids has said that the other nodes are none.
+    through = None if sheet.blank("is_centroid").all() else True
+    return Nodes(coordinates, zones, centroids, frozenset(table.sheet.columns), through)
+
+
+def with_zone_file(nodes: Nodes, file: File) -> Nodes:
+    """Add the zones of a zone.csv that lists each one's nodes, as Path4GMNS and DTALite write it.
+
+    Those nodes are junctions, so routes may pass through them.
+    """
+    sheet = read_sheet(file, {}, _ZONE_FILE)
+    if "zone_id" not in sheet or sheet.blank("nodes").all():
+        if nodes.zones or nodes.centroids:
+            return nodes
+        raise InputError(
+            f"{file} does not list the nodes of its zones in activity_nodes, and no node has a "
+            f"zone_id. To attach the zones by their places, give {how_to(f'zones {file}')}. If "
+            f"the demand names nodes, give --ignore {file.name}."
+        )
+    sheet = sheet.where(~sheet.blank("nodes"))
+    zones: dict[Any, list[Any]] = {}
+    for zone, cell in zip(sheet.ids("zone_id").tolist(), sheet.text("nodes"), strict=True):
+        listed = filter(None, map(str.strip, re.split(r"[;,|]|(?<=\d) +(?=\d)", cell)))
+        zones.setdefault(zone, []).extend(node.removesuffix(".0") for node in listed)
+    known = set(map(str, nodes.coordinates))
+    placed = {str(node): str(zone) for zone, own in (nodes.zones or {}).items() for node in own}
+    for zone, node in ((str(zone), node) for zone, own in zones.items() for node in own):
+        if placed.setdefault(node, zone) != zone or (known and node not in known):
+            other = f"is in zone {placed[node]} too" if placed[node] != zone else "is no node"
+            raise InputError(f"{file} puts {node} in zone {zone}, and it {other}. Correct one.")
+    names = set(map(str, zones))
+    kept = {zone: own for zone, own in (nodes.zones or {}).items() if str(zone) not in names}
+    return nodes._replace(zones=kept | zones, through_zones=True)
 
 
 def booleans(sheet: Sheet, column: str, default: bool) -> np.ndarray:
@@ -66,47 +111,6 @@ def booleans(sheet: Sheet, column: str, default: bool) -> np.ndarray:
     )
     sheet.refuse(~(yes | no | sheet.blank(column)), column, "must be true or false, 1 or 0")
     return ~no if default else yes
-
-
-def fit_zones(supply: Supply, demands: list[Demand]) -> Supply:
-    """Take the demand's ids as node ids if they cannot be zone ids.
-
-    For most ids, the node with that id must lie in the zone with that id. Otherwise one mistyped
-    zone would move all trips to unrelated nodes.
-    """
-    network = supply.network
-    if not supply.with_zones or not network.zones_declared:
-        return supply
-    ends = [pd.unique(ids[d.trips > 0]) for d in demands for ids in (d.origin, d.destination)]
-    named = id_array(list(dict.fromkeys(str(one) for ids in ends for one in ids)))
-    zone, node = positions(network.zones, named), positions(network.nodes, named)
-    known = zone >= 0
-    if known.all() or (node < 0).any():
-        return supply
-    in_own_zone = network.zone_of[node[known]] == zone[known]
-    if in_own_zone.sum() <= _OWN_ZONE_SHARE * len(named):
-        return supply
-    note = (
-        f"The demand's ids are taken as node ids: all {len(named):,} are nodes, and "
-        f"{(~known).sum():,} of them are not zones."
-    )
-    zones = {one: one for one in network.nodes[np.sort(node)].tolist()}
-    return supply._replace(network=supply.with_zones(zones=zones), notes=[*supply.notes, note])
-
-
-def zone_notes(supply: Supply) -> list[str]:
-    """Tell the user where trips start and end, and which nodes carry no through traffic."""
-    network, notes = supply.network, []
-    if not network.zones_declared:
-        notes.append("No zones are declared, so trips start and end at the node of the same id.")
-    if several := (np.bincount(network.zone_of[network.zone_of >= 0]) > 1).sum():
-        notes.append(
-            f"Several nodes make up {counted(several, 'zone')}: a trip starts and ends at "
-            "whichever of them is cheapest."
-        )
-    if closed := (~network.through).sum():
-        notes.append(f"No through traffic passes {counted(closed, 'centroid node')}.")
-    return notes
 
 
 def _zones(sheet: Sheet, ids: np.ndarray, centroid: np.ndarray) -> dict[Any, list[Any]] | None:

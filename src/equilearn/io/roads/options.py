@@ -1,18 +1,78 @@
-"""What the user states about a network's files, where the files alone leave it open."""
+"""What the user and the settings files state about a network, beyond what its tables do."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.units import Units
 from equilearn.io.tables.sheet import heading_key
+from equilearn.io.tables.text_files import File
 
 
 def how_to(flag: str, key: str | None = None) -> str:
     """Spell an option for a message, as in "--ignore toll (ignore in Python and scenarios)"."""
     key = key or flag.split(maxsplit=1)[0].replace("-", "_")
     return f"--{flag} ({key} in Python and scenarios)"
+
+
+def how_to_ignore(name: str) -> str:
+    """Return the sentence that says how to go on without a column or a side file."""
+    return f"To go on without it, give {how_to(f'ignore {shlex.quote(name)}')}."
+
+
+class Mode(NamedTuple):
+    """A use that a side file defines, its other `words`, and its `factors` for a `Traffic`."""
+
+    use: str
+    words: tuple[str, ...]
+    factors: Mapping[str, float]
+
+
+class ListedDemand(NamedTuple):
+    """A demand file that a side file lists, with its use, its period from 1, and its multiplier."""
+
+    name: str
+    use: str
+    period: int
+    scale: float
+
+
+class Settings(NamedTuple):
+    """What the side files state about the traffic.
+
+    Attributes:
+        modes: The uses that they define.
+        demands: The demand files that they list.
+        hours: The length of each period, if capacities are by the hour.
+        first_through_node: The lowest id of a node that routes may pass through, if it is stated.
+        of_dtalite: Whether they are the files of DTALite, TAPLite or Path4GMNS.
+        period: The number of the demand's period, from 1.
+    """
+
+    modes: tuple[Mode, ...] = ()
+    demands: tuple[ListedDemand, ...] = ()
+    hours: tuple[float, ...] = ()
+    first_through_node: int | None = None
+    of_dtalite: bool = False
+    period: int = 1
+
+    def listing(self, source: object) -> ListedDemand | None:
+        """Return the entry for a demand file, if there is one."""
+        name = source.name.casefold() if isinstance(source, File) else None
+        return next((entry for entry in self.demands if entry.name.casefold() == name), None)
+
+    def in_period_of(self, sources: Iterable[object]) -> "Settings":
+        """Return the settings for the period that these demands are in. Refuse several."""
+        listed = {entry.period: entry.name for entry in map(self.listing, sources) if entry}
+        if len(listed) > 1:
+            raise InputError(
+                f"The settings put {' and '.join(listed.values())} in different periods. Name "
+                "the demand files of one period."
+            )
+        return self._replace(period=next(iter(listed), 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +85,7 @@ class Options:
         columns: For the name of a column, the heading that it has in the user's table.
         ignore: The headings and the names of side files to leave unread. They may hold wildcards.
         dialect: The name of the link table's dialect, or None to recognise it.
+        settings: What the side files state about the traffic.
     """
 
     units: Units = field(default_factory=Units)
@@ -32,6 +93,7 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
     dialect: str | None = None
+    settings: Settings = field(default_factory=Settings)
     _applied: set[tuple[str, str]] = field(default_factory=set, repr=False)
 
     def mapped(self, spellings: list[str]) -> tuple[str, str] | None:

@@ -29,6 +29,7 @@ class Supply(NamedTuple):
             demand can only name zones, and never nodes.
         allowed: By (class, link), whether the class may use the link. None means that all may.
         tolls: By (class, link), the toll. None means that all classes pay the network's.
+        asks_through_zones: Whether its files leave open if routes may pass through zones.
     """
 
     network: Network
@@ -37,6 +38,7 @@ class Supply(NamedTuple):
     with_zones: Callable[..., Network] | None = None
     allowed: np.ndarray | None = None
     tolls: np.ndarray | None = None
+    asks_through_zones: bool = False
 
 
 class Trips(NamedTuple):

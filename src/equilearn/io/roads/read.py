@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,16 +13,23 @@ from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike
 from equilearn._util.words import counted
 from equilearn.io.roads import omx, tntp, units
+from equilearn.io.roads.demand.classes import DemandClass, Matrices, demand_classes
+from equilearn.io.roads.demand.tables import read_demand, with_zone_numbers
 from equilearn.io.roads.links.tables import VehicleClass
-from equilearn.io.roads.locate import NetworkFiles, locate, only_file
-from equilearn.io.roads.nodes import fit_zones, zone_notes
+from equilearn.io.roads.locate import NetworkFiles, locate
 from equilearn.io.roads.options import Options
-from equilearn.io.roads.parts import Trips
-from equilearn.io.roads.supply import read_supply
-from equilearn.io.roads.trips import read_demand, with_zone_numbers
+from equilearn.io.roads.parts import Supply, Trips
+from equilearn.io.roads.supply import read_supply, settings_of
+from equilearn.io.roads.zones import (
+    fit_zones,
+    refuse_unclear_through_zones,
+    with_through_zones,
+    zone_notes,
+)
 from equilearn.io.tables.sheet import naming
-from equilearn.io.tables.text_files import File, as_file
+from equilearn.io.tables.text_files import File
 from equilearn.roads.model.demand import Demand, Traffic
+from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 
 
@@ -36,9 +44,14 @@ def read_roads(
     drop_unreachable: bool = False,
     length_unit: str | None = None,
     speed_unit: str | None = None,
-    matrix: str | None = None,
+    matrix: Matrices = None,
     lookup: str | None = None,
     decimal: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    ignore: str | Sequence[str] = (),
+    dialect: str | None = None,
+    uses: Mapping[str, str] | None = None,
+    through_zones: Literal["allow", "forbid"] | None = None,
 ) -> Roads:
     """Read a road network and its demand.
 
@@ -50,7 +63,8 @@ def read_roads(
             network such as "sioux-falls", a data frame of links, a NetworkX graph or a `Network`.
         demand: A TNTP or OMX file, a long or square table as a file or a data frame, a square
             array, a mapping of (origin, destination) to trips, a `Demand` or a `Traffic`. A list
-            of these gives one user class each. By default, the demand file beside the network.
+            of these gives one user class each, and so does a mapping from the classes' names. By
+            default, the demand file beside the network, or those that its settings list.
         nodes: A node file or data frame, with coordinates and zones. By default, the node file
             beside the network, if there is one.
         toll_factor: The time that a unit of toll costs. By default it comes from the trips file,
@@ -61,10 +75,23 @@ def read_roads(
         length_unit: "m", "km", "ft" or "mi", for a link table whose times come from length and
             speed. By default it is told from the headings, config.csv or the coordinates.
         speed_unit: "km/h", "mph" or "m/s", for the same tables.
-        matrix: The name of the matrix to read, if an OMX file has several.
+        matrix: The name of the matrix to read, if an OMX file has several. A list gives a matrix
+            for each OMX file, or a class for each matrix of one file. A mapping gives the matrix
+            of each named class.
         lookup: The name of the zone ids to read, if an OMX file has several.
         decimal: The decimal mark of the tables, "." or ",". It is needed only if their numbers
             leave it open.
+        columns: The headings of columns that are not recognised, by the columns' names, as in
+            `{"capacity": "CAP_AM", "origin": "O"}`. It applies to links, nodes and demand.
+        ignore: The headings and side files to leave unread, though they seem to bear on the
+            answer. Wildcards are allowed, as in "toll_*".
+        dialect: The dialect of the link table, such as "gmns" or "plain". By default it is
+            recognised from the headings and side files.
+        uses: For the name of a class, its use among those that the links' permissions and tolls
+            name, as in `{"freight": "truck"}`. A single class is named "all". By default the use
+            is the one in the class's name.
+        through_zones: Whether routes may pass through the nodes of zones: "allow" or "forbid". It
+            overrides the files, and is needed if they leave it open and it matters.
 
     Returns:
         The roads, for `solve` or a `RoutingGame`. Their `notes` say what was read and assumed, and
@@ -74,58 +101,49 @@ def read_roads(
         InputError: A file is missing, damaged or ambiguous, or the demand does not fit the
             network. The message names the cause and the cure.
     """
-    for name, given in ("network", network), ("demand", demand):
-        for path in filter(_is_path, given if isinstance(given, list | tuple) else [given]):
-            converter(PathLike)(name, path)
-    options = Options(units=units.from_options(length_unit, speed_unit), decimal=decimal)
-    files = locate(network) if _is_path(network) else None
-    sources = _demand_sources(demand, files)
-    vehicles = [VehicleClass(name, name) for name in _class_names(sources)]
-    supply = read_supply(files or network, nodes, options, vehicles or [VehicleClass()])
-    if not sources:
+    options = Options(
+        units=units.from_options(length_unit, speed_unit),
+        decimal=decimal,
+        columns=columns or {},
+        ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
+        dialect=dialect,
+    )
+    files = locate(converter(PathLike)("network", network)) if _is_path(network) else None
+    settings = settings_of(files, options)
+    classes = demand_classes(demand, files, matrix, uses or {}, settings)
+    options = replace(options, settings=settings.in_period_of(one.source for one in classes))
+    vehicles = [one.vehicles for one in classes] or [VehicleClass()]
+    supply = read_supply(files or network, nodes, options, vehicles)
+    if not classes:
         where = f"No demand file stands beside {files.links}" if files else "There is no demand"
         raise InputError(f"{where}. Name the demand after the network.")
-    if (matrix or lookup) and not any(isinstance(s, File) and omx.is_omx(s) for s in sources):
-        raise InputError("matrix and lookup are for OMX files, and the demand is not one.")
-    parts = [_read_trips(source, matrix, lookup, options) for source in sources]
-    parts = [
-        with_zone_numbers(part, supply.network, _label(source), not isinstance(source, File))
-        for part, source in zip(parts, sources, strict=True)
-    ]
-    supply = fit_zones(supply, [part.demand for part in parts])
-
-    built = supply.network
-    notes = [
-        f"Read {counted(len(built.links), 'link')}, {counted(len(built.nodes), 'node')} and "
-        f"{counted(len(built.zones), 'zone')}{f' from {files.links.name}' if files else ''}.",
-        *supply.notes,
-        *zone_notes(supply),
-    ]
-    classes = []
-    for index, (source, part) in enumerate(zip(sources, parts, strict=True)):
-        # The demand's file overrides the network's file, which overrides the catalogue.
-        factors: dict[str, Any] = {**(files.factors if files else {}), **supply.factors}
-        if supply.allowed is not None:
-            factors["barred"] = built.labels[~supply.allowed[index]]
-        if supply.tolls is not None and (extra := supply.tolls[index] - built.toll).any():
-            factors["extra_toll"] = extra
-        factors["source"] = source.name if isinstance(source, File) else None
-        traffic = Traffic(part.demand, vehicles[index].name, **{**factors, **part.factors})
-        classes.append(source if isinstance(source, Traffic) else traffic)
-        from_file = f" from {source.name}" if isinstance(source, File) else ""
-        notes += [f"Read {part.demand.trips.sum():,.10g} trips{from_file}.", *part.notes]
+    parts = _read_trips(classes, lookup, options, supply.network)
+    options.refuse_idle()
+    demands = [part.demand for part in parts]
+    supply = fit_zones(supply, demands)
+    supply = supply._replace(
+        network=with_through_zones(supply.network, demands, through_zones),
+        factors={**(files.factors if files else {}), **supply.factors},
+    )
     try:
         roads = Roads(
-            built,
-            classes,
+            supply.network,
+            [
+                _traffic(supply, at, *pair)
+                for at, pair in enumerate(zip(classes, parts, strict=True))
+            ],
             toll_factor=toll_factor,
             distance_factor=distance_factor,
             drop_unreachable=drop_unreachable,
         )
+        if supply.asks_through_zones and through_zones is None:
+            refuse_unclear_through_zones(roads)
     except InputError as error:
-        named = [str(f) for f in (files and files.links, *sources) if isinstance(f, File)]
+        sources = files and files.links, *(one.source for one in classes)
+        named = dict.fromkeys(str(file) for file in sources if isinstance(file, File))
         raise InputError(f"{' with '.join(named)}: {error}".removeprefix(": ")) from None
-    roads.notes = [*notes, *_cost_notes(roads), *(files.notes if files else ())]
+    read = _reading_notes(supply, files, classes, parts)
+    roads.notes = [*read, *_cost_notes(roads), *(files.notes if files else ())]
     return roads
 
 
@@ -133,21 +151,26 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _label(source: object) -> str:
-    return str(source) if isinstance(source, File) else "The demand"
+def _read_trips(
+    classes: list[DemandClass], lookup: str | None, options: Options, network: Network
+) -> list[Trips]:
+    """Read each class's trips. Classes that share a file or a matrix read it once."""
+    if lookup and not any(isinstance(c.source, File) and omx.is_omx(c.source) for c in classes):
+        raise InputError("matrix and lookup are for OMX files, and the demand is not one.")
+    read: dict[Any, Trips] = {}
+    parts = []
+    for one in classes:
+        in_file = isinstance(one.source, File)
+        key = one.source if in_file else id(one.source), one.matrix
+        if key not in read:
+            trips = _trips_of(one.source, one.matrix, lookup, options)
+            label = str(one.source) if in_file else "The demand"
+            read[key] = with_zone_numbers(trips, network, label, not in_file)
+        parts.append(read[key])
+    return parts
 
 
-def _demand_sources(demand: Any, files: NetworkFiles | None) -> list[Any]:
-    """Return what each class's demand is read from: a `File`, or an object in memory."""
-    if demand is None or (isinstance(demand, list | tuple) and not demand):
-        if files and (found := only_file(files.demand, "demand", "Name the demand")):
-            return [found]
-        return []
-    given = demand if isinstance(demand, list | tuple) else [demand]
-    return [as_file(source) if _is_path(source) else source for source in given]
-
-
-def _read_trips(source: Any, matrix: str | None, lookup: str | None, options: Options) -> Trips:
+def _trips_of(source: Any, matrix: str | None, lookup: str | None, options: Options) -> Trips:
     if isinstance(source, Demand | Traffic):
         return Trips(source if isinstance(source, Demand) else source.demand, [])
     if not isinstance(source, File | pd.DataFrame | np.ndarray | Mapping):
@@ -163,12 +186,47 @@ def _read_trips(source: Any, matrix: str | None, lookup: str | None, options: Op
         return read_demand(source, options)
 
 
-def _class_names(sources: Sequence[Any]) -> list[str]:
-    """Name each class after its file if that tells it apart, and else by its number."""
-    if len(sources) == 1:
-        return ["all"]
-    names = [s.name.rsplit(".", 1)[0] if isinstance(s, File) else "" for s in sources]
-    return [n if n and names.count(n) == 1 else f"class {i}" for i, n in enumerate(names, 1)]
+def _traffic(supply: Supply, index: int, one: DemandClass, trips: Trips) -> Traffic:
+    """Return a class with its trips, and with the permissions and tolls that the links give it."""
+    network, name = supply.network, one.vehicles.name
+    if isinstance(one.source, Traffic):
+        traffic = replace(one.source, name=name)
+    else:
+        # The demand's file overrides the side files, and those the network's file or catalogue.
+        factors: dict[str, Any] = {**supply.factors, **one.factors, **trips.factors}
+        demand = trips.demand if one.scale == 1 else trips.demand.scaled(one.scale)
+        file = one.source.name if isinstance(one.source, File) else None
+        traffic = Traffic(demand, name, source=file, **factors)
+    if supply.allowed is not None and not supply.allowed[index].all():
+        barred = ~supply.allowed[index] | network.select(traffic.barred)
+        traffic = replace(traffic, barred=network.labels[barred])
+    if supply.tolls is not None and (extra := supply.tolls[index] - network.toll).any():
+        traffic = replace(traffic, extra_toll=extra + traffic.extra_toll)
+    return traffic
+
+
+def _reading_notes(
+    supply: Supply, files: NetworkFiles | None, classes: list[DemandClass], parts: list[Trips]
+) -> list[str]:
+    """Say what was read from where, and what was assumed."""
+    network = supply.network
+    notes = [
+        f"Read {counted(len(network.links), 'link')}, {counted(len(network.nodes), 'node')} and "
+        f"{counted(len(network.zones), 'zone')}{f' from {files.links.name}' if files else ''}.",
+        *supply.notes,
+        *zone_notes(supply),
+    ]
+    for at, (one, part) in enumerate(zip(classes, parts, strict=True)):
+        if not any(part is earlier for earlier in parts[:at]):
+            from_file = f" from {one.source.name}" if isinstance(one.source, File) else ""
+            notes += [f"Read {part.demand.trips.sum():,.10g} trips{from_file}.", *part.notes]
+        stated = {"multiplier": one.scale, "pce": one.factors.get("car_equivalents", 1)}
+        notes += [
+            f"The side files give the class {one.vehicles.name} a {what} of {value:g}."
+            for what, value in stated.items()
+            if value != 1
+        ]
+    return notes
 
 
 def _cost_notes(roads: Roads) -> list[str]:
@@ -178,7 +236,7 @@ def _cost_notes(roads: Roads) -> list[str]:
         terms = (traffic.toll_factor, "toll"), (traffic.distance_factor, "length")
         cost = " + ".join(["time", *(f"{factor:g} x {term}" for factor, term in terms if factor)])
         whose = f" for {traffic.name}" if len(roads.classes) > 1 else ""
-        ignored = roads.network.toll.any() and not traffic.toll_factor
+        ignored = roads.toll.any() and not traffic.toll_factor
         tolls = ": tolls count only where a toll_factor (--toll-factor) is set" * bool(ignored)
         notes.append(f"A link's cost{whose} is {cost}{tolls}.")
     return notes

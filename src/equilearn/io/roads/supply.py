@@ -1,5 +1,6 @@
 """Reads a network without its demand, from whichever kind of source holds it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,16 +10,19 @@ import pandas as pd
 from equilearn._util.errors import InputError
 from equilearn.io.roads import graphs, omx, osm, tntp, units
 from equilearn.io.roads.dialects.choose import HEADINGS, dialect_of
+from equilearn.io.roads.dialects.settings import read_settings
 from equilearn.io.roads.headings import read_table
 from equilearn.io.roads.links.build import build_network
 from equilearn.io.roads.links.columns import ENDS
+from equilearn.io.roads.links.side_files import read_side_table, refuse_side_files
 from equilearn.io.roads.links.tables import Tables, VehicleClass
+from equilearn.io.roads.links.unread import refuse_unread
 from equilearn.io.roads.locate import NetworkFiles, only_file
-from equilearn.io.roads.nodes import Nodes, read_nodes
-from equilearn.io.roads.options import Options
+from equilearn.io.roads.nodes import Nodes, read_nodes, with_zone_file
+from equilearn.io.roads.options import Options, Settings
 from equilearn.io.roads.parts import Coordinates, Supply
 from equilearn.io.tables.sheet import naming
-from equilearn.io.tables.text_files import as_file
+from equilearn.io.tables.text_files import File, as_file
 from equilearn.roads.model.network import Network
 
 
@@ -41,6 +45,25 @@ def read_supply(
     return _from_files(network, nodes, options, classes)
 
 
+def settings_of(files: NetworkFiles | None, options: Options) -> Settings:
+    """Read what the side files of a GMNS network, which is a link.csv, state about the traffic."""
+    if not files or not re.fullmatch(r"(.*[\W_])?link\.\w+", files.links.name, re.IGNORECASE):
+        return Settings()
+    return read_settings(_side_files(files, options))
+
+
+def _side_files(files: NetworkFiles, options: Options) -> dict[str, File]:
+    return {role: file for role, file in files.side.items() if not options.ignores(file.name)}
+
+
+def _crs(config: File) -> str | None:
+    """Return the reference system in a GMNS config.csv, where a bare number is an EPSG code."""
+    sheet = read_side_table(config, {"crs": []})
+    if not sheet or sheet.blank("crs")[0]:
+        return None
+    return re.sub(r"^(\d+)(\.0)?$", r"EPSG:\1", sheet.text("crs")[0])
+
+
 def _from_files(
     files: NetworkFiles, nodes: Any, options: Options, classes: Sequence[VehicleClass]
 ) -> Supply:
@@ -48,9 +71,11 @@ def _from_files(
         found = [f for f in files.nodes if not f.name.lower().endswith("json")]
         nodes = only_file([f for f in found if not options.ignores(f.name)], "nodes", "Keep one")
     tables = _tables(files.links, _read_nodes(nodes, options), options, classes)
-    side = {role: file for role, file in files.side.items() if not options.ignores(file.name)}
+    side = _side_files(files, options)
     if config := side.get("config"):
-        tables = replace(tables, config=units.from_config(config))
+        tables = replace(tables, config=units.from_config(config), crs=tables.crs or _crs(config))
+    if zones := side.get("zone") or side.get("zones"):
+        tables = replace(tables, nodes=with_zone_file(tables.nodes, zones))
     return _from_tables(replace(tables, side=side), files.name)
 
 
@@ -84,6 +109,8 @@ def _from_tables(tables: Tables, name: str) -> Supply:
     dialect = dialect_of(tables)
     tables.notes.append(f"The links are read as {dialect.title}.")
     record = dialect.read(tables)
+    refuse_unread(tables, dialect.harmless)
+    refuse_side_files(tables, record)
     record.notes.extend(tables.links.unused_note())
     return build_network(record, name)
 

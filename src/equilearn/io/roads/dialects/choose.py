@@ -1,12 +1,14 @@
 """Lists the dialects, and finds the one that a network's tables are in."""
 
 from equilearn._util.errors import InputError
-from equilearn.io.roads.dialects import dtalite, gmns, plain
+from equilearn.io.roads.dialects import dtalite, gmns, matsim, plain, visum
 from equilearn.io.roads.headings import spellings
 from equilearn.io.roads.links.tables import Dialect, Tables
 
 #: The first that recognises the tables reads them, so the more special ones come first.
 DIALECTS = (
+    matsim.DIALECT,
+    visum.DIALECT,
     dtalite.DIALECT,
     gmns.DIALECT,
     plain.DIALECT,

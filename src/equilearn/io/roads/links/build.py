@@ -12,7 +12,8 @@ def build_network(record: NetworkRecord, name: str) -> Supply:
     """Return the network, with each class's permissions and tolls."""
     nodes, tail, head = record.nodes, record.tail, record.head
     members = [node for own in (nodes.zones or {}).values() for node in own]
-    known = linked([*nodes.centroids, *members], tail, head)
+    closed = [*nodes.centroids, *(members if nodes.through_zones is False else ())]
+    known = linked([*closed, *members], tail, head)
     zones = nodes.zones and {z: [n for n in own if n in known] for z, own in nodes.zones.items()}
     build = partial(
         Network,
@@ -30,7 +31,7 @@ def build_network(record: NetworkRecord, name: str) -> Supply:
         length_unit=record.length_unit,
         time_unit=record.time_unit,
         source=record.source,
-        no_through=[node for node in nodes.centroids if node in known],
+        no_through=[node for node in closed if node in known],
         coordinates=on_links(nodes.coordinates, tail, head),
         link_type=record.link_type,
         name=name,
@@ -41,4 +42,5 @@ def build_network(record: NetworkRecord, name: str) -> Supply:
         with_zones=build,
         allowed=record.allowed,
         tolls=record.toll,
+        asks_through_zones=nodes.through_zones is None,
     )

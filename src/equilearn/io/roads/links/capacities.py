@@ -36,8 +36,17 @@ def settle_capacity(tables: Tables, sheet: Sheet, *, per_lane: bool) -> Sheet:
 def capacities(tables: Tables, sheet: Sheet) -> Floats:
     """Return each link's capacity, from link_capacity or else from lane_capacity and lanes.
 
-    A connector that states none has an infinite capacity.
+    A connector that states none has an infinite capacity. The delay function divides the flow by
+    peak_factor, which comes to the same as multiplying the capacity by it.
     """
+    factor = sheet.numbers("peak_factor", 1.0, above=0)
+    if peaked := (factor != 1).sum():
+        heading = sheet.headings["peak_factor"]
+        tables.notes.append(f"On {counted(peaked, 'link')}, the capacity is times {heading}.")
+    return factor * _stated_capacities(tables, sheet)
+
+
+def _stated_capacities(tables: Tables, sheet: Sheet) -> Floats:
     capacity = sheet.numbers("link_capacity", np.nan, above=0)
     rest = np.isnan(capacity)
     if not rest.any():
@@ -50,6 +59,7 @@ def capacities(tables: Tables, sheet: Sheet) -> Floats:
     refuse_missing(sheet, np.isnan(lane), column, "is missing. Give a number")
     lanes = sheet.numbers("lanes", 0.0, least=0)
     if by_lane := np.isfinite(lane).sum():
+        tables.relied_on.add("lanes")
         single = ((lanes == 0) & np.isfinite(lane)).sum()
         assumed = f", with 1 lane assumed on {single:,}" * bool(single)
         links = counted(by_lane, "link")

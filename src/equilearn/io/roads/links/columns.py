@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from equilearn.io.roads.nodes import booleans
 from equilearn.io.tables.sheet import Columns, Sheet
 
 
@@ -22,8 +23,8 @@ def _end(words: str, others: str) -> list[str]:
 
 
 ENDS: Columns = {
-    "from": _end("from", "init_node tail source src start a_node u a origin"),
-    "to": _end("to", "term_node head target dst end b_node v b destination dest"),
+    "from": _end("from", "init_node tail source src start a_node u a origin i_node i"),
+    "to": _end("to", "term_node head target dst end b_node v b destination dest j_node j"),
 }
 #: The helpers of this package read a sheet's columns by these names. In the headings, vdf is the
 #: volume-delay function, and fftt the free-flow time.
@@ -46,12 +47,19 @@ COLUMNS: Columns = {
     "lanes": ["num_lanes", "number_of_lanes"],
     "alpha": ["bpr_alpha", "bpr_b", "b"],
     "beta": ["bpr_beta", "bpr_power", "power"],
+    "peak_factor": [],
     "toll": [],
     "preload": [],
+    "is_connector": ["connector", "centroid_connector"],
     "facility_type": ["link_type_name", "highway", "link_type", "type"],
     "name": ["link_name", "street_name", "road_name"],
     "geometry": ["wkt", "geom", "the_geom"],
 }
+#: The columns that a table may give for each direction.
+BY_DIRECTION = (
+    *("free_flow_time", "length", "free_speed", "capacity", "lane_capacity", "lanes"),
+    *("alpha", "beta", "toll", "preload"),
+)
 _CONNECTOR = re.compile(r"((centroid|zone|zonal)[\W_]*)?connectors?|centroid")
 
 
@@ -81,5 +89,6 @@ def road_classes(sheet: Sheet) -> np.ndarray:
 
 
 def connectors(sheet: Sheet) -> np.ndarray:
-    """Return a mask of the links whose class of road is that of a centroid connector."""
-    return each_distinct(road_classes(sheet), lambda kind: bool(_CONNECTOR.fullmatch(kind)), bool)
+    """Return a mask of the links that are marked as centroid connectors, or are so by class."""
+    typed = each_distinct(road_classes(sheet), lambda kind: bool(_CONNECTOR.fullmatch(kind)), bool)
+    return typed | booleans(sheet, "is_connector", False)

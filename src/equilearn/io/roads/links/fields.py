@@ -9,6 +9,7 @@ from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.rows import Rows
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.times import Times
+from equilearn.io.roads.links.tolls import tolls_by_class
 from equilearn.io.tables.sheet import Sheet
 
 #: The coefficients of the Bureau of Public Roads (1964), for links that state none.
@@ -34,7 +35,7 @@ def record_of(tables: Tables, rows: Rows, times: Times, capacity: Floats) -> Net
         power=power,
         preload=sheet.numbers("preload", 0.0, least=0),
         length=sheet.numbers("length", 0.0, least=0),
-        toll=np.tile(sheet.numbers("toll", 0.0), (len(tables.classes), 1)),
+        toll=tolls_by_class(tables, rows),
         allowed=rows.allowed,
         connector=connectors(sheet),
         link_type=sheet.text("facility_type") if "facility_type" in sheet else None,

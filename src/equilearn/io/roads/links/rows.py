@@ -10,9 +10,16 @@ from equilearn._util.errors import InputError
 from equilearn._util.words import counted
 from equilearn.io.roads.links.columns import connectors
 from equilearn.io.roads.links.tables import Tables
+from equilearn.io.roads.links.uses import named_use
 from equilearn.io.roads.nodes import booleans
+from equilearn.io.roads.options import how_to
 from equilearn.io.tables.sheet import Sheet
 from equilearn.roads.model.ids import id_array
+
+_NO_DIRECTION = (
+    "is for the way back, and no column says which links have one. Add Dir, with 1, 0 or -1, or "
+    f"name such a column with {how_to('column direction=HEADING', 'columns')}"
+)
 
 
 class Rows(NamedTuple):
@@ -89,6 +96,26 @@ def both_ways(sheet: Sheet, usable: np.ndarray) -> np.ndarray:
     return ~booleans(sheet, "directed", True) | street
 
 
+def stated_directions(
+    tables: Tables, sheet: Sheet, usable: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return masks of the rows that run forward, and backward, by whichever column says so.
+
+    Of the headings for 1, 0 and -1, only TransCAD's Dir is sure to mean that. The user may name
+    another.
+    """
+    dirs = set(tables.links.sheet.text("dir")) if "dir" in tables.links.unread() else {""}
+    if tables.options.mapped(["direction"]) or dirs <= {"1", "0", "-1", "1.0", "0.0", "-1.0"}:
+        signed = tables.links.pick({"direction": ["dir"]})
+        if "direction" in signed:
+            return signed_directions(signed)
+    both = both_ways(sheet, usable)
+    if not {"directed", "oneway", "two_way"} & set(sheet.columns):
+        for column in (name for name in sheet.columns if name.endswith("_ba")):
+            sheet.refuse(usable & (sheet.numbers(column, 0.0) != 0), column, _NO_DIRECTION)
+    return np.ones(len(sheet), bool), both
+
+
 def signed_directions(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
     """Return masks of the rows that run forward, and backward, by the column direction.
 
@@ -123,7 +150,8 @@ def _without_lanes(sheet: Sheet) -> np.ndarray:
 
 def _note_rows(tables: Tables, sheet: Sheet, row: np.ndarray) -> None:
     """Say how many rows give no link, and how many give two."""
-    who = "cars" if len(tables.classes) == 1 and not tables.classes[0].use else "the traffic"
+    cars = {named_use(vehicles, ()) for vehicles in tables.classes} <= {None, "car"}
+    who = "cars" if cars else "the classes of the demand"
     if not len(row):
         raise InputError(f"{sheet.source} has no link that {who} may use.")
     none, _, both = np.bincount(np.bincount(row, minlength=len(sheet)), minlength=3)

@@ -18,12 +18,12 @@ class VehicleClass(NamedTuple):
 
     Attributes:
         name: Its name in results.
-        label: The words that may tell its use: its name, or that of its file or matrix.
+        labels: The words that may tell its use: its name, and those of its matrix and file.
         use: The use that the user or a side file states for it, such as "truck".
     """
 
     name: str = "all"
-    label: str = ""
+    labels: tuple[str, ...] = ()
     use: str | None = None
 
 
@@ -37,8 +37,9 @@ class Tables:
         side: The other files beside the link table, by their role, such as "use_group".
         config: The units that config.csv states.
         crs: The coordinate reference system that the files state.
-        options: What the user states.
+        options: What the user and the settings state.
         classes: The classes of the demand.
+        relied_on: Whether "lanes" and "default speeds" have counted so far.
         notes: What has been assumed so far. Each step appends to it.
     """
 
@@ -49,6 +50,7 @@ class Tables:
     crs: str | None = None
     options: Options
     classes: Sequence[VehicleClass]
+    relied_on: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
 

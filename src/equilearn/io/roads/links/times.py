@@ -69,6 +69,7 @@ def class_defaults(tables: Tables, sheet: Sheet, column: str, blank: np.ndarray)
     values = {kind: getattr(road, column) for kind, road in CLASS_DEFAULTS.items() if kind in kinds}
     by_class[blank] = np.array([values.get(kind, np.nan) for kind in kinds])[codes]
     if values:
+        tables.relied_on.update(["default speeds"] * (column == "speed"))
         what = "speed in km/h" if column == "speed" else "capacity in vehicles a lane and hour"
         listed = ", ".join(f"{kind} {value:g}" for kind, value in values.items())
         links = counted(np.isfinite(by_class).sum(), "link")
@@ -109,6 +110,8 @@ def _length_over_speed(
     # OpenStreetMap puts units in cells, and the tools that convert it write metres.
     from_osm = bool(in_cells - {""}) and not CLASS_DEFAULTS.keys().isdisjoint(road_classes(sheet))
     ends = _end_coordinates(tables, rows)
+    # This spelling is MATSim's, whose speeds are in m/s.
+    gmns = gmns and sheet.headings.get("free_speed") != "freespeed"
     length_unit, speed_unit, note = units.resolve(
         sheet.source, stated, length, speed, ends, gmns, from_osm
     )

@@ -5,6 +5,7 @@ the user states for it, or else the one that its name holds. A single class is o
 """
 
 import re
+import shlex
 from collections.abc import Collection, Iterable, Mapping
 from types import MappingProxyType
 
@@ -33,7 +34,7 @@ _SPELLINGS = {
     "bus": "bus|buses|coach(es)?|transit|pt|psv",
     # No demand on roads has one of these uses, so they all count as one.
     "none": r"none|no|closed|walk\w*|foot|ped(estrian)?s?|bikes?|bicycles?|cycle|rail\w*|train"
-    "|tram|lightrail|subway|metro|ferry|aeroway|shoulder|parking|emergency|horse",
+    "|tram|lightrail|subway|metro|ferry|aeroway|shoulder|parking|emergency|horse|ride|putw(alk)?",
 }
 #: A link with one of these classes of road is closed to traffic, unless it lists its uses.
 _NO_ROADS = CARLESS_ROADS | {
@@ -42,14 +43,19 @@ _NO_ROADS = CARLESS_ROADS | {
 }
 # The word none closes a link, though it is a blank in a column of numbers.
 _UNLISTED = BLANKS - {"none"}
-#: The uses of cars, which may also drive wherever cars in general may.
-_CARS = re.compile(r"car|sov|taxi|hov\d*\+?|sr\d\+?")
+#: High-occupancy vehicles, or shared rides, by the least number of people in them.
+_SHARED_RIDES = re.compile(r"hov\d*\+?|sr\d\+?")
 
 
 def use_of(word: str) -> str:
     """Return the one name of a use with several spellings, such as truck for HGV."""
     letters = re.sub(r"[^\w+]|_", "", word.casefold())
     return next((use for use, forms in _SPELLINGS.items() if re.fullmatch(forms, letters)), letters)
+
+
+def is_known_use(word: str) -> bool:
+    """Whether the word is a use that needs no definition."""
+    return (use := use_of(word)) in _SPELLINGS or _is_car(use)
 
 
 def words_in(cell: str) -> list[str]:
@@ -68,26 +74,32 @@ def allowed_classes(
         tables: The network's tables.
         sheet: The picked columns of the link table.
         meanings: What the table's own words stand for.
-        letters: Whether each letter of a cell is a use, as in "cwb".
+        letters: Whether each letter of a cell is a use, as in "cwb". By default the cells show it.
     """
     codes, cells = pd.factorize(sheet.text("allowed_uses"))
+    modes = tables.options.settings.modes
+    meanings = {**{word: [mode.use] for mode in modes for word in mode.words}, **meanings}
+    letters = letters or _are_letters(tables, cells, meanings)
     split = (lambda cell: re.findall(r"[^\W_]", cell)) if letters else words_in
     # Modes that are letters differ by their case, as c and C do in Emme.
     name = (lambda word: word if len(word) == 1 else use_of(word)) if letters else use_of
     groups = {name(word): [name(use) for use in uses] for word, uses in meanings.items()}
+    groups = {word: uses for word, uses in groups.items() if uses != [word]}
     lists = [
         set() if cell.lower() in _UNLISTED else _expanded(map(name, split(cell)), groups)
         for cell in cells
     ]
     listed = np.array([bool(uses) for uses in lists])[codes]
     road = each_distinct(road_classes(sheet), lambda kind: kind not in _NO_ROADS, bool)
-    offered = set().union(*lists)
-    where = f"{sheet.source} lists who may drive in {sheet.headings.get('allowed_uses')}"
+    offered = set().union(*lists) - {"all", "none"}
     allowed = []
     for vehicles in tables.classes:
-        stated = vehicles.use and name(vehicles.use)
-        own = _uses_of(tables, vehicles._replace(use=stated), lists, groups, where)
-        if offered - {"all"} and (len(tables.classes) > 1 or not own & {"car"}):
+        stated = vehicles._replace(use=vehicles.use and name(vehicles.use))
+        own = _uses_of(stated, lists, groups, alone=len(tables.classes) == 1)
+        if own is None:
+            where = f"{sheet.source} lists who may drive in {sheet.headings['allowed_uses']}"
+            raise ask_for_use(where, vehicles, offered)
+        if offered and (len(tables.classes) > 1 or "car" not in own):
             used = ", ".join(sorted(own & offered)) or "all"
             tables.notes.append(f"The class {vehicles.name} may use the links open to: {used}.")
         admits = np.array([bool(uses & {"all", *own}) for uses in lists])[codes]
@@ -96,28 +108,38 @@ def allowed_classes(
 
 
 def named_use(vehicles: VehicleClass, offered: Collection[str]) -> str | None:
-    """Return the use that is stated for a class, or the only one that its label holds."""
+    """Return the use that is stated for a class, or else the first that one of its labels names.
+
+    A label names a use if it is one, or if just one of its words is, as in demand_truck.
+    """
     if vehicles.use:
         return vehicles.use if vehicles.use in offered else use_of(vehicles.use)
-    words = [vehicles.label, *re.findall(r"[^\W_]+\+?", vehicles.label)]
-    uses = [use for use in map(use_of, words) if use not in ("all", "none")]
-    known = {use for use in uses if use in _SPELLINGS or _CARS.fullmatch(use)}
-    found = {use for use in uses if use in offered and len(use) > 1} or known
-    if uses[:1] and uses[0] in found:
-        return uses[0]
-    return found.pop() if len(found) == 1 else None
+    for label in vehicles.labels:
+        for words in [label], re.findall(r"[^\W_]+\+?", label):
+            uses = set(map(use_of, words)) - {"all", "none"}
+            found = {use for use in uses if is_known_use(use) or (use in offered and len(use) > 1)}
+            if len(found) == 1:
+                return found.pop()
+    return None
+
+
+def wider_uses(use: str) -> list[str]:
+    """Return a use, and then those that take it in: a link for cars is one for taxis too."""
+    if use == "car":
+        return ["car", "sov"]
+    return [use, *["hov"] * bool(_SHARED_RIDES.fullmatch(use)), *["car"] * _is_car(use)]
 
 
 def ask_for_use(where: str, vehicles: VehicleClass, offered: Collection[str]) -> InputError:
     """Make the error that asks which of the `offered` uses a class has."""
-    option = f"use {vehicles.name}=USE"
+    option = f"use {shlex.quote(f'{vehicles.name}=USE')}"
     return InputError(
         f"{where}, and it is not clear which of these the class {vehicles.name!r} is: "
         f"{', '.join(sorted(offered))}. Say so with {how_to(option, 'uses')}."
     )
 
 
-def _expanded(uses: Iterable[str], groups: Mapping[str, list[str]]) -> set[str]:
+def _expanded(uses: Iterable[str], groups: Meanings) -> set[str]:
     """Return the uses with the members of each group among them, and their members in turn."""
     found: set[str] = set()
     waiting = list(uses)
@@ -128,36 +150,55 @@ def _expanded(uses: Iterable[str], groups: Mapping[str, list[str]]) -> set[str]:
     return found
 
 
+def _is_car(use: str) -> bool:
+    return use in ("car", "sov", "taxi") or bool(_SHARED_RIDES.fullmatch(use))
+
+
+def _are_letters(tables: Tables, cells: Collection[str], meanings: Meanings) -> bool:
+    """Whether the cells are strings of modes, such as "c" and "cwb", as Emme writes them."""
+    words = {cell for cell in cells if len(cell) > 1 and cell.lower() not in _UNLISTED}
+    named = {*meanings, *(word for c in tables.classes for word in (c.use, *c.labels))}
+    return bool(words) and all(
+        word.isalpha()
+        and len(set(word)) == len(word)
+        and not is_known_use(word)
+        and word not in named
+        for word in words
+    )
+
+
 def _uses_of(
-    tables: Tables,
-    vehicles: VehicleClass,
-    lists: list[set[str]],
-    groups: Mapping[str, list[str]],
-    where: str,
-) -> set[str]:
-    """Return the uses that admit a class to a link. Ask for its use if that is open and matters."""
-    offered = set().union(*lists) - {"all", "none"}
-    use, cars = named_use(vehicles, offered), {"car", "sov"}
+    vehicles: VehicleClass, lists: list[set[str]], groups: Meanings, alone: bool
+) -> set[str] | None:
+    """Return the uses that admit a class to a link, or None if that is open and it matters.
+
+    `lists` has each distinct list of uses. A class whose use is in none drives where cars do.
+    """
+    lists = [uses for uses in lists if uses and "all" not in uses]
+    offered = set().union(*lists) - {"none"}
+    use = named_use(vehicles, offered) or ("car" if alone else None)
     if use in offered:
-        return {use, "car", *["hov"] * use.startswith("hov")} if _CARS.fullmatch(use) else {use}
+        return {wider for one in _expanded([use], groups) for wider in wider_uses(one)}
+    cars = set(wider_uses(use)) if use and _is_car(use) else {"car", "sov"}
     # These are the other vehicles that may use some link on which cars may not, or the reverse.
     others = {
         other
         for other in offered - cars - set(groups)
-        if any((other in uses) != bool(uses & cars) for uses in lists if "all" not in uses)
+        if any((other in uses) != bool(uses & cars) for uses in lists)
     }
-    unknown = {other for other in others if other not in _SPELLINGS and not _CARS.fullmatch(other)}
-    if use in cars or (use is None and len(tables.classes) == 1):
+    unknown = {other for other in others if not is_known_use(other)}
+    if (
+        unknown
+        and not offered & cars
+        and len(unknown) > 1
+        and all(unknown <= uses for uses in lists)
+    ):
+        return unknown  # whichever of them the class is, it may use the same links
+    if use in ("car", "sov"):
         doubtful = bool(unknown) and not offered & cars
-    elif use is None:
+    elif use is None or not is_known_use(use):
         doubtful = bool(others - {"bus"})
-    elif vehicles.use and use not in _SPELLINGS and not _CARS.fullmatch(use):
-        doubtful = bool(others)
-    elif use.startswith(("hov", "sr")):
-        cars = {"car", "hov"} if offered & {"car", "hov"} else cars
-        doubtful = bool(unknown) or any(other.startswith(("hov", "sr")) for other in others - cars)
     else:
-        doubtful = bool(unknown)
-    if doubtful:
-        raise ask_for_use(where, vehicles, offered - set(groups))
-    return cars
+        shared_rides = _SHARED_RIDES.fullmatch(use) and any(map(_SHARED_RIDES.fullmatch, others))
+        doubtful = bool(unknown or shared_rides)
+    return None if doubtful else cars | ({"sov"} if not offered & cars else set())

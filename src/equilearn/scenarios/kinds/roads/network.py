@@ -1,7 +1,6 @@
 """The keys that describe a road network and its traffic, for learning and solving alike."""
 
 from dataclasses import replace
-from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -26,12 +25,13 @@ _READER_OPTIONS = {
     "drop_unreachable",
     "length_unit",
     "speed_unit",
-    "matrix",
     "lookup",
     "decimal",
+    "columns",
+    "ignore",
+    "dialect",
+    "through_zones",
 }
-#: A capacity that no flow comes near, so that the link's time stays constant.
-_UNLIMITED_CAPACITY = 1e30
 #: How far shares may sum from 1 through rounding alone.
 _SHARE_ROUNDING = 1e-9
 
@@ -42,6 +42,8 @@ class VehicleClassKeys(Keys):
     name: str
     demand: FilePath | None = None
     trips: list[Trips] = Field([])
+    matrix: str | None = None
+    use: str | None = None
     share: float | None = Field(None, gt=0, le=1)
     toll_factor: float | None = None
     distance_factor: float | None = None
@@ -50,8 +52,11 @@ class VehicleClassKeys(Keys):
 
     @model_validator(mode="after")
     def _one_demand(self) -> Self:
-        if [self.demand, self.trips or None, self.share].count(None) != 2:
-            raise ValueError("give exactly one of demand (a file), trips (a list) and share.")
+        if [self.demand or self.matrix, self.trips or None, self.share].count(None) != 2:
+            raise ValueError(
+                "give exactly one of demand (a file), trips (a list) and share. With OMX files, "
+                "give matrix, beside demand or in place of it."
+            )
         return self
 
     def notes(self) -> list[str]:
@@ -59,13 +64,12 @@ class VehicleClassKeys(Keys):
         own = self.model_dump(include={"toll_factor", "distance_factor"}, exclude_none=True)
         return [f"The class {self.name} uses its own {key} of {own[key]:g}." for key in own]
 
-    def traffic(self, source: Roads) -> Traffic:
-        """This class, with the demand of `source`, and with its factors unless others are given."""
-        if len(source.classes) > 1:
-            raise InputError(f"The class {self.name} needs one table of trips, and got several.")
-        (base,) = source.classes
-        given = self.model_dump(exclude={"demand", "trips", "share"}, exclude_none=True)
-        return replace(base, demand=base.demand.scaled(self.share or 1), **given)
+    def traffic(self, read: Traffic) -> Traffic:
+        """The class as it was read, with the share and the factors that are given here."""
+        factors = {"toll_factor", "distance_factor", "car_equivalents"}
+        given = self.model_dump(include=factors, exclude_none=True)
+        barred = [*read.barred, *(self.barred or ())]
+        return replace(read, demand=read.demand.scaled(self.share or 1), barred=barred, **given)
 
 
 class RoadKeys(Keys):
@@ -86,9 +90,14 @@ class RoadKeys(Keys):
     drop_unreachable: bool = False
     length_unit: str | None = None
     speed_unit: str | None = None
-    matrix: str | None = None
+    matrix: str | list[str] | None = None
     lookup: str | None = None
     decimal: str | None = None
+    columns: dict[str, str] = Field({})
+    ignore: str | list[str] = Field([])
+    dialect: str | None = None
+    uses: dict[str, str] = Field({})
+    through_zones: Annotated[Literal["allow", "forbid"], FromToml] | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -99,26 +108,29 @@ class RoadKeys(Keys):
         if self.demand and self.trips:
             raise ValueError("give either a demand (a path) or a list of trips.")
         shares = [keys.share for keys in self.classes if keys.share]
-        splits_demand = self.classes and (shares or self.demand or self.trips)
+        by_matrix = any(keys.matrix and not keys.demand for keys in self.classes)
+        splits_demand = self.classes and (shares or self.trips or (self.demand and not by_matrix))
         if splits_demand and abs(sum(shares) - 1) > _SHARE_ROUNDING:
             raise ValueError(
                 f"the classes' shares of the demand sum to {sum(shares):.10g}. Make that 1, so "
                 "that no trips are lost."
             )
+        if len({keys.name for keys in self.classes}) < len(self.classes):
+            raise ValueError("each class needs a name of its own.")
+        if self.classes and isinstance(self.matrix, list):
+            raise ValueError("with classes, give each its own matrix.")
         if "conical_alpha" in self.model_fields_set and self.delay != "conical":
             raise ValueError('conical_alpha needs delay = "conical".')
         return self
 
     def roads(self) -> Roads:
         """Read the network and its traffic."""
-        read = self._read_each_class()
-        first = read[0]
+        read = self._read()
         if not self.classes and self.demand_scale == 1 and self.delay == "given":
-            return first
-        network, classes = first.network, first.classes
-        notes = list(dict.fromkeys(note for roads in read for note in roads.notes))
+            return read
+        network, classes, notes = read.network, read.classes, list(read.notes)
         if self.classes:
-            classes = tuple(k.traffic(roads) for k, roads in zip(self.classes, read, strict=True))
+            classes = tuple(k.traffic(one) for k, one in zip(self.classes, classes, strict=True))
             notes += [note for keys in self.classes for note in keys.notes()]
         if self.demand_scale != 1:
             classes = tuple(replace(c, demand=c.demand.scaled(self.demand_scale)) for c in classes)
@@ -128,22 +140,25 @@ class RoadKeys(Keys):
             notes.append(f"Conical delays with alpha {self.conical_alpha:g} replace the BPR ones.")
         return Roads(network, classes, drop_unreachable=self.drop_unreachable, notes=notes)
 
-    def _read_each_class(self) -> list[Roads]:
+    def _read(self) -> Roads:
         """The network with each class's demand. Without classes, with the game's demand alone."""
-        with_games_demand = cache(lambda: self._read(self))  # read once, however many share it
-        read = [with_games_demand() if keys.share else self._read(keys) for keys in self.classes]
-        return read or [with_games_demand()]
-
-    def _read(self, source: "RoadKeys | VehicleClassKeys") -> Roads:
-        """The network with the demand that `source` gives."""
-        demand: Any = inline_demand(source.trips) if source.trips else source.demand
         network: Any = self.network or inline_network(self.links, self.nodes)
+        demand: Any = inline_demand(self.trips) if self.trips else self.demand
         if self.network in EXAMPLES and not is_input(network):
             example = EXAMPLES[network]()
             network, demand = example.network, demand or list(example.classes)
-        elif self.links and not demand:
+        elif self.links and not demand and not any(k.demand or k.trips for k in self.classes):
             raise InputError("game: the links need a list of trips, or a demand file.")
-        return read_roads(network, demand, **self.model_dump(include=_READER_OPTIONS))
+        matrix: Any = self.matrix
+        if self.classes:
+            demand = {
+                keys.name: inline_demand(keys.trips) if keys.trips else keys.demand or demand
+                for keys in self.classes
+            }
+            matrix = {k.name: name for k in self.classes if (name := k.matrix or self.matrix)}
+        uses = {keys.name: keys.use for keys in self.classes if keys.use} | self.uses
+        options = self.model_dump(include=_READER_OPTIONS)
+        return read_roads(network, demand, matrix=matrix, uses=uses, **options)
 
 
 def _conical(network: Network, alpha: float) -> Network:
@@ -152,6 +167,6 @@ def _conical(network: Network, alpha: float) -> Network:
     if not isinstance(given, BPR):
         raise InputError("Conical delays need links with a free time and a capacity.")
     # A link whose time was constant, as a connector's is, keeps it.
-    capacity = np.where(given.b * given.power > 0, given.capacity, _UNLIMITED_CAPACITY)
+    capacity = np.where(given.b * given.power > 0, given.capacity, np.inf)
     free_time = given.free_time * np.where(given.power > 0, 1, 1 + given.b)
     return network.changed(delay=Conical(free_time, capacity, alpha))

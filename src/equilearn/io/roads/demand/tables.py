@@ -8,7 +8,7 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn._util.words import counted
-from equilearn.io.roads.headings import Table, read_table
+from equilearn.io.roads.headings import Table, Topic, has_amounts, read_table, varies
 from equilearn.io.roads.options import Options
 from equilearn.io.roads.parts import Trips
 from equilearn.io.tables.matrix import read_matrix
@@ -31,6 +31,22 @@ _COLUMNS = {
     "destination": [*_zone_names("d", "destination", "dest", "to"), "target", "dst", "term_node"],
     "trips": ["volume", "demand", "total", "flow", "vehicles", "count", "value"],
 }
+#: Rows or columns of different classes must not be added up, or dropped, unasked.
+_UNREAD = (
+    Topic(
+        "the class of each row, though a file holds one class",
+        r"modes?|class|(vehicle|veh|agent|user) ?(type|class)|vehicle|scenario|year",
+        None,
+        varies,
+    ),
+    Topic(
+        "the trips",
+        r"(car|auto|truck|hgv|lgv|hov|sov)s?|trips|demand|volume|pc[eu]|factor|^(am|pm)$",
+        "trips",
+        lambda cells: has_amounts(cells - {"1", "1.0"}),
+        ("trips",),
+    ),
+)
 
 
 def read_demand(source: Any, options: Options) -> Trips:
@@ -94,6 +110,7 @@ def _starts_with_labels(demand: Demand, size: int, network: Network) -> bool:
 
 def _from_long_table(table: Table) -> Trips:
     sheet = table.pick(_COLUMNS)
+    table.refuse_unread(_UNREAD, "name|time(?! (slice|of))|cost|dist(ance)?|ref|obs|share|pct")
     origin, destination = sheet.ids("origin"), sheet.ids("destination")
     demand, notes = Demand(origin, destination, sheet.numbers("trips", 0.0, least=0)), []
     if repeats := pd.MultiIndex.from_arrays([origin, destination]).duplicated().sum():

@@ -1,0 +1,134 @@
+"""Refuses the side files that would change the answer, and that cannot be modelled.
+
+Those are files of turns, and the tables of GMNS that change a link for a part of its length or of
+the day. A file that changes nothing passes.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from equilearn._util.errors import InputError
+from equilearn.io.roads.links.columns import each_distinct
+from equilearn.io.roads.links.record import NetworkRecord
+from equilearn.io.roads.links.tables import Tables
+from equilearn.io.roads.links.unread import refuse_turns
+from equilearn.io.roads.links.uses import use_of, words_in
+from equilearn.io.roads.options import how_to_ignore
+from equilearn.io.tables.sheet import Columns, Sheet, heading_key, read_sheet
+from equilearn.io.tables.text_files import File, read_text
+from equilearn.roads.model.ids import positions
+
+_OVERRIDES = "capacity", "free_speed", "lanes", "toll", "allowed_uses"
+_BY_TIME_OF_DAY = "link_tod", "segment_tod", "lane_tod", "segment_lane_tod"
+_MOVEMENT: Columns = {
+    "node_id": [],
+    "ib_link_id": [],
+    "ob_link_id": [],
+    "penalty": ["turn_penalty", "delay", "cost", "t0_prt"],
+    "capacity": [],
+    "allowed_uses": [],
+}
+# This much of a file shows whether it has a row below its header.
+_FIRST_BYTES = 2**16
+
+
+def read_side_table(file: File | None, columns: Columns) -> Sheet | None:
+    """Read those of the `columns` that a side file has. Return None if it has no rows."""
+    if not file:
+        return None
+    if not file.format:
+        lines = read_text(file, _FIRST_BYTES).splitlines()
+        if sum(bool(line.strip(" ,;\t")) for line in lines) <= 1:
+            return None
+    return read_sheet(file, {}, columns)
+
+
+def refuse_side_files(tables: Tables, record: NetworkRecord) -> None:
+    """Refuse each side file that bans or delays turns, or that overrides what a link states."""
+    for role, file in tables.side.items():
+        if role.startswith(("movement", "turn")):
+            sheet = read_side_table(file, _MOVEMENT)
+            if sheet and (what := _turn_rules(sheet, record)):
+                refuse_turns(str(file), what, file.name)
+        elif role in (*_BY_TIME_OF_DAY, "segment", "lane"):
+            sheet = read_side_table(file, dict.fromkeys(("link_id", "lane_num", *_OVERRIDES), ()))
+            if sheet and role == "lane":
+                _refuse_other_lanes(tables, sheet, file.name)
+            elif sheet:
+                _refuse_overrides(tables, sheet, file.name, part_of_day=role != "segment")
+
+
+def _admits_cars(sheet: Sheet) -> np.ndarray:
+    """Return a mask of the rows whose allowed_uses is blank, or has cars among them."""
+
+    def admits(cell: str) -> bool:
+        return not cell or not {"all", "car", "sov"}.isdisjoint(map(use_of, words_in(cell)))
+
+    return each_distinct(sheet.text("allowed_uses"), admits, bool)
+
+
+def _turn_rules(sheet: Sheet, record: NetworkRecord) -> str:
+    """Say what a table of turns bans or delays, or return "" if it does neither."""
+    if not set(sheet.text("penalty")) <= {"", "0", "0.0"}:
+        return "gives turns a penalty"
+    if not all(column in sheet for column in ("node_id", "ib_link_id", "ob_link_id")):
+        return "" if "penalty" in sheet and not sheet.blank("penalty").any() else "lists turns"
+    if not sheet.blank("capacity").all():
+        return "gives turns a capacity"
+    ids = [sheet.ids(column).astype(str) for column in ("node_id", "ib_link_id", "ob_link_id")]
+    legal = set(zip(*(column[_admits_cars(sheet)] for column in ids), strict=True))
+    links = list(zip(*(a.astype(str) for a in (record.ids, record.tail, record.head)), strict=True))
+    listed, leaving = set(ids[0]), defaultdict(list)
+    for link, tail, head in links:
+        leaving[tail].append((link, head))
+    for link, tail, node in links:
+        for onward, head in leaving[node] if node in listed else ():
+            # No cheapest route turns back, so a ban on that alone changes nothing.
+            if head != tail and (node, link, onward) not in legal:
+                return f"bans the turn from link {link} to link {onward}, by not listing it"
+    return ""
+
+
+def _of_links(tables: Tables, sheet: Sheet) -> tuple[Sheet, np.ndarray]:
+    """Return the link table's row for each row of a side table, and whether there is one."""
+    links = tables.links.sheet
+    if "link_id" not in sheet or "linkid" not in links:
+        return links.where(np.zeros(len(sheet), int)), np.zeros(len(sheet), bool)
+    ids, first = np.unique(links.ids("linkid"), return_index=True)
+    at = positions(ids, sheet.ids("link_id"))
+    return links.where(first[at]), at >= 0
+
+
+def _refuse_overrides(tables: Tables, sheet: Sheet, name: str, part_of_day: bool) -> None:
+    links, known = _of_links(tables, sheet)
+    part = "the day" if part_of_day else "its length"
+    why = f"overrides the link's for a part of {part}, which is not modelled"
+    for column in _OVERRIDES:
+        key = heading_key(column)
+        if column == "allowed_uses":
+            differs = ~sheet.blank(column) & (~known | (sheet.text(column) != links.text(key)))
+        else:
+            absent = 0.0 if column == "toll" else np.nan
+            own, values = links.numbers(key, absent), sheet.numbers(column, np.nan)
+            differs = ~np.isnan(values) & (values != np.where(known, own, absent))
+            if column == "lanes" and not part_of_day:
+                differs &= ~(values > own)  # a turning pocket adds nothing to the link's capacity
+        sheet.refuse(differs, column, f"{why}. {how_to_ignore(name)}".removesuffix("."))
+
+
+def _refuse_other_lanes(tables: Tables, sheet: Sheet, name: str) -> None:
+    """Refuse a table of lanes that gives cars more or fewer lanes than their link states."""
+    if "lanes" not in tables.relied_on or "link_id" not in sheet:
+        return
+    links, known = _of_links(tables, sheet)
+    _, link = np.unique(sheet.ids("link_id"), return_inverse=True)
+    through = _admits_cars(sheet) & (sheet.numbers("lane_num", 1.0) > 0)
+    counts = np.bincount(link, through)[link]
+    stated = links.numbers("lanes", 1.0)
+    if (differs := known & (counts > 0) & (counts != stated)).any():
+        row = int(np.argmax(differs))
+        raise InputError(
+            f"{sheet.place(row)}: link {sheet.text('link_id')[row]} has {counts[row]:g} lanes for "
+            f"cars here, and its capacity counts {stated[row]:g}. {how_to_ignore(name)}"
+        )
