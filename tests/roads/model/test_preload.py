@@ -5,10 +5,13 @@ from dataclasses import replace
 import numba
 import numpy as np
 import pytest
+from road_checks import bpr_time, cheapest_costs
+from road_families import uniform_grid
 from scipy.integrate import quad
 from scipy.optimize import minimize
 
 import equilearn as el
+from equilearn.roads.assignment.origin_based import BushSolver
 
 #: The links of a diamond with a crossing, and which of them each of its three routes takes.
 TAIL, HEAD = [1, 1, 2, 2, 3], [2, 3, 3, 4, 4]
@@ -153,3 +156,15 @@ def test_a_changed_delay_keeps_the_preload():
 def test_a_negative_preload_is_refused():
     with pytest.raises(el.InputError, match="Link 2 has a preload of -1"):
         two_roads([0, -1])
+
+
+def test_algorithm_b_counts_the_preload(monkeypatch):
+    turns, improve = [], BushSolver.improve
+    monkeypatch.setattr(BushSolver, "improve", lambda *given: turns.append(improve(*given)))
+    grid, rng = uniform_grid(8), np.random.default_rng(0)
+    preload = rng.uniform(0, 1, len(grid.links)) * grid.capacity
+    demand = el.Demand(grid.nodes[:1], grid.nodes[-1:], [20 * grid.capacity[0]])
+    flow = el.solve(el.Roads(grid.changed(preload=preload), demand), 1e-9).data["flow"].values
+    time = bpr_time(grid.delay, flow + preload)
+    assert turns
+    assert flow @ time == pytest.approx(demand.trips[0] * cheapest_costs(grid, time, 0)[-1], 1e-8)
