@@ -35,7 +35,8 @@ def test_numbers_and_large_ids_come_back_exactly(tmp_path):
 
 def skims(zones, classes):
     costs = np.arange(4.0 * len(classes)).reshape(-1, 2, 2)
-    return xr.DataArray(costs, {"class": classes, "origin": zones, "destination": zones})
+    coords = {"class": classes, "origin": zones, "destination": zones}
+    return xr.DataArray(costs, coords).to_dataset(name="cost")
 
 
 def test_omx_holds_a_matrix_for_each_class_and_text_zones(tmp_path):
