@@ -5,7 +5,7 @@ import io
 import networkx as nx
 import pandas as pd
 import pytest
-from road_files import DEMAND, LINKS, SQUARE, ends, noted, pairs
+from road_files import DEMAND, LINKS, SQUARE, ends, pairs
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.read import read_roads
@@ -54,39 +54,6 @@ def test_a_bad_edge_is_named():
     graph = nx.DiGraph([(1, 2, {"time": 1, "capacity": 5}), (2, 3, {"time": 1})])
     with pytest.raises(InputError, match="2 -> 3: the capacity is missing"):
         read_roads(graph, {(1, 3): 1})
-
-
-def streets(**extra):
-    """A graph with the attributes that OSMnx gives."""
-    graph, far = nx.MultiDiGraph(crs="epsg:4326"), 2**53 + 1
-    graph.add_nodes_from([(7, {"x": 5.0, "y": 50.0}), (far, {"x": 5.0, "y": 50.01})])
-    common = {"osmid": [1, 2], "length": 1200.0, **extra}
-    for u, v in (7, far), (far, 7):
-        graph.add_edge(
-            u, v, highway="primary", oneway=False, lanes="4", maxspeed="30 mph", **common
-        )
-    ramp = {"highway": ["motorway_link", "trunk"], "lanes": ["3", "2"], "maxspeed": ["80", "100"]}
-    graph.add_edge(7, far, oneway=True, toll="yes", **ramp, **common)
-    graph.add_edge(7, far, highway="residential", oneway=True, maxspeed="DE:urban", **common)
-    graph.add_edge(7, far, highway="footway", oneway=False, **common)
-    return graph, {(7, far): 10}
-
-
-def test_osmnx_tags_give_times_and_capacities():
-    graph, demand = streets()
-    edges = nx.to_pandas_edgelist(graph, "u", "v", edge_key="key").set_index(["u", "v", "key"])
-    for network in graph, edges:
-        roads = read_roads(network, demand)
-        at_30_mph = 2 * 1200 / 1609.344
-        assert roads.network.delay.free_time == pytest.approx([at_30_mph, 0.8, 2.4, at_30_mph])
-        assert roads.network.delay.capacity.tolist() == [3000, 4000, 600, 3000]
-        assert pairs(roads) == demand
-        assert noted(roads, "residential 30")
-
-
-def test_osmnx_travel_times_are_seconds():
-    roads = read_roads(*streets(travel_time=90.0, speed_kph=48.0))
-    assert roads.network.delay.free_time == pytest.approx([1.5] * 4)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike
 from equilearn.io.manifest import read_manifest
 from equilearn.io.roads.catalogue import CATALOGUE, TERMS
+from equilearn.io.roads.dialects.aequilibrae.project import DATABASE, is_project
+from equilearn.io.roads.graphs import is_graphml
 from equilearn.io.tables.text_files import File, contents, read_text
 
 # The words in a file's name that say what it holds.
@@ -69,6 +71,8 @@ def locate(network: PathLike) -> NetworkFiles:
     if not os.path.exists(path):  # noqa: PTH110
         return _from_catalogue(os.fspath(network))
     files = _without_results(path) if path.is_dir() else contents(path)
+    if project := _project(path, files):
+        return project
     if path.is_dir() or len(files) != 1:
         links = _only_network(path, files)
         beside = [file for file in files if file.path.parent == links.path.parent]
@@ -97,6 +101,31 @@ def locate(network: PathLike) -> NetworkFiles:
     settings = " ".join(read_text(side[role]) for role in _LISTING_ROLES if role in side).lower()
     others = tuple(file for file in beside if file.name.lower() in settings)
     return NetworkFiles(name or "network", links, companions("demand"), nodes, side, others=others)
+
+
+def _project(path: Path, files: list[File]) -> NetworkFiles | None:
+    """Return the AequilibraE project among the files, with the matrices that may be its demand."""
+    found = [file for file in files if file.name.lower() == DATABASE]
+    if not found and not (len(files) == 1 and is_project(files[0])):
+        return None
+    # An archive may also hold the project's scenarios, in folders further down.
+    database = min(found or files, key=lambda file: len(file.member or ""))
+    folder = Path(database.member or database.path).parent
+    if not database.member:
+        inner = [folder / "matrices"] if (folder / "matrices").is_dir() else []
+        files = [file for each in (folder, *inner) for file in _without_results(each)]
+    demand = [
+        file
+        for file in files
+        if Path(file.member or file.path).parent in (folder, folder / "matrices")
+        and (_role(file)[0] == "demand" or file.name.lower().endswith(".aem"))
+        and "skim" not in file.name.lower()
+    ]
+    readable = [file for file in demand if not file.name.lower().endswith(".aem")]
+    stems = {Path(file.name).stem for file in readable}
+    demand = readable + [file for file in demand if Path(file.name).stem not in stems]
+    name = path.stem if database.member else folder.absolute().name
+    return NetworkFiles(name or "network", database, demand, [])
 
 
 def only_file(found: list[File], what: str, cure: str) -> File | None:
@@ -147,6 +176,7 @@ def _role(file: File) -> tuple[str | None, str]:
 
 def _only_network(path: Path, files: list[File]) -> File:
     found = [file for file in files if _role(file)[0] == "links"]
+    found = found or [file for file in files if is_graphml(file)]
     # Prefer link.csv, since GMNS has other tables with such names, like link_tod.csv.
     found = [file for file in found if file.name.lower() == "link.csv"] or found
     if not found:

@@ -18,6 +18,26 @@ from equilearn.roads.model.network import Network
 Coordinates = dict[Any, tuple[float, float]]
 
 
+class Frames(NamedTuple):
+    """The tables that are taken out of a graph or a database.
+
+    Attributes:
+        links: The link table.
+        nodes: The node table.
+        source: The name of what holds them, for messages.
+        crs: The coordinate reference system, if it is known.
+        modes: The name of each mode that the links list by a letter.
+        notes: What was assumed in taking them out.
+    """
+
+    links: pd.DataFrame
+    nodes: pd.DataFrame
+    source: str
+    crs: str | None = None
+    modes: Mapping[str, str] = MappingProxyType({})
+    notes: tuple[str, ...] = ()
+
+
 class Supply(NamedTuple):
     """A network as it was read.
 

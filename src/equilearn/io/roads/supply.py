@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from equilearn._util.errors import InputError
-from equilearn.io.roads import graphs, omx, osm, tntp, units
+from equilearn._util.errors import InputError, at_key
+from equilearn.io.roads import graphs, omx, tntp, units
+from equilearn.io.roads.dialects.aequilibrae import project
 from equilearn.io.roads.dialects.choose import HEADINGS, dialect_of
 from equilearn.io.roads.dialects.settings import read_settings
 from equilearn.io.roads.headings import read_table
@@ -20,7 +21,7 @@ from equilearn.io.roads.links.unread import refuse_unread
 from equilearn.io.roads.locate import NetworkFiles, only_file
 from equilearn.io.roads.nodes import Nodes, read_nodes, with_zone_file
 from equilearn.io.roads.options import Options, Settings
-from equilearn.io.roads.parts import Coordinates, Supply
+from equilearn.io.roads.parts import Coordinates, Frames, Supply
 from equilearn.io.tables.sheet import naming
 from equilearn.io.tables.text_files import File, as_file
 from equilearn.roads.model.network import Network
@@ -40,6 +41,12 @@ def read_supply(
         return _from_objects(network, nodes, options, classes)
     if omx.is_omx(network.links):
         raise InputError(f"{network.links} holds demand. Name the network first, and this second.")
+    if project.is_project(network.links):
+        frames = project.read_project(network.links, options)
+        return _from_frames(frames, nodes, options, classes, network.name)
+    if graphs.is_graphml(network.links):
+        frames = graphs.read_graphml(network.links)
+        return _from_frames(frames, nodes, options, classes, network.name)
     if tntp.is_tntp(network.links):
         return _from_tntp(network, nodes, options)
     return _from_files(network, nodes, options, classes)
@@ -82,20 +89,30 @@ def _from_files(
 def _from_objects(
     network: Any, nodes: Any, options: Options, classes: Sequence[VehicleClass]
 ) -> Supply:
-    name = "network"
     if graphs.is_graph(network):
-        name = str(network.name or name)
-        network, points = graphs.tables_of(network)
-        nodes = points if nodes is None else nodes
+        name = str(network.name or "network")
+        with at_key("network"):
+            return _from_frames(graphs.tables_of(network), nodes, options, classes, name)
     if not isinstance(network, pd.DataFrame):
         raise InputError(
             "The network must be a path, a name, a data frame, a NetworkX graph or a Network, "
             f"not a {type(network).__name__}."
         )
-    links = osm.from_osmnx(network) if osm.is_osmnx(network) else network
     points = _read_nodes(nodes, options)
-    with naming("network", links):
-        return _from_tables(_tables(links, points, options, classes), name)
+    with naming("network", network):
+        return _from_tables(_tables(network, points, options, classes), "network")
+
+
+def _from_frames(
+    frames: Frames, nodes: Any, options: Options, classes: Sequence[VehicleClass], name: str
+) -> Supply:
+    """Read the tables of a graph or a database. `nodes`, if given, replace its own."""
+    own = frames.nodes if len(frames.nodes) else None
+    points = _read_nodes(own if nodes is None else nodes, options)
+    tables = _tables(frames.links, points, options, classes)
+    tables.links.sheet = replace(tables.links.sheet, source=frames.source)
+    tables.notes.extend(frames.notes)
+    return _from_tables(replace(tables, crs=tables.crs or frames.crs, modes=frames.modes), name)
 
 
 def _tables(links: Any, nodes: Nodes, options: Options, classes: Sequence[VehicleClass]) -> Tables:

@@ -1,7 +1,9 @@
 """Lists the dialects, and finds the one that a network's tables are in."""
 
 from equilearn._util.errors import InputError
-from equilearn.io.roads.dialects import dtalite, gmns, matsim, plain, visum
+from equilearn.io.roads.dialects import dtalite, gmns, matsim, osm2gmns, plain, visum
+from equilearn.io.roads.dialects.aequilibrae import links as aequilibrae
+from equilearn.io.roads.dialects.osmnx import edges as osmnx
 from equilearn.io.roads.headings import spellings
 from equilearn.io.roads.links.tables import Dialect, Tables
 
@@ -9,6 +11,10 @@ from equilearn.io.roads.links.tables import Dialect, Tables
 DIALECTS = (
     matsim.DIALECT,
     visum.DIALECT,
+    aequilibrae.TABLE,
+    aequilibrae.EXPORT,
+    osmnx.DIALECT,
+    osm2gmns.DIALECT,
     dtalite.DIALECT,
     gmns.DIALECT,
     plain.DIALECT,

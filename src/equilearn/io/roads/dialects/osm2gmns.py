@@ -1,0 +1,53 @@
+"""Reads the GMNS tables that osm2gmns makes from OpenStreetMap, in metres and km/h.
+
+From version 1.0 the capacity is that of the whole link, although GMNS defines it for one lane.
+Earlier versions write that of one lane, and are known by link_type_name and from_biway.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from equilearn.io.roads.dialects.gmns import GMNS_COLUMNS, gmns_rows
+from equilearn.io.roads.dialects.osmnx.tags import without_toll_tag
+from equilearn.io.roads.links.capacities import settle_capacity
+from equilearn.io.roads.links.osm_roads import osm_record
+from equilearn.io.roads.links.record import NetworkRecord
+from equilearn.io.roads.links.tables import Dialect, Tables
+from equilearn.io.roads.parts import linked
+
+_COLUMNS = GMNS_COLUMNS | {
+    "free_flow_time": ["vdf_fftt1", *GMNS_COLUMNS["free_flow_time"]],
+    "link_capacity": ["vdf_cap1", *GMNS_COLUMNS["link_capacity"]],
+}
+_OWN_DELAY_COLUMNS = "vdffftt1", "vdfcap1"
+# osm2gmns has applied these tags, which it copies into the table on request.
+_HARMLESS = r"frombiway|islink|linktype|freespeedraw|oneway.*|maxspeed.*|lanes(for|back)ward"
+
+
+def recognises(tables: Tables) -> bool:
+    has = tables.links.has
+    # Other delay columns show that the tables have since been prepared for DTALite.
+    delay = {key for key in tables.links.sheet.columns if key.startswith("vdf")}
+    marked = has("osm_way_id") or has("from_biway")
+    return has("from_node_id") and marked and delay.issubset(_OWN_DELAY_COLUMNS)
+
+
+def read(tables: Tables) -> NetworkRecord:
+    has = tables.links.has
+    per_lane = has("link_type_name") or has("from_biway") or not has("facility_type")
+    sheet = without_toll_tag(tables.links.pick(_COLUMNS))
+    if "capacity" in sheet and not sheet.blank("capacity").all():
+        whose = "a lane's, as before" if per_lane else "the whole link's, as from"
+        tables.notes.append(f"The column capacity is {whose} osm2gmns 1.0.")
+    record = osm_record(
+        tables, gmns_rows(tables, settle_capacity(tables, sheet, per_lane=per_lane))
+    )
+    # Its zones are nodes of real roads, unless somebody has added centroids with connectors.
+    members = [node for own in (record.nodes.zones or {}).values() for node in own]
+    added = np.flatnonzero(record.connector)
+    through = None if linked(members, record.tail[added], record.head[added]) else True
+    return replace(record, nodes=record.nodes._replace(through_zones=through))
+
+
+DIALECT = Dialect("osm2gmns", "osm2gmns's GMNS", _COLUMNS, recognises, read, _HARMLESS)
