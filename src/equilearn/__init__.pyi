@@ -95,7 +95,7 @@ from .roads.studies.resilience import resilience as resilience
 from .roads.studies.steering import Controller as Controller
 from .rules.box.algorithm1 import Algorithm1 as Algorithm1
 from .rules.box.gradient_play import GradientPlay as GradientPlay
-from .rules.box.seeking import Seeking as Seeking
+from .rules.box.seeking.rule import Seeking as Seeking
 from .rules.simplex.accelerated import Accelerated as Accelerated
 from .rules.simplex.dual_averaging import ContinuumHedge as ContinuumHedge
 from .rules.simplex.dual_averaging import DualAveraging as DualAveraging

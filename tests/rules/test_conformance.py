@@ -16,7 +16,7 @@ from equilearn.games.matrix import MatrixGame
 from equilearn.rules import import_built_in_rules
 from equilearn.rules.box.algorithm1 import Algorithm1
 from equilearn.rules.box.gradient_play import GradientPlay
-from equilearn.rules.box.seeking import Seeking
+from equilearn.rules.box.seeking.rule import Seeking
 from equilearn.rules.simplex.accelerated import Accelerated
 from equilearn.rules.simplex.dual_averaging import ContinuumHedge, DualAveraging
 from equilearn.rules.simplex.potentials import MirrorMap, Tsallis

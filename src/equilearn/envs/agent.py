@@ -18,7 +18,7 @@ from equilearn.engine.block import Block, bind_rule, new_generator
 from equilearn.engine.game import BlockSpec, Table
 from equilearn.engine.rule import Rule
 from equilearn.engine.space import LARGEST_ID, Space, boxes, simplices
-from equilearn.rules.box.seeking import Seeking
+from equilearn.rules.box.seeking.rule import Seeking
 from equilearn.rules.simplex.sampling import Bandit, Population
 
 with needing("pettingzoo", "RuleAgent"):

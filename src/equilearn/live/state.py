@@ -3,15 +3,17 @@
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike, replacing
+from equilearn.rules.box.seeking.probes import USUAL_DELAY
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 #: No more of a file is read. The largest seeker fits.
-_MOST_BYTES = 64 * 2**20
+_MOST_BYTES = 256 * 2**20
 _CURE = "Restore it, or remove it to start afresh."
 
 Numbers = float | list[float]
@@ -25,7 +27,7 @@ class Settings(_Strict):
     """The arguments of `Seeker`."""
 
     bounds: list[float] | list[list[float]]
-    index: int
+    index: int | None
     start: Numbers
     seed: int
     states: int
@@ -33,10 +35,16 @@ class Settings(_Strict):
     max_change: Numbers | None
     track: bool | int
     frequencies: Numbers | None
+    # Format 1 lacks these.
+    log: bool | list[bool] = False
+    integer: bool | list[bool] = False
+    minimize: bool = False
+    max_delay: int = USUAL_DELAY
+    tolerance: Numbers | None = None
 
 
-class Saved(_Strict):
-    """The whole file. `pending` says that an action has been asked for and awaits its payoff."""
+class _Saved(_Strict):
+    """What every format has. `pending` says that an action awaits its payoff."""
 
     format: int = Field(ge=1)
     settings: Settings
@@ -46,7 +54,16 @@ class Saved(_Strict):
     state: NonNegativeInt
     action: list[float]
     estimate: list[float]
+
+
+class _Format1(_Saved):
     learners: list[dict[str, float]]
+
+
+class _Format2(_Saved):
+    infeasible: NonNegativeInt
+    failed_in_a_row: NonNegativeInt
+    memory: list[dict[str, Any]]
 
 
 def write_state(path: PathLike, values: dict) -> None:
@@ -58,7 +75,7 @@ def write_state(path: PathLike, values: dict) -> None:
         os.fsync(file.fileno())
 
 
-def read_state(path: PathLike) -> Saved:
+def read_state(path: PathLike) -> dict[str, Any]:
     """Read the file, and refuse one that is damaged or of a newer format."""
     try:
         with Path(path).open("rb") as file:
@@ -74,7 +91,7 @@ def read_state(path: PathLike) -> Saved:
             f"{FORMAT_VERSION}. Upgrade equilearn."
         )
     try:
-        return Saved.model_validate(values)
+        return (_Format1 if version == 1 else _Format2).model_validate(values).model_dump()
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"])) or "the top level"

@@ -22,12 +22,14 @@ _PLAYER_STRIDE, _COORDINATE_STRIDE = (5**0.5 - 1) / 2, 57**0.5
 _CURE = "Change one, or leave the frequencies out."
 
 
-def default_frequencies(index: ArrayLike, coordinate: ArrayLike = 0) -> Floats:
+def default_frequencies(
+    index: ArrayLike, coordinate: ArrayLike = 0, band: tuple[float, float] = BAND
+) -> Floats:
     """The frequency of a player's coordinate. It does not depend on the number of players."""
     by_player = (np.asarray(index) + 1.0) * _PLAYER_STRIDE
     place = (by_player + np.asarray(coordinate) * _COORDINATE_STRIDE) % 1
     # The spacing is geometric, because in an even one a frequency is often the mean of two others.
-    low, high = BAND
+    low, high = band
     return low * (high / low) ** place
 
 

@@ -12,7 +12,7 @@ from equilearn.games.wireless.fading import Rician
 from equilearn.games.wireless.game import WirelessGame
 from equilearn.games.wireless.path_loss import ShortRange, channel_from_positions, scattered_links
 from equilearn.rules.box.algorithm1 import Algorithm1
-from equilearn.rules.box.seeking import Seeking
+from equilearn.rules.box.seeking.rule import Seeking
 
 PAPER = WirelessGame.paper()
 

@@ -14,7 +14,7 @@ from equilearn.games.cournot import CournotGame
 from equilearn.games.matrix import MatrixGame
 from equilearn.report.words import what_happened
 from equilearn.rules.box.gradient_play import GradientPlay
-from equilearn.rules.box.seeking import Seeking
+from equilearn.rules.box.seeking.rule import Seeking
 from equilearn.rules.simplex.replicator import Replicator
 from equilearn.rules.simplex.sampling import Bandit
 

@@ -7,7 +7,7 @@ from equilearn.games.cournot import CournotGame
 from equilearn.games.quadratic import QuadraticGame
 from equilearn.games.wireless.channel import Channel
 from equilearn.games.wireless.game import WirelessGame
-from equilearn.rules.box.seeking import Seeking
+from equilearn.rules.box.seeking.rule import Seeking
 
 
 def estimates(game, rounds, rule=None, replicates=16):

@@ -3,7 +3,7 @@ import pytest
 from simplex_cases import CROWD_EQUILIBRIUM, crowd, every_round, fixed_losses
 
 import equilearn as el
-from equilearn.rules.box.seeking import Seeking
+from equilearn.rules.box.seeking.rule import Seeking
 from equilearn.rules.simplex.dual_averaging import DualAveraging
 from equilearn.rules.simplex.potentials import Tsallis
 from equilearn.rules.simplex.replicator import Replicator

@@ -1,0 +1,18 @@
+"""`Seeking`: extremum seeking that needs no tuning, and copes with what real plants do.
+
+Read `epoch.py` first. It is the whole method on one page, and calls on the other files.
+
+| File | What it does |
+|---|---|
+| `rule.py` | The rule's settings, and what it does in each round. |
+| `memory.py` | What a learner remembers. |
+| `scales.py` | Maps a knob's settings to places from 0 to 1, and keeps to its caps. |
+| `probes.py` | Plans the probes of an epoch. |
+| `screening.py` | Sets outliers and crashes aside. |
+| `walls.py` | Finds where readings fail. |
+| `regression.py` | Fits the payoff's local shape to the readings of an epoch. |
+| `timing.py` | Finds the plant's dead time and lag. |
+| `pooling.py` | Averages the fits of many epochs, and notices when they disagree. |
+| `steering.py` | Moves the estimate, and chooses the width of the probe. |
+| `intervals.py` | Says where the optimum lies. |
+"""
