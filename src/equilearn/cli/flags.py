@@ -95,6 +95,21 @@ class NetworkFlags:
         str | None, Option(metavar="NAME", help="The zone ids to read of an OMX file.")
     ] = None
     decimal: Decimal = None
+    zones: Annotated[
+        str | None, Option(metavar="FILE", help="Zones as points or polygons, to attach.")
+    ] = None
+    connectors: Annotated[
+        int | None, Option(metavar="N", help="How many nodes each zone is attached to.")
+    ] = None
+    crs: Annotated[
+        str | None, Option(metavar="CODE", help="The coordinates' system, such as EPSG:2263.")
+    ] = None
+    directions: Annotated[
+        str | None, Option(metavar="one-way|two-way", help="For links that state neither.")
+    ] = None
+    snap: Annotated[
+        float | None, Option(metavar="METRES", help="How near lines must come to meet.")
+    ] = None
     columns: Annotated[
         list[str] | None,
         Option("--column", metavar="NAME=HEADING", help="The heading of a column. Repeatable."),

@@ -151,13 +151,19 @@ def converted(points: Floats, source: str, target: str) -> Floats:
     return result
 
 
+def map_metres(crs: str) -> float:
+    """Return the metres in a unit of the system's coordinates, or NaN if those are angles."""
+    flat = crs != LON_LAT and not _parsed(crs).is_geographic
+    return _parsed(crs).axis_info[0].unit_conversion_factor if flat else np.nan
+
+
 def true_lengths(lines: LinkShapes, crs: str) -> Floats:
     """Return each line's length in metres on the WGS 84 ellipsoid, or on a local plane.
 
     Lengths on a map would not do: Web Mercator doubles them at 60 degrees of latitude.
     """
     if not is_on_earth(crs):
-        metres = lines.points * _parsed(crs).axis_info[0].unit_conversion_factor
+        metres = lines.points * map_metres(crs)
         return _sums(lines, np.hypot(*np.diff(metres, axis=0).T))
     lon, lat = converted(lines.points, crs, LON_LAT).T
     return _sums(lines, np.asarray(_pyproj().Geod(ellps="WGS84").line_lengths(lon, lat)))
@@ -177,9 +183,45 @@ class MetricPlane:
             ((lon, lat),) = converted(lines.points[:1], crs, LON_LAT)
             self._systems = crs, f"+proj=stere +lon_0={lon:.2f} +lat_0={lat:.2f} +datum=WGS84"
         elif crs:
-            self._scale = _parsed(crs).axis_info[0].unit_conversion_factor
+            self._scale = map_metres(crs)
         elif could_be_degrees(lines.points):
             self._scale = np.nan_to_num(_USUAL_LINE / _median_line(lines), nan=1.0)
 
     def __call__(self, points: Floats) -> Floats:
         return converted(points, *self._systems) if self._systems else points * self._scale
+
+
+def system_of(
+    source: str, points: Floats, own: str | None, network: Floats, crs: str | None
+) -> str | None:
+    """Return the system from which to convert a layer's `points` to the `network`'s `crs`.
+
+    It is None if they need no converting. Points whose system is not stated are in the network's,
+    or else in degrees. They are refused if they then lie nowhere near the network.
+    """
+    own, crs = own and named(own), crs and named(crs)
+    points = points[np.isfinite(points).all(axis=1)]
+    if not len(points) or (not (own and crs) and _is_near(points, network)):
+        return None
+    if not crs:
+        raise InputError(
+            f"{source} does not lie on the links, whose reference system is unknown. {CURE}."
+        )
+    if own == crs and _is_near(points, network):
+        return None
+    system = own or LON_LAT
+    convertible = own or (is_on_earth(crs) and could_be_degrees(points))
+    if convertible and _is_near(converted(points, system, crs), network):
+        return system
+    stated = f"as it is said to be in {title(own)}" if own else "and states no reference system"
+    raise InputError(
+        f"{source} lies nowhere near the links, {stated}. Give it the right system in a GIS, or "
+        f"coordinates in {title(crs)}, with x or longitude first."
+    )
+
+
+def _is_near(points: Floats, network: Floats) -> bool:
+    """Whether the middle one of the points is no further from the network than that is wide."""
+    low, high = np.nanmin(network, axis=0), np.nanmax(network, axis=0)
+    off = np.maximum(np.maximum(low - points, points - high), 0)
+    return bool(np.median(np.hypot(*off.T)) <= np.hypot(*(high - low)))

@@ -1,5 +1,6 @@
 """Turns geometry, as WKT, WKB or shapely objects, into the shapes of links."""
 
+from dataclasses import replace
 from types import ModuleType
 
 import numpy as np
@@ -9,10 +10,10 @@ from equilearn._util.types import Floats
 from equilearn.io.tables.sheet import Sheet
 from equilearn.roads.model.link_shapes import LinkShapes
 
-#: The `heading_key` of each column that may hold geometry as text.
-GEOMETRY_COLUMNS = "geometry", "wkt", "wktgeom", "geom", "thegeom", "wktpoly", "wkb", "boundary"
-#: Shapely's numbers for the types of geometry.
-POINT, LINE, POLYGON, MULTIPOINT, MULTILINE, MULTIPOLYGON = 0, 1, 3, 4, 5, 6
+#: The other headings of a column that holds geometry as text.
+GEOMETRY_COLUMNS = "wkt", "wkt_geom", "geom", "the_geom", "wktpoly", "wkb", "boundary"
+# Shapely's numbers for two types of geometry.
+LINE, MULTILINE = 1, 5
 
 
 def load_shapely() -> ModuleType:
@@ -21,19 +22,16 @@ def load_shapely() -> ModuleType:
     return shapely
 
 
-def has_geometry(sheet: Sheet) -> bool:
-    return sheet.geometry is not None or any(name in sheet for name in GEOMETRY_COLUMNS)
-
-
 def geometry_of(sheet: Sheet) -> np.ndarray:
-    """Return each row's shapely geometry: the layer's own, or that in a column of WKT or hex WKB.
+    """Return each row's shapely geometry: the layer's own, or that in its column geometry.
 
-    A row has None if its cell is blank or cannot be read, as when a spreadsheet has cut it off.
+    The column holds WKT or hex WKB. A row has None if its cell is blank or cannot be read, as when
+    a spreadsheet has cut it off.
     """
     if sheet.geometry is not None:
         return sheet.geometry
     shapely = load_shapely()
-    text = sheet.text(next((name for name in GEOMETRY_COLUMNS if name in sheet), "geometry"))
+    text = sheet.text("geometry")
     packed = np.array([cell[:2] in ("00", "01") for cell in text], bool)
     # Curves make shapely raise, and PostGIS writes a prefix such as "SRID=4326;".
     plain = np.array([_plain_wkt(cell) for cell in text], object)
@@ -47,6 +45,14 @@ def _plain_wkt(cell: str) -> str | None:
     wkt = cell.rpartition(";")[2]
     kind = wkt[: len("MULTIPOLYGON")].upper().removeprefix("MULTI")
     return wkt if kind.startswith(("POINT", "LINESTR", "POLYGON")) else None
+
+
+def with_points(sheet: Sheet) -> Sheet:
+    """Return the sheet with the columns x and y of its points, if it is a layer."""
+    if sheet.geometry is None:
+        return sheet
+    x, y = load_shapely().bounds(sheet.geometry).reshape(-1, 2, 2).mean(axis=1).T
+    return replace(sheet, columns=sheet.columns | {"x": x, "y": y})
 
 
 def joined_lines(geometry: np.ndarray) -> np.ndarray:
@@ -64,9 +70,23 @@ def joined_lines(geometry: np.ndarray) -> np.ndarray:
     return lines
 
 
+def parts_of_lines(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the single lines that `lines` consist of, and the position of each one's whole."""
+    shapely = load_shapely()
+    if (shapely.get_type_id(lines) == LINE).all():
+        return lines, np.arange(len(lines))
+    parts, rows = shapely.get_parts(lines, return_index=True)
+    drawn = ~shapely.is_empty(parts)
+    return parts[drawn], rows[drawn]
+
+
 def link_shapes(geometry: np.ndarray) -> LinkShapes:
     """Return the x and y along each line. A row with no line, or a faulty one, has no points."""
-    points, rows = load_shapely().get_coordinates(joined_lines(geometry), return_index=True)
+    shapely, lines = load_shapely(), joined_lines(geometry)
+    # Parts that are drawn towards each other still make one line.
+    several = shapely.get_type_id(lines) == MULTILINE
+    lines[several] = shapely.line_merge(lines[several])
+    points, rows = shapely.get_coordinates(lines, return_index=True)
     counts = np.bincount(rows, minlength=len(geometry))
     counts[rows[~np.isfinite(points).all(axis=1)]] = 0
     return LinkShapes.of_counts(points[counts[rows] > 0], counts)

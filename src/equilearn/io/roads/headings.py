@@ -10,6 +10,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from equilearn._util.errors import InputError
 from equilearn.io.roads.options import Options, how_to, how_to_ignore
 from equilearn.io.tables.cells import BLANKS
@@ -22,8 +24,20 @@ from equilearn.io.tables.sheet import (
     read_sheet,
 )
 
-# Each dialect's spellings are matched against each table, so their keys are worth keeping.
-_key = lru_cache(maxsize=4096)(heading_key)
+# A shapefile cuts headings off at ten characters. These can be told from what is left of them.
+_CUT_HEADINGS = {
+    heading[:10]: heading
+    for heading in (
+        *("from_node_id", "allowed_uses", "facility_type", "link_type_name", "travel_time"),
+        *("lane_capacity", "link_capacity", "bidirectional", "geometry_id", "street_name"),
+        "is_centroid",
+    )
+}
+
+
+@lru_cache(maxsize=4096)  # each dialect's spellings are matched against each table
+def _key(heading: str) -> str:
+    return heading_key(_CUT_HEADINGS.get(heading.lower(), heading))
 
 
 class Topic(NamedTuple):
@@ -88,6 +102,12 @@ class Table:
         Each takes the heading that the user gave for it, or else its name, or else the first of
         its other spellings that the table has.
         """
+        picked = self.peek(columns)
+        self._read.update(map(_key, picked.headings.values()))
+        return picked
+
+    def peek(self, columns: Columns) -> Sheet:
+        """Return what `pick` would, without counting it as read."""
         found: dict[str, str] = {}
         for name, others in columns.items():
             if (pair := self._options.mapped([name, *others])) and self.has(pair[1]):
@@ -100,12 +120,22 @@ class Table:
             if key and name not in found:
                 found[name] = key
                 free.remove(key)
-        self._read.update(found.values())
         return replace(
             self.sheet,
             columns={name: self.sheet.columns[key] for name, key in found.items()},
             headings={name: self.sheet.headings[key] for name, key in found.items()},
         )
+
+    def put(self, heading: str, cells: np.ndarray) -> None:
+        """Add a column that was worked out, or replace the one of that heading."""
+        key, sheet = _key(heading), self.sheet
+        columns, headings = sheet.columns | {key: cells}, sheet.headings | {key: heading}
+        self.sheet = replace(sheet, columns=columns, headings=headings)
+
+    def drop(self, headings: Iterable[str]) -> None:
+        """Take out the columns with these headings."""
+        for key in map(_key, headings):
+            del self.sheet.columns[key], self.sheet.headings[key]
 
     def unread(self) -> list[str]:
         """Return the keys of the columns that nothing has picked."""

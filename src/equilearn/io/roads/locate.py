@@ -1,7 +1,8 @@
 """Finds the files that make up the network that a user named.
 
 Files are matched by name: X_trips.tntp and X_node.tntp go with X_net.tntp, and demand.csv,
-node.csv and config.csv go with link.csv.
+node.csv and config.csv go with link.csv. The layers of a GeoPackage, and the sheets of a workbook,
+go with each other.
 """
 
 import os
@@ -16,8 +17,10 @@ from equilearn._util.files import PathLike
 from equilearn.io.manifest import read_manifest
 from equilearn.io.roads.catalogue import CATALOGUE, TERMS
 from equilearn.io.roads.dialects.aequilibrae.project import DATABASE, is_project
+from equilearn.io.roads.geography.layers import ZONE_WORDS, layers_by_role
 from equilearn.io.roads.graphs import is_graphml
-from equilearn.io.tables.text_files import File, contents, read_text
+from equilearn.io.tables import formats
+from equilearn.io.tables.text_files import File, as_file, contents, parts_of, read_text
 
 # The words in a file's name that say what it holds.
 _ROLES = {
@@ -33,16 +36,18 @@ _SIDE_ROLES = re.compile(
     r"|link_tod|lane|lane_tod|segment|segment_tod|segment_lane|segment_lane_tod|movement_tod"
     r"|movements?|turns?(_?(restrictions?|penalty|penalties|bans?|prohibitions?|costs?))?"
 )
-_SIDE_SUFFIXES = "csv", "tsv", "txt", "yml", "yaml"
+_SIDE_SUFFIXES = "csv", "tsv", "txt", "yml", "yaml", "parquet", "xlsx"
 #: Side files with these roles may list demand files under any name.
 _LISTING_ROLES = "settings", "settings_yml", "mode_type", "demand_file_list"
 # An optional stem, one of those words, any further text, and a known suffix.
 _NAME = re.compile(
     rf"(?:(?P<stem>.*)[-_. ])?(?:{'|'.join(f'(?P<{r}>{words})' for r, words in _ROLES.items())})"
-    r"(?:[-_ \d].*)?\.(?:tntp|txt|csv|tsv|dat|omx|geojson)"
+    r"(?:[-_ \d].*)?\.(?:tntp|txt|csv|tsv|dat|omx|geojson|gpkg|shp|parquet|xlsx)"
 )
 
-
+# Zones in any other format are a side file.
+_LAYERS = formats.GEOPACKAGE, formats.SHAPEFILE, formats.GEOJSON
+_ZONE_LAYER = re.compile(rf"(?:(?P<stem>.*)[-_. ])?(?:{ZONE_WORDS})\.\w+")
 _MOST_LISTED = 8
 
 
@@ -58,15 +63,25 @@ class NetworkFiles(NamedTuple):
     notes: tuple[str, ...] = ()
     #: The files whose names stand in the settings.
     others: tuple[File, ...] = ()
+    zones: tuple[File, ...] = ()
 
     def paths(self) -> list[Path]:
-        files = self.links, *self.demand, *self.nodes, *self.side.values(), *self.others
-        return [file.path for file in files]
+        files = (
+            self.links,
+            *self.demand,
+            *self.nodes,
+            *self.zones,
+            *self.side.values(),
+            *self.others,
+        )
+        return list(
+            dict.fromkeys(p.path for file in files for p in (file, *parts_of(file).values()))
+        )
 
 
 def locate(network: PathLike) -> NetworkFiles:
     """Find the files for the path of a file, a folder or a zip, or for a public network's name."""
-    path = Path(network)
+    path, _, layer = as_file(network)
     # Unlike Path.exists, this does not raise for a name that no file could have.
     if not os.path.exists(path):  # noqa: PTH110
         return _from_catalogue(os.fspath(network))
@@ -80,6 +95,7 @@ def locate(network: PathLike) -> NetworkFiles:
         links = files[0]
         beside = _without_results(path.parent, path) if os.access(path.parent, os.R_OK) else []
     role, stem = _role(links)
+    beside = _in_best_format(beside, links)
     if role != "links":
         stem = links.name.rpartition(".")[0].lower() or links.name.lower()
     # A file without a stem, such as demand.csv, is used only if the folder has no other network.
@@ -100,7 +116,39 @@ def locate(network: PathLike) -> NetworkFiles:
     side = _side_files([file for file in beside if file != links], stem, alone or not stem)
     settings = " ".join(read_text(side[role]) for role in _LISTING_ROLES if role in side).lower()
     others = tuple(file for file in beside if file.name.lower() in settings)
-    return NetworkFiles(name or "network", links, companions("demand"), nodes, side, others=others)
+    zones = tuple(companions("zones"))
+    found = NetworkFiles(
+        name or "network", links, companions("demand"), nodes, side, others=others, zones=zones
+    )
+    return _with_layers(found, layers_by_role(links._replace(layer=layer)))
+
+
+def _with_layers(files: NetworkFiles, layers: dict[str, list[File]]) -> NetworkFiles:
+    """Let the layers of the links' own file take the place of the files beside it."""
+    side = {role: found[0] for role, found in layers.items() if _SIDE_ROLES.fullmatch(role)}
+    side.pop("zones", None)
+    return files._replace(
+        links=layers["links"][0],
+        demand=layers.get("demand", files.demand),
+        nodes=layers.get("nodes", files.nodes),
+        zones=tuple(layers.get("zones", files.zones)),
+        side={**files.side, **side},
+    )
+
+
+def _in_best_format(beside: list[File], links: File) -> list[File]:
+    """Of the files with one role, keep those in the links' format, or else those that are text.
+
+    A table is often kept in several formats. Other networks count only in the same one.
+    """
+
+    def rank(file: File) -> int:
+        return 0 if file.format == links.format else 2 if file.format else 1
+
+    roles = {file: _role(file)[0] for file in beside}
+    best = {role: min(rank(f) for f in beside if roles[f] == role) for role in set(roles.values())}
+    best["links"] = 0
+    return [f for f in beside if not roles[f] or rank(f) == best[roles[f]]]
 
 
 def _project(path: Path, files: list[File]) -> NetworkFiles | None:
@@ -138,7 +186,7 @@ def only_file(found: list[File], what: str, cure: str) -> File | None:
 
 def listed(files: list[File]) -> str:
     """Name the first few files, for a message."""
-    return ", ".join(file.member or file.path.name for file in files[:_MOST_LISTED])
+    return ", ".join(file.layer or file.member or file.path.name for file in files[:_MOST_LISTED])
 
 
 def _without_results(folder: Path, named: Path | None = None) -> list[File]:
@@ -163,24 +211,30 @@ def _side_files(beside: list[File], stem: str, shared: bool) -> dict[str, File]:
 def _role(file: File) -> tuple[str | None, str]:
     """Return what a file's name says that it holds, and the stem of the name before that word."""
     name = file.name.lower()
+    if file.format in _LAYERS and (zones := _ZONE_LAYER.fullmatch(name)):
+        return "zones", zones["stem"] or ""
     if _SIDE_ROLES.fullmatch(name.rpartition(".")[0]):
         return None, ""
     if not (match := _NAME.fullmatch(name)):
         return ("demand", "") if name.endswith(".omx") else (None, "")
     role = next(role for role in _ROLES if match[role])
     # Path4GMNS leaves its results, such as od_performance.csv, beside its inputs.
-    if "_performance" in name or (name.endswith(".geojson") and role != "nodes"):
+    if "_performance" in name:
         return None, ""
     return role, match["stem"] or ""
 
 
 def _only_network(path: Path, files: list[File]) -> File:
     found = [file for file in files if _role(file)[0] == "links"]
-    found = found or [file for file in files if is_graphml(file)]
+    layers = [file for file in files if file.format in _LAYERS and not _role(file)[0]]
+    found = [file for file in found if not file.format] or found
+    found = found or [file for file in files if is_graphml(file)] or layers
     # Prefer link.csv, since GMNS has other tables with such names, like link_tod.csv.
     found = [file for file in found if file.name.lower() == "link.csv"] or found
     if not found:
-        raise InputError(f"{path} holds no link.csv or *_net.tntp. Name the network's file.")
+        raise InputError(
+            f"{path} holds no link.csv, *_net.tntp or GIS layer. Name the network's file."
+        )
     if len(found) > 1:
         raise InputError(f"{path} holds several networks: {listed(found)}. Name one of them.")
     return found[0]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from equilearn._util.errors import InputError
+from equilearn.io.gis.geometry import with_points
 from equilearn.io.roads.headings import Topic, has_amounts, read_table, spellings, varies
 from equilearn.io.roads.options import Options, how_to
 from equilearn.io.roads.parts import Coordinates, coordinates_of
@@ -46,6 +47,8 @@ class Nodes(NamedTuple):
         headings: The `heading_key` of each of its columns, for the signatures of dialects.
         through_zones: Whether traffic may pass through the zones' other nodes, or None if the
             files leave that open.
+        crs: The reference system of the coordinates, if the table states it.
+        unnamed: Whether the nodes were found from the links' lines, and their ids made up.
     """
 
     coordinates: Coordinates
@@ -53,6 +56,8 @@ class Nodes(NamedTuple):
     centroids: tuple[Any, ...] = ()
     headings: frozenset[str] = frozenset()
     through_zones: bool | None = None
+    crs: str | None = None
+    unnamed: bool = False
 
 
 def read_nodes(source: Any, options: Options) -> Nodes:
@@ -65,11 +70,11 @@ def read_nodes(source: Any, options: Options) -> Nodes:
     centroid = booleans(sheet, "is_centroid", False)
     codes, kinds = pd.factorize(sheet.text("node_type"))
     centroid |= np.array([bool(_CENTROID.fullmatch(kind)) for kind in kinds])[codes]
-    coordinates = coordinates_of(sheet, "node_id")
+    coordinates = coordinates_of(with_points(sheet), "node_id")
     zones, centroids = _zones(sheet, ids, centroid), tuple(ids[centroid].tolist())
     # A table that marks its centroids has said that the other nodes are none.
     through = None if sheet.blank("is_centroid").all() else True
-    return Nodes(coordinates, zones, centroids, frozenset(table.sheet.columns), through)
+    return Nodes(coordinates, zones, centroids, frozenset(table.sheet.columns), through, sheet.crs)
 
 
 def with_zone_file(nodes: Nodes, file: File) -> Nodes:

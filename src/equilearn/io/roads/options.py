@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.units import Units
@@ -85,6 +85,11 @@ class Options:
         columns: For the name of a column, the heading that it has in the user's table.
         ignore: The headings and the names of side files to leave unread. They may hold wildcards.
         dialect: The name of the link table's dialect, or None to recognise it.
+        zones: A file or a data frame of zones that are points or polygons.
+        crs: The reference system of the links and nodes, if their files state none.
+        directions: "one-way" or "two-way", for the links that state neither.
+        snap: The metres within which the ends of lines meet.
+        connectors: The number of nodes to which each zone is attached.
         settings: What the side files state about the traffic.
     """
 
@@ -93,6 +98,11 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
     dialect: str | None = None
+    zones: Any = None
+    crs: str | None = None
+    directions: str | None = None
+    snap: float | None = None
+    connectors: int | None = None
     settings: Settings = field(default_factory=Settings)
     _applied: set[tuple[str, str]] = field(default_factory=set, repr=False)
 

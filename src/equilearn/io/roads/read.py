@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from equilearn._util.arguments import checked, converter
-from equilearn._util.errors import InputError
+from equilearn._util.errors import InputError, check_number
 from equilearn._util.files import PathLike
 from equilearn._util.words import counted
+from equilearn.io.gis.attachment import MAX_CONNECTORS
+from equilearn.io.gis.junctions import MAX_SNAP
 from equilearn.io.roads import omx, tntp, units
 from equilearn.io.roads.demand.classes import DemandClass, Matrices, demand_classes
 from equilearn.io.roads.demand.tables import read_demand, with_zone_numbers
@@ -47,6 +49,11 @@ def read_roads(
     matrix: Matrices = None,
     lookup: str | None = None,
     decimal: str | None = None,
+    zones: PathLike | pd.DataFrame | None = None,
+    connectors: int | None = None,
+    crs: str | int | None = None,
+    directions: Literal["one-way", "two-way"] | None = None,
+    snap: float | None = None,
     columns: Mapping[str, str] | None = None,
     ignore: str | Sequence[str] = (),
     dialect: str | None = None,
@@ -59,8 +66,9 @@ def read_roads(
     is its time, plus `toll_factor` times its toll, plus `distance_factor` times its length.
 
     Args:
-        network: A TNTP file, a link table, a TNTP or GMNS folder or zip, the name of a public
-            network such as "sioux-falls", a data frame of links, a NetworkX graph or a `Network`.
+        network: A TNTP file, a link table, a GIS layer of lines, a TNTP or GMNS folder or zip, the
+            name of a public network such as "sioux-falls", a data frame or GeoDataFrame of links,
+            a NetworkX graph or a `Network`. "city.gpkg:links" names a layer or a sheet.
         demand: A TNTP or OMX file, a long or square table as a file or a data frame, a square
             array, a mapping of (origin, destination) to trips, a `Demand` or a `Traffic`. A list
             of these gives one user class each, and so does a mapping from the classes' names. By
@@ -92,6 +100,15 @@ def read_roads(
             is the one in the class's name.
         through_zones: Whether routes may pass through the nodes of zones: "allow" or "forbid". It
             overrides the files, and is needed if they leave it open and it matters.
+        zones: A layer, table or data frame of zones as points or polygons, to attach to the roads
+            by connectors. By default, a GIS layer of zones beside the network, if its nodes have
+            no zones.
+        connectors: The number of nodes to which each of those zones is attached. By default, 1.
+        crs: The reference system of the network's coordinates, such as "EPSG:2263", if its files
+            state none. "m", "km", "ft" or "mi" stands for a local plane.
+        directions: What the links are that do not state whether they are one-way.
+        snap: For lines that name no nodes, the metres within which they meet. By default it is
+            0.5, and an end that comes within 10 m of a line without meeting it is refused.
 
     Returns:
         The roads, for `solve` or a `RoutingGame`. Their `notes` say what was read and assumed, and
@@ -101,9 +118,18 @@ def read_roads(
         InputError: A file is missing, damaged or ambiguous, or the demand does not fit the
             network. The message names the cause and the cure.
     """
+    if connectors is not None:
+        check_number("connectors", connectors, least=1, most=MAX_CONNECTORS)
+    if snap is not None:
+        check_number("snap", snap, least=0, most=MAX_SNAP)
     options = Options(
         units=units.from_options(length_unit, speed_unit),
         decimal=decimal,
+        zones=zones,
+        connectors=connectors,
+        crs=None if crs is None else str(crs),
+        directions=directions,
+        snap=snap,
         columns=columns or {},
         ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
         dialect=dialect,

@@ -12,9 +12,10 @@ from equilearn.io.roads import graphs, omx, tntp, units
 from equilearn.io.roads.dialects.aequilibrae import project
 from equilearn.io.roads.dialects.choose import HEADINGS, dialect_of
 from equilearn.io.roads.dialects.settings import read_settings
-from equilearn.io.roads.headings import read_table
+from equilearn.io.roads.geography.lines import read_link_table, with_geometry
+from equilearn.io.roads.geography.places import in_system, placed
+from equilearn.io.roads.geography.zones import with_zones
 from equilearn.io.roads.links.build import build_network
-from equilearn.io.roads.links.columns import ENDS
 from equilearn.io.roads.links.side_files import read_side_table, refuse_side_files
 from equilearn.io.roads.links.tables import Tables, VehicleClass
 from equilearn.io.roads.links.unread import refuse_unread
@@ -22,6 +23,7 @@ from equilearn.io.roads.locate import NetworkFiles, only_file
 from equilearn.io.roads.nodes import Nodes, read_nodes, with_zone_file
 from equilearn.io.roads.options import Options, Settings
 from equilearn.io.roads.parts import Coordinates, Frames, Supply
+from equilearn.io.tables.formats import GEOJSON
 from equilearn.io.tables.sheet import naming
 from equilearn.io.tables.text_files import File, as_file
 from equilearn.roads.model.network import Network
@@ -36,7 +38,7 @@ def read_supply(
             raise InputError(
                 "A Network is complete. Leave out nodes, dialect, length_unit and speed_unit."
             )
-        return Supply(network, [])
+        return _complete(Supply(network, []), "A Network", options)
     if not isinstance(network, NetworkFiles):
         return _from_objects(network, nodes, options, classes)
     if omx.is_omx(network.links):
@@ -48,7 +50,7 @@ def read_supply(
         frames = graphs.read_graphml(network.links)
         return _from_frames(frames, nodes, options, classes, network.name)
     if tntp.is_tntp(network.links):
-        return _from_tntp(network, nodes, options)
+        return _complete(_from_tntp(network, nodes, options), "A TNTP network", options)
     return _from_files(network, nodes, options, classes)
 
 
@@ -60,7 +62,7 @@ def settings_of(files: NetworkFiles | None, options: Options) -> Settings:
 
 
 def _side_files(files: NetworkFiles, options: Options) -> dict[str, File]:
-    return {role: file for role, file in files.side.items() if not options.ignores(file.name)}
+    return {role: file for role, file in files.side.items() if _not_ignored([file], options)}
 
 
 def _crs(config: File) -> str | None:
@@ -71,19 +73,36 @@ def _crs(config: File) -> str | None:
     return re.sub(r"^(\d+)(\.0)?$", r"EPSG:\1", sheet.text("crs")[0])
 
 
+def _complete(supply: Supply, what: str, options: Options) -> Supply:
+    """Give a reference system to a network that has its own nodes, directions and zones."""
+    for name in "zones", "directions", "snap", "connectors":
+        if getattr(options, name) is not None:
+            raise InputError(f"{what} has its own nodes, directions and zones. Leave {name} out.")
+    return (
+        supply._replace(network=in_system(supply.network, options.crs)) if options.crs else supply
+    )
+
+
 def _from_files(
     files: NetworkFiles, nodes: Any, options: Options, classes: Sequence[VehicleClass]
 ) -> Supply:
     if nodes is None:
-        found = [f for f in files.nodes if not f.name.lower().endswith("json")]
-        nodes = only_file([f for f in found if not options.ignores(f.name)], "nodes", "Keep one")
+        found = [f for f in files.nodes if files.links.format or f.format != GEOJSON]
+        nodes = only_file(_not_ignored(found, options), "nodes", "Keep one")
     tables = _tables(files.links, _read_nodes(nodes, options), options, classes)
     side = _side_files(files, options)
     if config := side.get("config"):
         tables = replace(tables, config=units.from_config(config), crs=tables.crs or _crs(config))
-    if zones := side.get("zone") or side.get("zones"):
-        tables = replace(tables, nodes=with_zone_file(tables.nodes, zones))
-    return _from_tables(replace(tables, side=side), files.name)
+    zones = options.zones
+    if zones is None and not tables.nodes.zones:
+        zones = only_file(_not_ignored(files.zones, options), "zones", "Name one with --zones")
+    if zones is None and (listing := side.get("zone") or side.get("zones")):
+        tables = replace(tables, nodes=with_zone_file(tables.nodes, listing))
+    return _from_tables(replace(tables, side=side), files.name, zones)
+
+
+def _not_ignored(files: Sequence[File], options: Options) -> list[File]:
+    return [file for file in files if not options.ignores(file.layer or file.name)]
 
 
 def _from_objects(
@@ -100,7 +119,7 @@ def _from_objects(
         )
     points = _read_nodes(nodes, options)
     with naming("network", network):
-        return _from_tables(_tables(network, points, options, classes), "network")
+        return _from_tables(_tables(network, points, options, classes), "network", options.zones)
 
 
 def _from_frames(
@@ -112,24 +131,26 @@ def _from_frames(
     tables = _tables(frames.links, points, options, classes)
     tables.links.sheet = replace(tables.links.sheet, source=frames.source)
     tables.notes.extend(frames.notes)
-    return _from_tables(replace(tables, crs=tables.crs or frames.crs, modes=frames.modes), name)
+    tables = replace(tables, crs=tables.crs or frames.crs, modes=frames.modes)
+    return _from_tables(tables, name, options.zones)
 
 
 def _tables(links: Any, nodes: Nodes, options: Options, classes: Sequence[VehicleClass]) -> Tables:
     """Open the link table, which is a file or a data frame."""
-    table = read_table(links, ENDS, HEADINGS, options)
+    table = read_link_table(links, HEADINGS, options)
     return Tables(links=table, nodes=nodes, crs=table.sheet.crs, options=options, classes=classes)
 
 
-def _from_tables(tables: Tables, name: str) -> Supply:
-    """Let the tables' dialect interpret them, and build the network."""
+def _from_tables(tables: Tables, name: str, zones: Any) -> Supply:
+    """Let the tables' dialect interpret them, attach the `zones` if any, and build the network."""
+    tables = with_geometry(tables)
     dialect = dialect_of(tables)
     tables.notes.append(f"The links are read as {dialect.title}.")
-    record = dialect.read(tables)
+    record = placed(dialect.read(tables), tables.options.crs)
     refuse_unread(tables, dialect.harmless)
     refuse_side_files(tables, record)
     record.notes.extend(tables.links.unused_note())
-    return build_network(record, name)
+    return build_network(with_zones(record, zones, tables.options), name)
 
 
 def _from_tntp(files: NetworkFiles, nodes: Any, options: Options) -> Supply:
@@ -139,7 +160,9 @@ def _from_tntp(files: NetworkFiles, nodes: Any, options: Options) -> Supply:
     coordinates: Coordinates = {}
     try:
         found = files.nodes[0] if files.nodes else None
-        coordinates = _read_nodes(found if nodes is None else nodes, options, ".txt").coordinates
+        coordinates = _read_nodes(
+            found if nodes is None else nodes, options, ".txt", "json"
+        ).coordinates
     except InputError as error:
         if nodes is not None:
             raise
@@ -156,6 +179,6 @@ def _read_nodes(source: Any, options: Options, *tntp_suffixes: str) -> Nodes:
         with naming("nodes", source):
             return read_nodes(source, options)
     file = as_file(source)
-    if file.name.lower().endswith((".tntp", "json", *tntp_suffixes)):
+    if file.name.lower().endswith((".tntp", *tntp_suffixes)):
         return Nodes(tntp.read_nodes(file))
     return read_nodes(file, options)

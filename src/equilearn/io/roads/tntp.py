@@ -19,7 +19,7 @@ from equilearn._util.files import PathLike
 from equilearn.io.roads.parts import Coordinates, Supply, Trips, coordinates_of, on_links
 from equilearn.io.roads.tntp_scan import BadEntry, scan_trips
 from equilearn.io.tables.sheet import Sheet
-from equilearn.io.tables.text_files import File, as_file, read_text
+from equilearn.io.tables.text_files import File, as_file, only_member, read_text
 from equilearn.roads.model.delay import BPR
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.ids import id_array
@@ -95,6 +95,8 @@ class _Document:
 
 def is_tntp(file: File) -> bool:
     """Whether a file is TNTP, by its name or by how it starts."""
+    if only_member(file).format:
+        return False
     start = read_text(file, first=_MARKER_BYTES)
     return bool(_TNTP_MARKERS.search(start)) or file.name.lower().endswith(".tntp")
 

@@ -73,7 +73,7 @@ def read_gdal(file: File) -> Layer:
 
 def _features(read: Any, copy: Path, file: File) -> tuple[Any, np.ndarray, Any, Any]:
     """Read all features. A shapefile with no .cpg is UTF-8 if it can be, and else as it says."""
-    options = {"layer": file.layer, "force_2d": True, "return_fids": True}
+    options = {"layer": file.layer, "return_fids": True}
     if file.format == GEOPACKAGE or copy.with_suffix(".cpg").exists():
         return read(copy, datetime_as_string=True, **options)
     try:

@@ -18,14 +18,15 @@ from equilearn.io.tables.text_files import File, read_text, reading
 
 # A system's name as GeoJSON had it before RFC 7946, such as urn:ogc:def:crs:EPSG::2263.
 _CRS_NAME = re.compile(r"\b(EPSG|ESRI|OGC)[:/](?:[\d.]*[:/])?(\w+)$", re.IGNORECASE)
+_MOST_DEGREES = 180
 
 
 def read_geojson(file: File) -> Layer:
-    """Read a FeatureCollection. Its `crs` is None unless the file names one."""
+    """Read a FeatureCollection. Its `crs` is None if the file names none, and is not in degrees."""
     with needing("gis", f"Reading {file}"):
         import shapely
 
-    with reading(file, shapely.errors.ShapelyError, AttributeError, TypeError):
+    with reading(file, shapely.errors.ShapelyError, AttributeError, LookupError, TypeError):
         document = json.loads(read_text(file))
         if not isinstance(document, dict) or not isinstance(document.get("features"), list):
             raise InputError(f"{file} is not a GeoJSON FeatureCollection. Export it as one.")
@@ -37,14 +38,26 @@ def read_geojson(file: File) -> Layer:
         if "id" not in map(str.lower, names) and all("id" in feature for feature in features):
             frame["id"] = np.array([feature["id"] for feature in features], object)
         shapes = [feature.get("geometry") for feature in features]
-        geometry = shapely.from_geojson(np.array([s and _flat(s) for s in shapes], object))
-        return Layer(frame.infer_objects(), geometry, _crs(file, document.get("crs")), "feature")
+        geometry = np.array([_geometry(shapely, shape) for shape in shapes], object)
+        crs = _crs(file, document.get("crs"))
+    # RFC 7946 demands longitude and latitude, but many files hold other coordinates all the same.
+    degrees = not (np.abs(shapely.get_coordinates(geometry)) > _MOST_DEGREES).any()
+    return Layer(
+        frame.infer_objects(), geometry, crs or ("OGC:CRS84" if degrees else None), "feature"
+    )
 
 
-def _flat(shape: dict[str, Any]) -> str:
-    """Write a geometry without its heights and measures, which not every GEOS can read."""
-    text = json.dumps(shape, separators=(",", ":"))
-    return re.sub(r"(\[[-+.\de]+,[-+.\de]+),[-+.\de,nul]+\]", r"\1]", text)
+def _geometry(shapely: Any, shape: dict[str, Any] | None) -> Any:
+    if not shape or not shape.get("coordinates"):
+        return None
+    return shapely.geometry.shape(shape | {"coordinates": _positions(shape["coordinates"])})
+
+
+def _positions(nested: list[Any]) -> list[Any]:
+    """Keep x and y of each position, and its height if it has one. Some programs add a measure."""
+    if nested and isinstance(nested[0], list):
+        return list(map(_positions, nested))
+    return nested[:2] if None in nested[:3] else nested[:3]
 
 
 def _crs(file: File, member: Any) -> str | None:

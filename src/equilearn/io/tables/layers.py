@@ -3,7 +3,6 @@
 A user names a layer of a GeoPackage, or a sheet of a workbook, after a colon: city.gpkg:links.
 """
 
-import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -16,8 +15,6 @@ from equilearn.io.tables.geojson import read_geojson
 from equilearn.io.tables.parquet import read_parquet
 from equilearn.io.tables.text_files import File, as_file, only_member, read_text
 
-#: The types of geometry in a GeoPackage that may be links, and those that may be zones.
-LINES, AREAS, POINTS = "LINE|CURVE|STRING", "POLYGON|SURFACE", "POINT"
 _MOST_LISTED = 12
 
 
@@ -26,23 +23,6 @@ def layers(file: File) -> dict[str, str | None]:
     if file.format == formats.WORKBOOK:
         return dict.fromkeys(workbook.sheet_names(file))
     return gdal.geopackage_layers(file) if file.format == formats.GEOPACKAGE else {}
-
-
-def find_layer(file: File, names: str, geometry: str | None = None) -> File | None:
-    """Return the one layer whose name holds one of the words `names`, such as "links?|edges".
-
-    With `geometry`, such as `LINES`, a layer of another type is passed over, and the only one of
-    that type needs no such name. The result is None if no layer fits, and several are refused.
-    """
-    found = layers(file)
-    named = [n for n in found if re.search(rf"(?<![a-z])(?:{names})(?![a-z])", n.lower())]
-    if geometry:
-        typed = [name for name, kind in found.items() if re.search(geometry, kind or "")]
-        untyped = [name for name in named if found[name] in (None, "GEOMETRY")]
-        named = [name for name in named if name in typed] or untyped or typed
-    if len(named) > 1:
-        raise _choice_error(file, "has several layers that may be meant", named)
-    return file._replace(layer=named[0]) if named else None
 
 
 def chosen(source: PathLike | File) -> File:
@@ -54,11 +34,11 @@ def chosen(source: PathLike | File) -> File:
     if not names:
         raise InputError(f"{whole} holds no table.")
     if file.layer is None and len(names) > 1:
-        raise _choice_error(whole, "holds several tables", names)
+        raise choice_error(whole, "holds several tables", names)
     wanted = file.layer or names[0]
     matches = [name for name in names if name.casefold() == wanted.casefold()]
     if not matches:
-        raise _choice_error(whole, f"has no table {wanted!r}. It has", names)
+        raise choice_error(whole, f"has no table {wanted!r}. It has", names)
     return file._replace(layer=matches[0])
 
 
@@ -77,6 +57,7 @@ def open_table(source: PathLike | File | pd.DataFrame) -> tuple[str, Layer | str
     return name, workbook.sheet_text(file) if file.format else read_text(file)
 
 
-def _choice_error(file: File, fault: str, names: Sequence[str]) -> InputError:
+def choice_error(file: File, fault: str, names: Sequence[str]) -> InputError:
+    """Make the error that asks for one of a file's layers."""
     listed = ", ".join(names[:_MOST_LISTED])
     return InputError(f"{file} {fault}: {listed}. Name one, as in {file.name}:{names[0]}.")

@@ -95,7 +95,7 @@ def write_outputs(
     if result.has_links:
         writers |= _link_writers(result, geojson, gpkg, crs, tntp)
     elif geojson or gpkg or crs or tntp:
-        raise InputError("GIS files and TNTP flow files are for games on roads.")
+        raise InputError("geojson, gpkg, crs and tntp are for games on roads.")
     writers |= more or {}
     names = [SUMMARY, *writers]
     if result.status == "interrupted" and earlier_files(target):

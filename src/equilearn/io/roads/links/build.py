@@ -27,6 +27,7 @@ def build_network(record: NetworkRecord, name: str) -> Supply:
         link_name=record.link_name,
         connector=record.connector,
         backward=record.backward,
+        shapes=record.shapes,
         crs=record.crs,
         length_unit=record.length_unit,
         time_unit=record.time_unit,

@@ -4,6 +4,7 @@ import numpy as np
 
 from equilearn._util.types import Floats
 from equilearn._util.words import counted
+from equilearn.io.gis.geometry import link_shapes
 from equilearn.io.roads.links.columns import connectors
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.rows import Rows
@@ -11,6 +12,7 @@ from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.times import Times
 from equilearn.io.roads.links.tolls import tolls_by_class
 from equilearn.io.tables.sheet import Sheet
+from equilearn.roads.model.link_shapes import LinkShapes
 
 #: The coefficients of the Bureau of Public Roads (1964), for links that state none.
 DEFAULT_B, DEFAULT_POWER = 0.15, 4.0
@@ -45,6 +47,7 @@ def record_of(tables: Tables, rows: Rows, times: Times, capacity: Floats) -> Net
         source=sheet.source,
         nodes=tables.nodes,
         crs=tables.crs,
+        shapes=_shapes(rows),
         notes=tables.notes,
     )
 
@@ -55,6 +58,14 @@ def _coefficient(tables: Tables, sheet: Sheet, column: str, label: str, default:
         links = counted(blank.sum(), "link")
         tables.notes.append(f"The BPR {label} is the default {default:g} on {links}.")
     return np.where(blank, default, values)
+
+
+def _shapes(rows: Rows) -> LinkShapes | None:
+    if (lines := rows.sheet.geometry) is None:
+        return None
+    # In GMNS, a dir_flag of -1 marks a line that is drawn from the second node to the first.
+    drawn_back = np.isin(rows.sheet.text("dir_flag"), ("-1", "-1.0"))
+    return link_shapes(lines).take(np.arange(len(lines)), reverse=rows.backward ^ drawn_back)
 
 
 def _names(sheet: Sheet) -> np.ndarray | None:

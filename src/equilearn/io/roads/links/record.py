@@ -6,6 +6,7 @@ import numpy as np
 
 from equilearn._util.types import Floats
 from equilearn.io.roads.nodes import Nodes
+from equilearn.roads.model.link_shapes import LinkShapes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,7 @@ class NetworkRecord:
         source: The name of the link table, for messages.
         nodes: The coordinates, zones and centroids.
         crs: The reference system of the coordinates and lines, if it is known.
+        shapes: Its line, if the table has geometry.
         notes: What was assumed in reading.
     """
 
@@ -59,3 +61,4 @@ class NetworkRecord:
     nodes: Nodes
     crs: str | None
     notes: list[str]
+    shapes: LinkShapes | None = None

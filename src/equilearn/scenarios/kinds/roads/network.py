@@ -27,6 +27,11 @@ _READER_OPTIONS = {
     "speed_unit",
     "lookup",
     "decimal",
+    "zones",
+    "connectors",
+    "crs",
+    "directions",
+    "snap",
     "columns",
     "ignore",
     "dialect",
@@ -93,6 +98,11 @@ class RoadKeys(Keys):
     matrix: str | list[str] | None = None
     lookup: str | None = None
     decimal: str | None = None
+    zones: FilePath | None = None
+    connectors: int | None = None
+    crs: str | int | None = None
+    directions: Annotated[Literal["one-way", "two-way"], FromToml] | None = None
+    snap: float | None = None
     columns: dict[str, str] = Field({})
     ignore: str | list[str] = Field([])
     dialect: str | None = None

@@ -1,0 +1,126 @@
+"""Settles which lines of a layer are one-way. The order of a line's points does not say."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from equilearn._util.errors import InputError
+from equilearn.io.gis import geometry
+from equilearn.io.roads.links.columns import COLUMNS, each_distinct
+from equilearn.io.roads.links.tables import Tables
+from equilearn.io.roads.nodes import booleans
+from equilearn.io.roads.options import how_to
+from equilearn.io.tables.sheet import Sheet
+
+_FLAGS = {
+    "oneway": [*COLUMNS["oneway"], "dir_travel", "trafdir"],
+    "two_way": COLUMNS["two_way"],
+    "directed": COLUMNS["directed"],
+}
+# The dialects read, or refuse, a signed direction and the columns that come by direction.
+_LEFT_TO_DIALECT = re.compile(
+    r"dir|direction|(ab|ba)(cap|lanes|speed).*|(cap|lanes|speed).*(ab|ba)"
+)
+_ALONG, _AGAINST, _BOTH, _UNKNOWN = 1, -1, 0, 2
+_ONE_WAY_WORDS = {
+    _ALONG: r"true|yes|y|1([.,]0*)?|ft|forward",
+    _AGAINST: r"-1([.,]0*)?|tf|reversed?|backward",
+    _BOTH: r"false|no|0([.,]0*)?|b|both|tw",
+}
+_CURE = f"Set {how_to('directions one-way|two-way')}"
+
+
+def with_directions(tables: Tables, drawn: bool) -> None:
+    """Give the link table the column directed, where the user or its own columns say what it is.
+
+    If the links are only `drawn`, and name no nodes, each needs a direction. One that is one-way
+    against its drawing is turned round.
+    """
+    links, stated = tables.links, tables.options.directions
+    if not drawn and not stated:
+        return
+    flags = links.peek(_FLAGS)
+    others = [key for key in links.sheet.columns if _LEFT_TO_DIALECT.fullmatch(key)]
+    signed = others and not flags.columns
+    way = _stated_ways(flags, links.has("osm_id")) if not signed else np.zeros(len(flags), int)
+    if stated and (way != _UNKNOWN).all():
+        raise InputError(f"{flags.source} states each link's direction. Leave directions out.")
+    if signed:
+        return
+    twin = _has_twin(links.sheet) if drawn else np.zeros(len(way), bool)
+    way[way == _UNKNOWN] = _default_way(tables, flags, way, twin)
+    if others:
+        why = "runs against its drawing, and has columns by direction. Reverse the line"
+        replace(flags, columns={}).refuse(way == _AGAINST, "link", why)
+    if (way == _AGAINST).any():
+        lines = geometry.geometry_of(links.sheet).copy()
+        replace(flags, columns={}).refuse(
+            (way == _AGAINST) & (not drawn), "link", "runs backward. Swap its nodes"
+        )
+        lines[way == _AGAINST] = geometry.load_shapely().reverse(lines[way == _AGAINST])
+        links.sheet = replace(links.sheet, geometry=lines)
+    links.drop(links.pick(_FLAGS).headings.values())
+    # A two-way street that is drawn once in each direction gives one link for each drawing.
+    links.put("directed", ((way != _BOTH) | (twin & (stated != "two-way"))).astype(int))
+
+
+def _stated_ways(flags: Sheet, from_osm: bool) -> np.ndarray:
+    way = np.full(len(flags), _UNKNOWN)
+    for name, both_if in ("two_way", True), ("directed", False):
+        known = ~flags.blank(name)
+        way[known] = np.where(booleans(flags, name, False) == both_if, _BOTH, _ALONG)[known]
+    words = each_distinct(flags.text("oneway"), str.lower, object)
+    meanings = dict(_ONE_WAY_WORDS)
+    # Geofabrik and HERE write B for both ways, F for from the start and T for towards it.
+    if from_osm or "b" in words:
+        meanings[_ALONG] += "|f"
+        meanings[_AGAINST] += "|t"
+    # Beside FT and TF, N stands for no traffic at all.
+    meanings[_BOTH] += "" if {"ft", "tf", "b"} & set(words) else "|n"
+
+    def meaning(word: str) -> int:
+        return next((w for w, forms in meanings.items() if re.fullmatch(forms, word)), _UNKNOWN)
+
+    one_way, blank = each_distinct(words, meaning, int), flags.blank("oneway")
+    why = "must be yes or FT (as drawn), -1 or TF (against the drawing), or no or B (both ways)"
+    flags.refuse((one_way == _UNKNOWN) & ~blank, "oneway", why)
+    clash = ~blank & (way != _UNKNOWN) & ((way == _BOTH) != (one_way == _BOTH))
+    flags.refuse(clash, "oneway", "contradicts another column of the row. Keep one of them")
+    return np.where(blank, way, one_way)
+
+
+def _default_way(tables: Tables, flags: Sheet, way: np.ndarray, twin: np.ndarray) -> int:
+    """Return the direction of the rows that state none. Refuse them if it is open."""
+    unknown = way == _UNKNOWN
+    if stated := tables.options.directions:
+        return _BOTH if stated == "two-way" else _ALONG
+    if not unknown.any():
+        return _ALONG
+    if tables.links.has("osm_id", "oneway"):
+        tables.notes.append("A line with a blank oneway is two-way, as in OpenStreetMap.")
+        return _BOTH
+    if twin[unknown].mean() > 0.5:
+        tables.notes.append("Most lines are drawn in both directions, so each is one-way as drawn.")
+        return _ALONG
+    if flags.columns:
+        flags.refuse(unknown, next(iter(flags.columns)), f"is blank. {_CURE} for such lines")
+    raise InputError(
+        f"{flags.source} does not say whether its lines are one-way or two-way. {_CURE} for all "
+        "of them, or add a column oneway."
+    )
+
+
+def _has_twin(sheet: Sheet) -> np.ndarray:
+    """Return a mask of the lines that another one retraces in the opposite direction."""
+    shapes = geometry.link_shapes(geometry.geometry_of(sheet))
+    first, last = geometry.shape_ends(shapes) @ [1, 1j]
+    if not len(shapes.points):
+        return np.zeros(len(sheet), bool)
+    rows = np.repeat(np.arange(len(sheet)), shapes.counts)
+    # The sum of a line's points is the same in both directions, up to rounding.
+    middle = np.bincount(rows, shapes.points.sum(axis=1) - shapes.points[0].sum(), len(sheet))
+    start, end = pd.factorize(np.r_[first, last])[0].reshape(2, -1)
+    keys = pd.MultiIndex.from_arrays([start, end, middle.astype(np.float32)])
+    return keys.swaplevel(0, 1).isin(keys) & (start != end)
