@@ -9,7 +9,7 @@ pyogrio, pyproj, shapely = map(pytest.importorskip, ("pyogrio", "pyproj", "shape
 #: Distances from the middle of this plane are true, and others nearly so within a town.
 TOWN = "+proj=aeqd +lon_0=10.7 +lat_0=60 +datum=WGS84"
 UTM, MERCATOR, DEGREES = "EPSG:32632", "EPSG:3857", "EPSG:4326"
-FEET = "+proj=utm +zone=32 +datum=WGS84 +units=us-ft"
+FEET = "+proj=tmerc +lon_0=11 +x_0=300000 +datum=WGS84 +units=us-ft"
 
 
 def line(*points):

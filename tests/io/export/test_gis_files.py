@@ -87,3 +87,10 @@ def test_a_geopackage_keeps_every_link_id_and_class(tmp_path):
     _, lines, back = read_back(tmp_path / "links.gpkg")
     assert [len(line) for line in lines] == [2, 0]
     assert back.iloc[0].tolist() == ["a", 2**60 + 1, 0.1, 1.0, 2.0] and np.isnan(back["cost"][1])
+
+
+def test_a_system_without_a_code_keeps_its_unit(tmp_path):
+    pyproj = pytest.importorskip("pyproj")
+    in_feet = "+proj=utm +zone=32 +datum=WGS84 +units=us-ft"
+    write_geopackage(ODD_LINKS, ONE_PLACED, in_feet, tmp_path / "links.gpkg")
+    assert pyproj.CRS(read_back(tmp_path / "links.gpkg")[0]).equals(in_feet)

@@ -105,6 +105,7 @@ LOOP = [line((300, 0), (0, 0)), line((0, 0), (150, 200), (300, 0))]
         ({"oneway": [None, "yes"]}, "two-way", 300),
         ({"oneway": [None, "yes"], "osm_id": [1, 2]}, None, 300),
         ({"two_way": [1, 1]}, None, 300),
+        ({"Dir": [-1, 1]}, None, 300),
         ({"directed": [1, 1]}, None, 500),
     ],
 )
@@ -113,7 +114,14 @@ def test_directions_come_from_a_column_or_from_the_user(columns, directions, exp
 
 
 @pytest.mark.parametrize(
-    "columns", [{}, {"oneway": [None, "yes"]}, {"oneway": ["T", "F"]}, {"oneway": ["N", "FT"]}]
+    "columns",
+    [
+        {},
+        {"direction": ["EB", "WB"]},
+        {"oneway": [None, "yes"]},
+        {"oneway": ["T", "F"]},
+        {"oneway": ["N", "FT"]},
+    ],
 )
 def test_a_direction_is_never_guessed(columns):
     with pytest.raises(el.InputError, match=r"--directions|must be yes or FT"):

@@ -39,11 +39,16 @@ def write_geopackage(
             layer="links",
             driver="GPKG",
             geometry_type="LineString",
-            crs=crs and named(crs),
+            crs=crs and _with_code(named(crs)),
             dataset_options={"VERSION": _VERSION},
         )
     with replacing(path) as draft:
         draft.write_bytes(content.getbuffer())
+
+
+def _with_code(crs: str) -> str:
+    """Give a projection without a code one, or GDAL guesses, and takes UTM in feet for metres."""
+    return f'{crs[:-1]},ID["CUSTOM",100000]]' if crs.startswith("PROJCRS") else crs
 
 
 def _field(cells: pd.Series) -> np.ndarray:

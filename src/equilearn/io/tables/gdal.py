@@ -34,6 +34,8 @@ _KIND = "(SELECT geometry_type_name FROM gpkg_geometry_columns WHERE table_name 
 _UNDEFINED = "Undefined geographic SRS", "Undefined Cartesian SRS", "Undefined SRS"
 # A dBase header names the code page of its text at this byte, or holds 0 there.
 _CODE_PAGE_BYTE = 29
+# These bytes of a .shp state its size, in words of two bytes.
+_SIZE_IN_WORDS = slice(24, 28)
 
 
 def geopackage_layers(file: File) -> dict[str, str | None]:
@@ -91,6 +93,9 @@ def _copied(file: File) -> Iterator[Path]:
     if not content.startswith(_SIGNATURES[str(file.format)]):
         refuse_known_binary(file, content)
         raise InputError(f"{file} is not {file.format}, or is damaged. Export it again.")
+    # GDAL would give the features beyond the end of a .shp no geometry, and go on.
+    if file.format == SHAPEFILE and len(content) < 2 * int.from_bytes(content[_SIZE_IN_WORDS]):
+        raise InputError(f"Cannot read {file}: it is damaged or cut off.")
     parts = parts_of(file)
     if file.format == SHAPEFILE and (absent := sorted({".dbf", ".shx"} - set(parts))):
         raise InputError(f"{file} needs its {' and '.join(absent)} beside it, with the same name.")

@@ -37,14 +37,14 @@ def read_geojson(file: File) -> Layer:
         frame = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), dtype=object)
         if "id" not in map(str.lower, names) and all("id" in feature for feature in features):
             frame["id"] = np.array([feature["id"] for feature in features], object)
+        whole = frame.columns[frame.notna().all()]
+        frame[whole] = frame[whole].infer_objects()
         shapes = [feature.get("geometry") for feature in features]
         geometry = np.array([_geometry(shapely, shape) for shape in shapes], object)
         crs = _crs(file, document.get("crs"))
     # RFC 7946 demands longitude and latitude, but many files hold other coordinates all the same.
     degrees = not (np.abs(shapely.get_coordinates(geometry)) > _MOST_DEGREES).any()
-    return Layer(
-        frame.infer_objects(), geometry, crs or ("OGC:CRS84" if degrees else None), "feature"
-    )
+    return Layer(frame, geometry, crs or ("OGC:CRS84" if degrees else None), "feature")
 
 
 def _geometry(shapely: Any, shape: dict[str, Any] | None) -> Any:

@@ -99,7 +99,7 @@ class Sheet:
         rows = np.flatnonzero(wrong)
         if not len(rows):
             return
-        cell = str(self.columns[name][rows[0]]).strip()[:_QUOTED_CELL] if name in self else ""
+        cell = spelled(self.columns[name][rows[0]]).strip()[:_QUOTED_CELL] if name in self else ""
         subject = f"the {self.headings.get(name, name)} {cell!r}".removesuffix(" ''")
         others = _listed(self.lines[rows[1:]], _LISTED_ROWS)
         more = f" Also on {len(rows) - 1:,} more: {self.row_word} {others}." if others else ""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn.io.gis import geometry
-from equilearn.io.roads.links.columns import COLUMNS, each_distinct
+from equilearn.io.roads.links.columns import BY_DIRECTION, COLUMNS, by_direction, each_distinct
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.nodes import booleans
 from equilearn.io.roads.options import how_to
@@ -19,10 +19,8 @@ _FLAGS = {
     "two_way": COLUMNS["two_way"],
     "directed": COLUMNS["directed"],
 }
-# The dialects read, or refuse, a signed direction and the columns that come by direction.
-_LEFT_TO_DIALECT = re.compile(
-    r"dir|direction|(ab|ba)(cap|lanes|speed).*|(cap|lanes|speed).*(ab|ba)"
-)
+# A column dir or direction with these values is left to the dialect, which reads or refuses it.
+_SIGNS = {"1", "0", "-1", "1.0", "0.0", "-1.0"}
 _ALONG, _AGAINST, _BOTH, _UNKNOWN = 1, -1, 0, 2
 _ONE_WAY_WORDS = {
     _ALONG: r"true|yes|y|1([.,]0*)?|ft|forward",
@@ -42,8 +40,7 @@ def with_directions(tables: Tables, drawn: bool) -> None:
     if not drawn and not stated:
         return
     flags = links.peek(_FLAGS)
-    others = [key for key in links.sheet.columns if _LEFT_TO_DIALECT.fullmatch(key)]
-    signed = others and not flags.columns
+    signed = any(set(links.peek({name: []}).text(name)) <= _SIGNS for name in ("dir", "direction"))
     way = _stated_ways(flags, links.has("osm_id")) if not signed else np.zeros(len(flags), int)
     if stated and (way != _UNKNOWN).all():
         raise InputError(f"{flags.source} states each link's direction. Leave directions out.")
@@ -51,7 +48,7 @@ def with_directions(tables: Tables, drawn: bool) -> None:
         return
     twin = _has_twin(links.sheet) if drawn else np.zeros(len(way), bool)
     way[way == _UNKNOWN] = _default_way(tables, flags, way, twin)
-    if others:
+    if links.peek(by_direction(COLUMNS, *BY_DIRECTION)).columns:
         why = "runs against its drawing, and has columns by direction. Reverse the line"
         replace(flags, columns={}).refuse(way == _AGAINST, "link", why)
     if (way == _AGAINST).any():
