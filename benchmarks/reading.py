@@ -1,4 +1,4 @@
-"""Reading Philadelphia against solving it, and reading a GeoPackage against its parts' own times."""
+"""Reading Philadelphia against solving it, and a GeoPackage against pyogrio and a CSV file."""
 
 import tempfile
 import time
