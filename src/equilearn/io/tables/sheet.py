@@ -9,7 +9,7 @@ The result is a `Sheet`. It converts a column when asked, and names the line of 
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -111,10 +111,15 @@ class Sheet:
 
     def blank(self, name: str) -> np.ndarray:
         """Return a mask of the cells that are empty, or say NA, null or the like."""
+        if name in self:
+            with suppress(TypeError, ValueError, OverflowError):  # unless all cells are numbers
+                return np.isnan(self.columns[name].astype(float))
         return self._convert(name, lambda cell, _: cell.strip().lower() in cells.BLANKS, bool)
 
     def ids(self, name: str) -> np.ndarray:
         """Return exact ids: int64 if all are whole numbers, and else text. Refuse empty cells."""
+        if name in self and self.columns[name].dtype.kind == "i":
+            return self.columns[name].astype(np.int64)
         codes, values = self._distinct(name, cells.identifier)
         self.refuse(np.array([value == "" for value in values], bool)[codes], name, "is empty")
         return id_array(values)[codes]

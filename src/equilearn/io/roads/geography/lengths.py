@@ -30,11 +30,10 @@ _SAMPLE = 500
 
 def needs_lengths(links: Table) -> bool:
     """Whether some link states neither a length nor a time."""
-    sheet = links.peek(_LENGTH | _TIME | by_direction(COLUMNS, "length", "free_flow_time"))
-    missing = np.ones(len(sheet), bool)
+    sheet = links.peek({**_LENGTH, **_TIME, **by_direction(COLUMNS, "length", "free_flow_time")})
     for name in sheet.columns:
-        missing &= sheet.blank(name)
-    return bool(missing.any())
+        sheet = sheet.where(sheet.blank(name))
+    return bool(len(sheet))
 
 
 def with_lengths(tables: Tables) -> Tables:

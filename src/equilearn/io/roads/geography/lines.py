@@ -29,7 +29,7 @@ from equilearn.roads.model.link_shapes import LinkShapes
 
 _SUMMED = "length", "free_flow_time", "toll"
 # Each piece of a line that is split takes its share of these columns.
-_SHARED_OUT = {name: COLUMNS[name] for name in _SUMMED} | by_direction(COLUMNS, *_SUMMED)
+_SHARED_OUT = {**{name: COLUMNS[name] for name in _SUMMED}, **by_direction(COLUMNS, *_SUMMED)}
 # HERE and TomTom split lines at bridges too, and give each end a level, of about 10 m.
 _LEVELS, _LEVEL_HEIGHT = {"f_zlev": ["f_elev", "from_level"], "t_zlev": ["t_elev", "to_level"]}, 10
 _WKT = {"geometry": geometry.GEOMETRY_COLUMNS}

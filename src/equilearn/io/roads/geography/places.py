@@ -49,15 +49,15 @@ def placed(record: NetworkRecord, crs: str | None) -> NetworkRecord:
     if record.shapes is None and not crs:
         return record
     ids, ends, xy = node_places(record)
-    if record.shapes is not None:
+    if (shapes := record.shapes) is not None:
         if (unplaced := np.isnan(xy).any(axis=1)).any():
-            xy[unplaced] = _meeting_points(shape_ends(record.shapes), ends, len(ids))[unplaced]
+            xy[unplaced] = _meeting_points(shape_ends(shapes), ends, len(ids))[unplaced]
             found = dict(
                 zip(ids[unplaced].tolist(), map(tuple, xy[unplaced].tolist()), strict=True)
             )
             nodes = record.nodes._replace(coordinates=record.nodes.coordinates | found)
             record = replace(record, nodes=nodes)
-        record = replace(record, shapes=oriented(record.shapes, xy[ends]))
+        record = replace(record, shapes=oriented(shapes, xy[ends]))
     if crs:
         lines = all_lines(record.shapes, xy[ends])
         record = replace(record, crs=systems.settled(record.source, record.crs, crs, lines))
