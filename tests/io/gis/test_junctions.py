@@ -103,7 +103,10 @@ LOOP = [line((300, 0), (0, 0)), line((0, 0), (150, 200), (300, 0))]
         ({"oneway": ["T", "B"]}, None, 300),
         ({"oneway": ["F", "B"]}, None, 500),
         ({"oneway": [None, "yes"]}, "two-way", 300),
-        ({"oneway": [None, "yes"], "osm_id": [1, 2]}, None, 300),
+        ({"oneway": [None, "yes"], "highway": "primary", "osm_id": [1, 2]}, None, 300),
+        ({"oneway": [None, None], "highway": "motorway", "osm_id": [1, 2]}, None, 500),
+        ({"oneway": ["T", "F"], "fclass": "primary", "osm_id": [1, 2]}, None, 300),
+        ({"other_tags": ['"oneway"=>"yes"', ""], "highway": "road", "osm_id": [1, 2]}, None, 500),
         ({"two_way": [1, 1]}, None, 300),
         ({"Dir": [-1, 1]}, None, 300),
         ({"directed": [1, 1]}, None, 500),
@@ -132,6 +135,15 @@ def test_a_direction_is_never_guessed(columns):
 def test_a_street_that_is_drawn_in_both_directions_is_not_doubled(columns):
     lines = [LOOP[1], LOOP[1].reverse()]
     assert len(read(lines, (0, 0), (300, 0), columns, directions=None).network.links) == 2
+
+
+def test_the_tags_of_ways_keep_their_meaning():
+    links = pd.DataFrame({"geometry": LOOP, "osm_id": [7, 8], "highway": "primary"})
+    links["other_tags"] = '"access"=>"no"', '"lanes"=>"4","maxspeed"=>"30"'
+    nodes = pd.DataFrame({"node_id": [1, 2], "x": [0, 300], "y": 0})
+    network = el.read_roads(links, {(1, 2): 1.0}, nodes=nodes, crs="m").network
+    assert (network.links.tolist(), network.delay.capacity.tolist()) == ([8, 8], [3000, 3000])
+    assert network.delay.free_time == approx([1, 1])
 
 
 def test_nodes_with_made_up_ids_are_not_taken_for_zones(tmp_path):

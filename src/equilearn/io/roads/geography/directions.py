@@ -8,6 +8,7 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn.io.gis import geometry
+from equilearn.io.roads.headings import Table
 from equilearn.io.roads.links.columns import BY_DIRECTION, COLUMNS, by_direction, each_distinct
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.nodes import booleans
@@ -41,37 +42,42 @@ def with_directions(tables: Tables, drawn: bool) -> None:
         return
     flags = links.peek(_FLAGS)
     signed = any(set(links.peek({name: []}).text(name)) <= _SIGNS for name in ("dir", "direction"))
-    way = _stated_ways(flags, links.has("osm_id")) if not signed else np.zeros(len(flags), int)
+    way = _stated_ways(flags) if not signed else np.zeros(len(flags), int)
     if stated and (way != _UNKNOWN).all():
         raise InputError(f"{flags.source} states each link's direction. Leave directions out.")
     if signed:
         return
     twin = _has_twin(links.sheet) if drawn else np.zeros(len(way), bool)
     way[way == _UNKNOWN] = _default_way(tables, flags, way, twin)
-    if links.peek(by_direction(COLUMNS, *BY_DIRECTION)).columns:
-        why = "runs against its drawing, and has columns by direction. Reverse the line"
-        replace(flags, columns={}).refuse(way == _AGAINST, "link", why)
-    if (way == _AGAINST).any():
-        lines = geometry.geometry_of(links.sheet).copy()
-        replace(flags, columns={}).refuse(
-            (way == _AGAINST) & (not drawn), "link", "runs backward. Swap its nodes"
-        )
-        lines[way == _AGAINST] = geometry.load_shapely().reverse(lines[way == _AGAINST])
-        links.sheet = replace(links.sheet, geometry=lines)
+    if not drawn:
+        flags.refuse(way == _AGAINST, "oneway", "is against the row. Swap its nodes")
+    turn_round(links, way == _AGAINST)
     links.drop(links.pick(_FLAGS).headings.values())
     # A two-way street that is drawn once in each direction gives one link for each drawing.
     links.put("directed", ((way != _BOTH) | (twin & (stated != "two-way"))).astype(int))
 
 
-def _stated_ways(flags: Sheet, from_osm: bool) -> np.ndarray:
+def turn_round(links: Table, rows: np.ndarray) -> None:
+    """Reverse the lines of the marked rows."""
+    if not rows.any():
+        return
+    if both := links.peek(by_direction(COLUMNS, *BY_DIRECTION)).headings:
+        why = "is for one direction, and the line is one-way against its drawing. Reverse the line"
+        links.sheet.refuse(rows, next(iter(both.values())), why)
+    lines = geometry.geometry_of(links.sheet).copy()
+    lines[rows] = geometry.load_shapely().reverse(lines[rows])
+    links.sheet = replace(links.sheet, geometry=lines)
+
+
+def _stated_ways(flags: Sheet) -> np.ndarray:
     way = np.full(len(flags), _UNKNOWN)
     for name, both_if in ("two_way", True), ("directed", False):
         known = ~flags.blank(name)
         way[known] = np.where(booleans(flags, name, False) == both_if, _BOTH, _ALONG)[known]
     words = each_distinct(flags.text("oneway"), str.lower, object)
     meanings = dict(_ONE_WAY_WORDS)
-    # Geofabrik and HERE write B for both ways, F for from the start and T for towards it.
-    if from_osm or "b" in words:
+    # HERE writes B for both ways, F for from the start and T for towards it.
+    if "b" in words:
         meanings[_ALONG] += "|f"
         meanings[_AGAINST] += "|t"
     # Beside FT and TF, N stands for no traffic at all.
@@ -95,9 +101,6 @@ def _default_way(tables: Tables, flags: Sheet, way: np.ndarray, twin: np.ndarray
         return _BOTH if stated == "two-way" else _ALONG
     if not unknown.any():
         return _ALONG
-    if tables.links.has("osm_id", "oneway"):
-        tables.notes.append("A line with a blank oneway is two-way, as in OpenStreetMap.")
-        return _BOTH
     if twin[unknown].mean() > 0.5:
         tables.notes.append("Most lines are drawn in both directions, so each is one-way as drawn.")
         return _ALONG

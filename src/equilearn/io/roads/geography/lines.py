@@ -15,6 +15,7 @@ from equilearn.io.gis import geometry
 from equilearn.io.gis.junctions import SNAP, Junctions, Lines, find_junctions
 from equilearn.io.roads.geography.directions import with_directions
 from equilearn.io.roads.geography.lengths import needs_lengths, with_lengths
+from equilearn.io.roads.geography.osm_ways import as_edges, holds_ways
 from equilearn.io.roads.geography.places import new_ids, nodes_in_system
 from equilearn.io.roads.headings import Table, read_table
 from equilearn.io.roads.links.columns import COLUMNS, ENDS, by_direction
@@ -135,11 +136,15 @@ def _in_one_system(tables: Tables, needed: bool) -> Tables:
 
 def _with_nodes(tables: Tables) -> Tables:
     """Make a row of each piece of line between two junctions, and give it the ids of its ends."""
-    links = tables.links
-    with_directions(tables, drawn=True)
+    links, snap = tables.links, tables.options.snap
+    if holds_ways(links) and not tables.options.directions:
+        as_edges(links)
+        snap = SNAP if snap is None else snap  # ways that meet share a point, so a gap is meant
+    else:
+        with_directions(tables, drawn=True)
     lines, rows = _lines_of(links)
     plane = systems.MetricPlane(lines.shapes, tables.crs)
-    found = find_junctions(lines, plane, tables.options.snap, links.has("osm_id"))
+    found = find_junctions(lines, plane, snap, links.has("osm_id"))
     tables.notes.extend(found.notes)
     ids = _node_ids(tables, found, plane)
     _share_out(tables, rows[found.line], found.shapes)
@@ -214,10 +219,10 @@ def _refuse_stray_nodes(
 def _share_out(tables: Tables, rows: np.ndarray, pieces: LinkShapes) -> None:
     """Repeat each row for each of its pieces, which share out its length, time and toll."""
     links, whole = tables.links, tables.links.peek({"link_id": COLUMNS["link_id"]})
-    links.sheet = replace(links.sheet.where(rows), geometry=geometry.line_strings(pieces))
     several = np.bincount(rows)[rows] > 1
     if not several.any():
         return
+    links.sheet = replace(links.sheet.where(rows), geometry=geometry.line_strings(pieces))
     size = geometry.load_shapely().length(links.sheet.geometry) + np.finfo(float).tiny
     share = size / np.bincount(rows, size)[rows]
     summed: Sheet = links.peek(_SHARED_OUT)

@@ -162,7 +162,7 @@ def _choose_nodes(
         for form in (_MOTORWAY, _RAMP)
     )
     closed, pairs = _centroids(record, roads), []
-    for allowed in np.unique(record.allowed[record.allowed.any(axis=1)], axis=0):
+    for allowed in {own.tobytes(): own for own in record.allowed if own.any()}.values():
         links = allowed & ~closed[roads.ends].any(axis=0)
         usable = attachment.connected_nodes(roads.ends[:, links], len(roads.ids))
         usable &= np.isfinite(roads.flat).all(axis=1)
