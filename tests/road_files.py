@@ -1,5 +1,7 @@
 """Small files for the tests of the readers."""
 
+from equilearn.io.roads.read import read_roads
+
 NET = """<NUMBER OF ZONES> 2
 <NUMBER OF NODES> 4
 <FIRST THRU NODE> 3
@@ -57,3 +59,21 @@ def pairs(roads):
 
 def noted(roads, words):
     return any(words in note for note in roads.notes)
+
+
+def read_tables(folder, link, demand="1,2,100", **others):
+    """Read a folder of CSV files. Keywords that end with a suffix are files, and the rest options."""
+    files = {name: text for name, text in others.items() if name.endswith(("_csv", "_yml"))}
+    if isinstance(demand, str):
+        files["demand_csv"], demand = f"o_zone_id,d_zone_id,volume\n{demand}\n", None
+    write(folder, link_csv=link, **files)
+    options = {name: value for name, value in others.items() if name not in files}
+    return read_roads(folder, demand, **options)
+
+
+def open_links(roads):
+    """Return the names of the links that each class may use."""
+    return {
+        traffic.name: roads.network.labels[~barred].tolist()
+        for traffic, barred in zip(roads.classes, roads.barred, strict=True)
+    }

@@ -150,3 +150,29 @@ def test_a_mistyped_zone_does_not_move_the_demand_to_nodes(tmp_path):
 def test_bad_links_and_nodes_are_refused_with_their_line(tmp_path, links, nodes, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, links, nodes)
+
+
+def test_a_link_without_lanes_is_no_road(tmp_path):
+    links = f"{HEAD}length,free_speed,capacity,lanes\n1,1,2,10,30,900,1\n2,1,2,1,12,0,0\n"
+    assert read(tmp_path, links).network.links.tolist() == [1]
+
+
+@pytest.mark.parametrize(("other", "minutes"), [("60 mph", 1), ("60", 1.609344), ("", 3.218688)])
+def test_a_speed_may_carry_its_unit(tmp_path, other, minutes):
+    links = f"{HEAD}length,facility_type,free_speed\n1,1,2,1609.344,residential,30 mph\n"
+    roads = read(tmp_path, f"{links}2,1,2,1609.344,residential,{other}\n")
+    assert roads.network.delay.free_time == pytest.approx([2, minutes])
+
+
+def test_a_dir_flag_that_may_add_a_direction_is_asked_about(tmp_path):
+    links = f"{HEAD}dir_flag,free_flow_time,capacity\n1,1,2,0,1,9\n"
+    with pytest.raises(InputError, match="--column direction=dir_flag"):
+        read(tmp_path, links)
+    assert ends(read(tmp_path, links, columns={"direction": "dir_flag"})) == [(1, 2), (2, 1)]
+    assert ends(read(tmp_path, links, ignore="dir_flag")) == [(1, 2)]
+    assert ends(read(tmp_path, links + "2,2,1,0,1,9\n")) == [(1, 2), (2, 1)]
+
+
+def test_the_configuration_names_the_reference_system(tmp_path):
+    write(tmp_path, config_csv="long_length,speed,crs\nfoot,mph,3735\n")
+    assert read(tmp_path, one_link(1320), PROJECTED).network.crs == "EPSG:3735"

@@ -1,0 +1,97 @@
+"""Plain link tables, and those that TransCAD, Emme, MATSim and Visum export."""
+
+import numpy as np
+import pytest
+from road_files import ends, noted, open_links, pairs, read_tables
+
+from equilearn._util.errors import InputError
+
+
+def test_the_ends_may_be_named_as_in_the_demand(tmp_path):
+    demand = "init_node,term_node,demand\n1,1,\n1,2,5\n"
+    roads = read_tables(tmp_path, "origin,dest,capacity,fft\n1,2,100,6\n", None, od_csv=demand)
+    assert pairs(roads) == {(1, 2): 5}
+    assert noted(roads, "read as a plain table")
+
+
+def test_nodes_that_differ_only_in_letter_case_are_refused_unless_both_are_listed(tmp_path):
+    links, trips = (
+        "from,to,time,cap\nHarbour,Mill,1,9\nMill,HARBOUR,1,9\n",
+        {("Harbour", "Mill"): 1},
+    )
+    with pytest.raises(InputError, match="line 3: the nodes 'HARBOUR' and 'Harbour'"):
+        read_tables(tmp_path, links, trips)
+    roads = read_tables(tmp_path, links, trips, node_csv="node\nHarbour\nHARBOUR\nMill\n")
+    assert len(roads.network.nodes) == 3
+
+
+def test_a_connector_needs_no_lanes_and_no_capacity(tmp_path):
+    links = "from,to,time,capacity,lanes,type\n1,2,1,,0,Centroid connector\n2,3,1,0,0,bus\n"
+    assert read_tables(tmp_path, links).network.delay.capacity.tolist() == [np.inf]
+
+
+def test_a_link_with_a_capacity_but_no_lanes_is_not_dropped_unasked(tmp_path):
+    roads = read_tables(tmp_path, "from,to,time,capacity,lanes\n1,2,1,500,0\n")
+    assert roads.network.delay.capacity.tolist() == [500]
+
+
+TRANSCAD = (
+    "ID,From ID,To ID,Dir,AB_Time,BA_Time,AB_Capacity,BA_Capacity,AB_Preload,BA_Preload,AB_Flow\n"
+    "7,1,2,0,1,2,100,200,5,6,1\n8,2,3,1,3,,300,0,,,1\n9,1,3,-1,,4,,400,,7,1\n"
+)
+
+
+def test_transcads_directions_have_their_own_values(tmp_path):
+    roads = read_tables(tmp_path, TRANSCAD)
+    assert ends(roads) == [(1, 2), (2, 1), (2, 3), (3, 1)]
+    assert roads.network.delay.free_time.tolist() == [1, 2, 3, 4]
+    assert roads.network.delay.capacity.tolist() == [100, 200, 300, 400]
+    assert roads.network.preload.tolist() == [5, 6, 0, 7]
+
+
+def test_values_for_the_way_back_need_a_column_of_directions(tmp_path):
+    with pytest.raises(InputError, match=r"BA_Time '2' is for the way back.*direction=HEADING"):
+        read_tables(tmp_path, TRANSCAD, ignore="Dir")
+
+
+def test_emmes_modes_and_delay_functions_are_asked_for(tmp_path):
+    links = "INODE,JNODE,MODES,VDF,@time,DATA3\n1,2,cbw,11,1,900\n1,2,bw,0,1,0\n1,2,C,11,1,900\n"
+    options = {"columns": {"capacity": "DATA3"}}
+    with pytest.raises(InputError, match="C, b, c, w. Say so with --use all=USE"):
+        read_tables(tmp_path, links, **options)
+    with pytest.raises(InputError, match="VDF seems to bear on the delay function"):
+        read_tables(tmp_path, links, uses={"all": "c"}, **options)
+    roads = read_tables(tmp_path, links, uses={"all": "c"}, ignore="VDF", **options)
+    assert open_links(roads) == {"all": [1]}
+
+
+@pytest.mark.parametrize("header", ["from;to;permlanes", "from_node_id;to_node_id;lanes"])
+def test_matsims_speeds_are_metres_a_second_and_its_capacities_whole(tmp_path, header):
+    links = f"{header};length;freespeed;capacity;modes\n1;2;2;900;15;3600;car,ride\n"
+    delay = read_tables(tmp_path, links + "1;2;1;9;15;9999;pt\n").network.delay
+    assert (delay.free_time.tolist(), delay.capacity.tolist()) == ([1], [3600])
+
+
+def test_matsims_spelling_alone_is_not_taken_for_kilometres_an_hour(tmp_path):
+    links = "from_node_id,to_node_id,length,freespeed,capacity\n1,2,900,15,900\n"
+    with pytest.raises(InputError, match="--speed-unit"):
+        read_tables(tmp_path, links, length_unit="m")
+
+
+def test_visums_reverse_columns_and_empty_systems(tmp_path):
+    links = (
+        "$LINK:NO;FROMNODENO;TONODENO;TSYSSET;LENGTH;CAPPRT;V0PRT;"
+        "R_FROMNODENO;R_TSYSSET;R_LENGTH;R_CAPPRT;R_V0PRT\n"
+        "4;1;2;CAR,HGV;0.5km;900;30km/h;2;CAR;0.6km;800;60km/h\n"
+        "5;2;3;;1km;0;0km/h;3;BUS,CAR;1km;700;20km/h\n"
+    )
+    roads = read_tables(tmp_path, links, {"car": {(1, 2): 5}, "hgv": {(1, 2): 1}})
+    assert ends(roads) == [(1, 2), (2, 1), (3, 2)]
+    assert roads.network.delay.free_time == pytest.approx([1, 0.6, 3])
+    assert roads.network.delay.capacity.tolist() == [900, 800, 700]
+    assert roads.barred.tolist() == [[False] * 3, [False, True, True]]
+
+
+def test_visums_times_are_seconds(tmp_path):
+    links = "FromNodeNo,ToNodeNo,CapPrT,t0_PrT\n1,2,900,90\n"
+    assert read_tables(tmp_path, links).network.delay.free_time.tolist() == [1.5]
