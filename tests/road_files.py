@@ -62,7 +62,7 @@ def noted(roads, words):
 
 
 def read_tables(folder, link, demand="1,2,100", **others):
-    """Read a folder of CSV files. Keywords that end with a suffix are files, and the rest options."""
+    """Read a folder of CSV files. Keywords with a suffix are files, and the rest are options."""
     files = {name: text for name, text in others.items() if name.endswith(("_csv", "_yml"))}
     if isinstance(demand, str):
         files["demand_csv"], demand = f"o_zone_id,d_zone_id,volume\n{demand}\n", None

@@ -63,6 +63,16 @@ def test_frames_without_a_reading_keep_the_last_gain(saved):
     assert channel.hold == 3
 
 
+@pytest.mark.parametrize(
+    ("heading", "second"), [("time (ms)", 1e3), ("timestamp_us", 1e6), ("Time [min]", 1 / 60)]
+)
+def test_times_are_in_the_unit_of_their_heading(heading, second):
+    frame = pd.DataFrame({heading: np.array([0, 60, 180]) * second, "src": 1, "dst": 2, "gain": 1})
+    assert len(read_trace(frame, 1, unit="linear", period=60).gains) == 4
+    with pytest.raises(InputError, match="must give its unit"):
+        read_trace(frame.rename(columns={heading: "time (slots)"}), 1, unit="linear", period=60)
+
+
 def test_links_may_share_a_receiver():
     frame = pd.DataFrame({"src": [1, 2], "dst": [9, 9], "gain": [0.5, 0.25]})
     channel = read_trace(frame, [(1, 9), (2, 9)], unit="linear")

@@ -75,6 +75,7 @@ class Table:
     Attributes:
         sheet: All columns but those that the user asked to ignore.
         mapped: The names of the picked columns whose headings the user gave.
+        preferred: For a column, the spelling to try before its others.
     """
 
     def __init__(self, sheet: Sheet, options: Options) -> None:
@@ -89,6 +90,7 @@ class Table:
             headings={key: sheet.headings[name] for key, name in kept.items()},
         )
         self.mapped: set[str] = set()
+        self.preferred: dict[str, str] = {}
         self._options = options
         self._read: set[str] = set()
 
@@ -116,8 +118,10 @@ class Table:
                 self._options.note_mapped(pair[0])
         free = set(self.sheet.columns) - set(found.values())
         for name, others in columns.items():
-            key = next((key for key in map(_key, [name, *others]) if key in free), None)
-            if key and name not in found:
+            preferred = [self.preferred[name]] if name in self.preferred else []
+            key = next((k for k in map(_key, [*preferred, name, *others]) if k in free), None)
+            # A column that the user names is not overridden by those for each direction.
+            if key and name not in found and re.sub("_(ab|ba)$", "", name) not in self.mapped:
                 found[name] = key
                 free.remove(key)
         return replace(

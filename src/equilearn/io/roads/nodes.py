@@ -11,7 +11,7 @@ from equilearn.io.gis.geometry import with_points
 from equilearn.io.roads.headings import Topic, has_amounts, read_table, spellings, varies
 from equilearn.io.roads.options import Options, how_to
 from equilearn.io.roads.parts import Coordinates, coordinates_of
-from equilearn.io.tables.sheet import Sheet, read_sheet
+from equilearn.io.tables.sheet import MissingColumns, Sheet, read_sheet
 from equilearn.io.tables.text_files import File
 
 _REQUIRED = {"node_id": ["node", "id", "osmid", "n", "no", "node_no"]}
@@ -82,7 +82,7 @@ def with_zone_file(nodes: Nodes, file: File) -> Nodes:
 
     Those nodes are junctions, so routes may pass through them.
     """
-    sheet = read_sheet(file, {}, _ZONE_FILE)
+    sheet = _zone_table(file)
     if "zone_id" not in sheet or sheet.blank("nodes").all():
         if nodes.zones or nodes.centroids:
             return nodes
@@ -116,6 +116,13 @@ def booleans(sheet: Sheet, column: str, default: bool) -> np.ndarray:
     )
     sheet.refuse(~(yes | no | sheet.blank(column)), column, "must be true or false, 1 or 0")
     return ~no if default else yes
+
+
+def _zone_table(file: File) -> Sheet:
+    try:
+        return read_sheet(file, _ZONE_FILE)
+    except MissingColumns:
+        return read_sheet(file, {}, _ZONE_FILE)
 
 
 def _zones(sheet: Sheet, ids: np.ndarray, centroid: np.ndarray) -> dict[Any, list[Any]] | None:

@@ -11,6 +11,9 @@ from equilearn.io.roads.units import Units
 from equilearn.io.tables.sheet import heading_key
 from equilearn.io.tables.text_files import File
 
+#: A link's ends may have these headings, but as names in `columns` they mean other columns.
+_OTHERS = {"from": ("origin",), "to": ("destination", "dest", "b")}
+
 
 def how_to(flag: str, key: str | None = None) -> str:
     """Spell an option for a message, as in "--ignore toll (ignore in Python and scenarios)"."""
@@ -50,6 +53,7 @@ class Settings(NamedTuple):
         first_through_node: The lowest id of a node that routes may pass through, if it is stated.
         of_dtalite: Whether they are the files of DTALite, TAPLite or Path4GMNS.
         period: The number of the demand's period, from 1.
+        period_is_stated: Whether the files say which period the demand is in.
     """
 
     modes: tuple[Mode, ...] = ()
@@ -58,6 +62,7 @@ class Settings(NamedTuple):
     first_through_node: int | None = None
     of_dtalite: bool = False
     period: int = 1
+    period_is_stated: bool = False
 
     def listing(self, source: object) -> ListedDemand | None:
         """Return the entry for a demand file, if there is one."""
@@ -72,7 +77,10 @@ class Settings(NamedTuple):
                 f"The settings put {' and '.join(listed.values())} in different periods. Name "
                 "the demand files of one period."
             )
-        return self._replace(period=next(iter(listed), 1))
+        periods = set(listed) or {entry.period for entry in self.demands}
+        if len(periods) != 1:
+            return self
+        return self._replace(period=periods.pop(), period_is_stated=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,8 +116,13 @@ class Options:
 
     def mapped(self, spellings: list[str]) -> tuple[str, str] | None:
         """Return the entry of `columns` whose name is one of the `spellings` of a column."""
-        keys = set(map(heading_key, spellings)) if self.columns else set()
-        return next((pair for pair in self.columns.items() if heading_key(pair[0]) in keys), None)
+        if not self.columns:
+            return None
+        entries = {heading_key(name): (name, heading) for name, heading in self.columns.items()}
+        keys = (
+            key for key in map(heading_key, spellings) if key not in _OTHERS.get(spellings[0], ())
+        )
+        return next((entries[key] for key in keys if key in entries), None)
 
     def note_mapped(self, name: str) -> None:
         """Record that a table had the heading that `columns` gives for `name`."""

@@ -16,7 +16,8 @@ from equilearn.io.roads.geography.lines import read_link_table, with_geometry
 from equilearn.io.roads.geography.places import in_system, placed
 from equilearn.io.roads.geography.zones import with_zones
 from equilearn.io.roads.links.build import build_network
-from equilearn.io.roads.links.side_files import read_side_table, refuse_side_files
+from equilearn.io.roads.links.columns import pair_ends
+from equilearn.io.roads.links.side_files import has_rows, read_side_table, refuse_side_files
 from equilearn.io.roads.links.tables import Tables, VehicleClass
 from equilearn.io.roads.links.unread import refuse_unread
 from equilearn.io.roads.locate import NetworkFiles, only_file
@@ -62,7 +63,12 @@ def settings_of(files: NetworkFiles | None, options: Options) -> Settings:
 
 
 def _side_files(files: NetworkFiles, options: Options) -> dict[str, File]:
-    return {role: file for role, file in files.side.items() if _not_ignored([file], options)}
+    """Return the side files that have rows, and that the user has not asked to ignore."""
+    return {
+        role: file
+        for role, file in files.side.items()
+        if _not_ignored([file], options) and (role.endswith("_yml") or has_rows(file))
+    }
 
 
 def _crs(config: File) -> str | None:
@@ -144,6 +150,7 @@ def _tables(links: Any, nodes: Nodes, options: Options, classes: Sequence[Vehicl
 def _from_tables(tables: Tables, name: str, zones: Any) -> Supply:
     """Let the tables' dialect interpret them, attach the `zones` if any, and build the network."""
     tables = with_geometry(tables)
+    pair_ends(tables.links)
     dialect = dialect_of(tables)
     tables.notes.append(f"The links are read as {dialect.title}.")
     record = placed(dialect.read(tables), tables.options.crs)

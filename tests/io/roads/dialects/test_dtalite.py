@@ -114,9 +114,9 @@ def test_settings_that_cannot_be_followed_are_refused(tmp_path, files, message):
 
 def test_anaheim_matches_its_reference_volumes(data):
     folder = data / "gmns/Anaheim_Plus"
-    solution = el.solve(el.read_roads(folder), gap=1e-10)
+    solution = el.solve(el.read_roads(folder), gap=1e-12)
     reference = pd.read_csv(folder / "link.csv")["ref_volume"]
-    assert np.allclose(solution.links()["flow"], reference, atol=0.5)
+    assert np.allclose(solution.links()["flow"], reference, atol=0.01)
 
 
 @pytest.mark.tools

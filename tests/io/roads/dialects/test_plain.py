@@ -25,6 +25,14 @@ def test_nodes_that_differ_only_in_letter_case_are_refused_unless_both_are_liste
     assert len(roads.network.nodes) == 3
 
 
+def test_the_headings_of_the_ends_are_matched_in_pairs(tmp_path):
+    links = "source,A,B,time,capacity\nsurvey,1,2,1,9\n"
+    assert ends(read_tables(tmp_path, links)) == [(1, 2)]
+    links = "origin,dest,b,time,capacity,x\n1,2,3,1,9,4\n"
+    assert read_tables(tmp_path, links).network.delay.b == [3]
+    assert read_tables(tmp_path, links, columns={"b": "x"}).network.delay.b == [4]
+
+
 def test_a_connector_needs_no_lanes_and_no_capacity(tmp_path):
     links = "from,to,time,capacity,lanes,type\n1,2,1,,0,Centroid connector\n2,3,1,0,0,bus\n"
     assert read_tables(tmp_path, links).network.delay.capacity.tolist() == [np.inf]
@@ -57,7 +65,7 @@ def test_values_for_the_way_back_need_a_column_of_directions(tmp_path):
 def test_emmes_modes_and_delay_functions_are_asked_for(tmp_path):
     links = "INODE,JNODE,MODES,VDF,@time,DATA3\n1,2,cbw,11,1,900\n1,2,bw,0,1,0\n1,2,C,11,1,900\n"
     options = {"columns": {"capacity": "DATA3"}}
-    with pytest.raises(InputError, match="C, b, c, w. Say so with --use all=USE"):
+    with pytest.raises(InputError, match=r"C, b, c, w\. Say so with --use all=USE"):
         read_tables(tmp_path, links, **options)
     with pytest.raises(InputError, match="VDF seems to bear on the delay function"):
         read_tables(tmp_path, links, uses={"all": "c"}, **options)

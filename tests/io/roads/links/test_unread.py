@@ -18,7 +18,7 @@ BEARING = (
     "restriction,closed,is_active,mode,vehicle_types,motor_vehicle,drive_access,toll_am,TOLLGRP,"
     "@toll_md,AMTOLL,congestion_charge,Toll_PrTSys(C),bus_preload,AB_PRELOAD_AM,VOLAD,AddVal1,"
     "background_flow,CAP_PM,AMCAPACITY,amcap,capacity2030,hourly_capacity,PHF,VDF,vdf_type,"
-    "ALPHA_AM,turn_penalty,no_left_turn,max_weight,TruckBan,capacity_factor"
+    "ALPHA_AM,turn_penalty,no_left_turn,TruckBan,capacity_factor"
 )
 HARMLESS = (
     "volume,AB_Flow,BA_FLOW,AB_VOC,v_c_ratio,volume_over_capacity,VolCapRatio,ref_volume,count,"

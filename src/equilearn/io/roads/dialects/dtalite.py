@@ -98,7 +98,7 @@ def _settle_other_periods(tables: Tables) -> None:
             cells = links.pick({key: []}).text(key)
             same = not cells.any() or np.array_equal(cells, links.sheet.text(f"{match[1]}1"))
             name = next((name for name, word in _VDF.items() if match[1] == f"vdf{word}"), "toll")
-            if not (same or settings.demands or name in links.mapped):
+            if not (same or settings.period_is_stated or name in links.mapped):
                 heading = links.sheet.headings[key]
                 raise InputError(
                     f"{links.sheet.source} has columns for several periods, such as {heading}, and "

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from equilearn._util.errors import InputError
+from equilearn._util.errors import InputError, at_key
 from equilearn.io.roads.links.side_files import read_side_table
 from equilearn.io.roads.links.uses import is_known_use, use_of
 from equilearn.io.roads.options import ListedDemand, Mode, Settings, how_to_ignore
@@ -107,10 +107,10 @@ def _csv_sections(file: File) -> dict[str, list[dict[Any, Any]]]:
     rows: list[dict[Any, Any]] = []
     for _, cells in split_rows(str(file), text, last_separator(text)):
         if name := re.fullmatch(r"\[(.+)\]", cells[0].strip()):
-            header, rows = cells, []
+            header, rows = cells[1:], []
             sections[name[1]] = rows
         else:
-            rows.append({key: cell for key, cell in zip(header, cells, strict=False) if key})
+            rows.append({key: cell for key, cell in zip(header, cells[1:], strict=False) if key})
     return sections
 
 
@@ -121,7 +121,8 @@ def _sections(file: File, sections: Mapping[str, list[dict[Any, Any]]]) -> dict[
         cells = [{k: v for k, v in row.items() if isinstance(v, str)} for row in rows]
         frame = pd.DataFrame(cells, index=range(1, len(rows) + 1), dtype=object)
         if not frame.empty:
-            sheet = read_sheet(frame, {}, _COLUMNS)
+            with at_key(f"{file}, {name}"):
+                sheet = read_sheet(frame, {}, _COLUMNS)
             tables[name.lower().removesuffix("s")] = Sheet(
                 f"{file}, {name}", sheet.columns, sheet.headings, sheet.lines, row_word="entry"
             )

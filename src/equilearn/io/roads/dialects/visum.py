@@ -47,26 +47,23 @@ def recognises(tables: Tables) -> bool:
 
 def read(tables: Tables) -> NetworkRecord:
     sheet = settle_capacity(tables, tables.links.pick(_COLUMNS), per_lane=False)
-    forward = _allowed(tables, sheet, "allowed_uses")
+    forward, backward = _allowed(tables, sheet)
     two_way = any(name.endswith("_ba") for name in sheet.columns)
-    back = "allowed_uses_ba" if "allowed_uses_ba" in sheet else "allowed_uses"
-    backward = _allowed(replace(tables, notes=[]), sheet, back) & two_way
-    rows = directed_rows(tables, sheet, forward, backward)
+    rows = directed_rows(tables, sheet, forward, backward & two_way)
     bare = _unit_in_heading(rows.sheet, "length", units.METRES)
     bare = _unit_in_heading(bare, "free_flow_time", units.MINUTES, "s")
     times = free_times(tables, rows := rows._replace(sheet=bare), gmns=False)
     return record_of(tables, rows, times, capacities(tables, bare))
 
 
-def _allowed(tables: Tables, sheet: Sheet, column: str) -> np.ndarray:
-    """Return by (class, row) whether the class may drive, by one direction's systems."""
-    if column not in sheet:
-        return allowed_classes(tables, sheet)
-    systems = np.where(sheet.blank(column), "none", sheet.text(column))
-    headings = {"allowed_uses": sheet.headings[column]}
-    return allowed_classes(
-        tables, replace(sheet, columns={"allowed_uses": systems}, headings=headings)
-    )
+def _allowed(tables: Tables, sheet: Sheet) -> list[np.ndarray]:
+    """Return by (class, row) whether the class may drive forward, and whether backward."""
+    both = sheet.where(np.tile(np.arange(len(sheet)), 2))
+    if "allowed_uses" in sheet:
+        back = "allowed_uses_ba" if "allowed_uses_ba" in sheet else "allowed_uses"
+        systems = [np.where(sheet.blank(c), "none", sheet.text(c)) for c in ("allowed_uses", back)]
+        both = replace(both, columns={"allowed_uses": np.concatenate(systems)})
+    return np.hsplit(allowed_classes(tables, both), 2)
 
 
 def _unit_in_heading(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from equilearn.io.roads.headings import Table
 from equilearn.io.roads.nodes import booleans
 from equilearn.io.tables.sheet import Columns, Sheet
 
@@ -16,15 +17,16 @@ def _with_units(names: str, endings: str) -> list[str]:
     return [name + ending for name in names.split() for ending in ["", *endings.split()]]
 
 
-def _end(words: str, others: str) -> list[str]:
-    """Return each word with each ending that makes it a node's id, and then the `others`."""
-    endings = "_node_id", "_node", "_node_no", "_id"
-    return [word + ending for ending in endings for word in words.split()] + others.split()
-
-
+#: The headings of a link's ends. They go in pairs, since source or b alone may be something else.
+_END_PAIRS = (
+    *((f"from{end}", f"to{end}") for end in ("", "_node_id", "_node", "_node_no", "_id")),
+    *(("init_node", "term_node"), ("a_node", "b_node"), ("i_node", "j_node"), ("tail", "head")),
+    *(("u", "v"), ("source", "target"), ("src", "dst"), ("start", "end")),
+    *(("origin", "destination"), ("origin", "dest"), ("a", "b"), ("i", "j")),
+)
 ENDS: Columns = {
-    "from": _end("from", "init_node tail source src start a_node u a origin i_node i"),
-    "to": _end("to", "term_node head target dst end b_node v b destination dest j_node j"),
+    "from": [first for first, _ in _END_PAIRS[1:]],
+    "to": [second for _, second in _END_PAIRS[1:]],
 }
 #: The helpers of this package read a sheet's columns by these names. In the headings, vdf is the
 #: volume-delay function, and fftt the free-flow time.
@@ -61,6 +63,12 @@ BY_DIRECTION = (
     *("alpha", "beta", "toll", "preload"),
 )
 _CONNECTOR = re.compile(r"((centroid|zone|zonal)[\W_]*)?connectors?|centroid")
+
+
+def pair_ends(table: Table) -> None:
+    """Let the table prefer the first two headings of ends that belong together."""
+    pair = next((pair for pair in _END_PAIRS if table.has(*pair)), ())
+    table.preferred.update(zip(ENDS, pair, strict=False))
 
 
 def by_direction(columns: Columns, *names: str) -> Columns:

@@ -9,13 +9,15 @@ from collections import defaultdict
 import numpy as np
 
 from equilearn._util.errors import InputError
+from equilearn._util.words import counted
+from equilearn.io.roads.headings import Table, spellings
 from equilearn.io.roads.links.columns import each_distinct
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.unread import refuse_turns
 from equilearn.io.roads.links.uses import use_of, words_in
-from equilearn.io.roads.options import how_to_ignore
-from equilearn.io.tables.sheet import Columns, Sheet, heading_key, read_sheet
+from equilearn.io.roads.options import Options, how_to_ignore
+from equilearn.io.tables.sheet import Columns, MissingColumns, Sheet, heading_key, read_sheet
 from equilearn.io.tables.text_files import File, read_text
 from equilearn.roads.model.ids import positions
 
@@ -33,15 +35,26 @@ _MOVEMENT: Columns = {
 _FIRST_BYTES = 2**16
 
 
+def has_rows(file: File) -> bool:
+    """Whether a side file has more than a header. Tools write such files when they have no data."""
+    if file.format:
+        return True
+    lines = read_text(file, _FIRST_BYTES).splitlines()
+    return sum(bool(line.strip(" ,;\t")) for line in lines) > 1
+
+
 def read_side_table(file: File | None, columns: Columns) -> Sheet | None:
-    """Read those of the `columns` that a side file has. Return None if it has no rows."""
+    """Read those of the `columns` that a side file has, if there is such a file.
+
+    Its header is the first row that has any of them, so a title may stand above it.
+    """
     if not file:
         return None
-    if not file.format:
-        lines = read_text(file, _FIRST_BYTES).splitlines()
-        if sum(bool(line.strip(" ,;\t")) for line in lines) <= 1:
-            return None
-    return read_sheet(file, {}, columns)
+    try:
+        found = read_sheet(file, {"a known column": spellings(columns)}, columns)
+    except MissingColumns:
+        return read_sheet(file, {}, columns)
+    return Table(found, Options()).pick(columns)
 
 
 def refuse_side_files(tables: Tables, record: NetworkRecord) -> None:
@@ -129,6 +142,7 @@ def _refuse_other_lanes(tables: Tables, sheet: Sheet, name: str) -> None:
     if (differs := known & (counts > 0) & (counts != stated)).any():
         row = int(np.argmax(differs))
         raise InputError(
-            f"{sheet.place(row)}: link {sheet.text('link_id')[row]} has {counts[row]:g} lanes for "
-            f"cars here, and its capacity counts {stated[row]:g}. {how_to_ignore(name)}"
+            f"{sheet.place(row)}: link {sheet.text('link_id')[row]} has "
+            f"{counted(int(counts[row]), 'lane')} for cars here, and its capacity counts "
+            f"{stated[row]:g}. {how_to_ignore(name)}"
         )

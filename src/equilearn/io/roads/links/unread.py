@@ -9,6 +9,7 @@ from typing import NoReturn
 from equilearn._util.errors import InputError
 from equilearn.io.roads.headings import Topic, has_amounts, varies
 from equilearn.io.roads.links.tables import Tables
+from equilearn.io.roads.links.uses import named_use
 from equilearn.io.roads.options import how_to_ignore
 
 _COMPASS = re.compile(r"[nsew]{1,2}b?|(north|south|east|west|in|out)(bound)?|1(\.0*)?|true|yes")
@@ -50,6 +51,7 @@ _TOPICS = (
         "who may drive",
         r"(dis)?allow\w*|access|permit\w*|permissions?|prohib\w*|restrict\w*|ban|banned|barred"
         r"|closed|closure|blocked|(en|dis)abled|^(is )?(active|open)$|modes?|t ?sys\w*|^uses?$"
+        r"|veh(icle)? (type|class)\w*"
         rf"|\w+ only|^((is|no) ?)?{_VEHICLES}( ok)?$",
         "allowed_uses",
         varies,
@@ -86,7 +88,7 @@ _TOPICS = (
     ),
     Topic("turns", r"u?turns?(?! lanes?)", None, has_amounts),
 )
-#: These count only if the answer relied on a lane's capacity, or on a default speed.
+#: These count only if the answer relied on a lane's capacity or a default speed, or has trucks.
 _IF_RELIED_ON = {
     "lanes": Topic(
         "capacities",
@@ -94,6 +96,13 @@ _IF_RELIED_ON = {
         "lanes",
         lambda cells: has_amounts(cells - {"1", "1.0"}),
         ("lanes",),
+    ),
+    "trucks": Topic(
+        "where trucks may drive",
+        r"max ?(weight|height|axle\w*)|(weight|height) limit|truck (route|network)",
+        "allowed_uses",
+        has_amounts,
+        ("allowed_uses",),
     ),
     "default speeds": Topic(
         "speeds", r"\w*speed\w*|spd|v 0|time|kph|mph", "free_speed", has_amounts, ("free_speed",)
@@ -103,7 +112,9 @@ _IF_RELIED_ON = {
 
 def refuse_unread(tables: Tables, harmless: str) -> None:
     """Refuse unread columns that bear on the answer, unless their keys match `harmless`."""
-    relied_on = [topic for what, topic in _IF_RELIED_ON.items() if what in tables.relied_on]
+    trucks = any(named_use(vehicles, ()) == "truck" for vehicles in tables.classes)
+    counted = tables.relied_on | ({"trucks"} if trucks else set())
+    relied_on = [topic for what, topic in _IF_RELIED_ON.items() if what in counted]
     tables.links.refuse_unread([*_TOPICS, *relied_on], _HARMLESS, harmless)
 
 

@@ -92,10 +92,10 @@ def allowed_classes(
     listed = np.array([bool(uses) for uses in lists])[codes]
     road = each_distinct(road_classes(sheet), lambda kind: kind not in _NO_ROADS, bool)
     offered = set().union(*lists) - {"all", "none"}
-    allowed = []
+    defined, allowed = {mode.use for mode in modes}, []
     for vehicles in tables.classes:
         stated = vehicles._replace(use=vehicles.use and name(vehicles.use))
-        own = _uses_of(stated, lists, groups, alone=len(tables.classes) == 1)
+        own = _uses_of(stated, lists, groups, defined, alone=len(tables.classes) == 1)
         if own is None:
             where = f"{sheet.source} lists who may drive in {sheet.headings['allowed_uses']}"
             raise ask_for_use(where, vehicles, offered)
@@ -168,16 +168,17 @@ def _are_letters(tables: Tables, cells: Collection[str], meanings: Meanings) -> 
 
 
 def _uses_of(
-    vehicles: VehicleClass, lists: list[set[str]], groups: Meanings, alone: bool
+    vehicles: VehicleClass, lists: list[set[str]], groups: Meanings, defined: set[str], alone: bool
 ) -> set[str] | None:
     """Return the uses that admit a class to a link, or None if that is open and it matters.
 
-    `lists` has each distinct list of uses. A class whose use is in none drives where cars do.
+    `lists` has each distinct list of uses. A class whose use is in none drives where cars do,
+    unless a side file has `defined` that use, so that its absence is meant.
     """
     lists = [uses for uses in lists if uses and "all" not in uses]
     offered = set().union(*lists) - {"none"}
     use = named_use(vehicles, offered) or ("car" if alone else None)
-    if use in offered:
+    if use and (use in offered or (use in defined and use != "car")):
         return {wider for one in _expanded([use], groups) for wider in wider_uses(one)}
     cars = set(wider_uses(use)) if use and _is_car(use) else {"car", "sov"}
     # These are the other vehicles that may use some link on which cars may not, or the reverse.
