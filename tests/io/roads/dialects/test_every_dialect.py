@@ -145,6 +145,7 @@ def osmnx(roads):
         "hgv": np.where(r["uses"] == "car", "no", np.where(r["uses"] == "truck", "yes", "")),
         "motor_vehicle": np.where(r["uses"] == "truck", "no", ""),
         "oneway": ~r["both"],
+        "reversed": r["id"] > len(roads),
         "maxspeed": "kph",
     }
     return table(
@@ -152,7 +153,7 @@ def osmnx(roads):
         u="a",
         v="b",
         key=0,
-        osmid="id",
+        osmid=(r["id"] - 1) % len(roads),
         **tags,
         length="metres",
         capacity="capacity",
