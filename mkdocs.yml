@@ -55,6 +55,7 @@ nav:
       - how-to/install.md
       - Roads:
           - how-to/load-a-network.md
+          - how-to/use-gis-files.md
           - how-to/solve-an-assignment.md
           - how-to/simulate-day-to-day-learning.md
           - how-to/study-disruptions.md

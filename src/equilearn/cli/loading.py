@@ -18,18 +18,20 @@ def road_scenario(flags: NetworkFlags) -> Scenario:
 
     A flag takes precedence over `--set`, and `--set` over the file.
     """
-    demand = list(flags.demand or ())
+    demand, zones = list(flags.demand or ()), flags.zones
     if flags.network.lower().endswith(".toml"):
         scenario = Scenario.load(flags.network)
         if not scenario.is_assignment:
             raise InputError(
                 f"{flags.network} is not a scenario on roads. Play it with: equilearn run."
             )
-        # DEMAND is relative to the working directory, and not to the scenario's folder.
+        # These are relative to the working directory, and not to the scenario's folder.
         demand = [str(Path(file).absolute()) for file in demand]
+        zones = zones and str(Path(zones).absolute())
     else:
         scenario = Scenario({"game": {"kind": "roads", "network": flags.network}})
     changes = flags.changes() | {"game.demand": demand[0] if len(demand) == 1 else demand or None}
+    changes["game.zones"] = zones
     scenario = _with_settings(scenario, flags.settings)
     scenario = scenario.changed(_added_to(scenario.keys["game"], changes))
     for key in "toll_factor", "distance_factor":

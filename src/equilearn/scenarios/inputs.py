@@ -8,6 +8,7 @@ from pathlib import Path
 from equilearn._util.errors import InputError
 from equilearn.engine.result import Result
 from equilearn.io.roads.locate import locate
+from equilearn.io.tables.text_files import as_file, stored_paths
 from equilearn.scenarios.paths import PathFinder
 from equilearn.scenarios.scenario import Scenario
 
@@ -45,8 +46,8 @@ def input_files(scenario: Scenario) -> list[Path]:
     files = [Path(scenario.name)]
     with suppress(InputError):
         paths, network = named_paths(scenario)
-        files += paths.values()
-        if network and os.path.exists(network):  # noqa: PTH110 (a bad name must not raise)
+        files += [path for named in paths.values() for path in stored_paths(as_file(named))]
+        if network and os.path.exists(as_file(network).path):  # noqa: PTH110 (must not raise)
             files += locate(network).paths()
     return list(filter(os.path.isfile, files))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.locate import locate
-from equilearn.io.tables.text_files import MAX_BYTES, reading
+from equilearn.io.tables.text_files import MAX_BYTES, as_file, reading, stored_paths
 from equilearn.roads.examples import EXAMPLES
 from equilearn.scenarios.inputs import named_paths, redirected
 from equilearn.scenarios.paths import is_input
@@ -26,7 +26,7 @@ class InputFiles:
 
     #: The folder that the files were read from.
     folder: str
-    #: The name of the file that the scenario names, or "" if it names the whole folder.
+    #: The name of the file that the scenario names, with any layer, or "" for the whole folder.
     main: str
     #: A hash of the files and the factors, which identifies the input.
     digest: str
@@ -56,8 +56,9 @@ class InputCache:
 
 def _read_input(source: str, is_network: bool) -> InputFiles | None:
     """Return None if there is no file to send, as for a built-in network."""
-    is_file = os.path.isfile(source)  # noqa: PTH113 (a bad name must not raise)
-    paths, factors = [Path(source)], {}
+    named = as_file(source)
+    is_file = os.path.isfile(named.path)  # noqa: PTH113 (a bad name must not raise)
+    paths, factors = stored_paths(named) if is_file else [], {}
     if is_network:
         if source in EXAMPLES and not is_input(source):
             return None
@@ -72,10 +73,11 @@ def _read_input(source: str, is_network: bool) -> InputFiles | None:
                 raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20:,} MB.")
             files[path.name] = file.read(MAX_BYTES)
     hashes = [(name, hashlib.sha256(content).hexdigest()) for name, content in files.items()]
+    hashes += [("layer", named.layer)] if named.layer else []
     digest = hashlib.sha256(repr((hashes, factors)).encode()).hexdigest()
     # A network that is named by its folder may use any file in it. One that is named by its file
     # uses only those of a matching name. The worker must refer to its copy in the same way.
-    main = paths[0].name if is_file else ""
+    main = Path(source).name if is_file else ""
     return InputFiles(str(paths[0].parent), main, digest, files, factors)
 
 

@@ -107,6 +107,7 @@ LOOP = [line((300, 0), (0, 0)), line((0, 0), (150, 200), (300, 0))]
         ({"oneway": [None, None], "highway": "motorway", "osm_id": [1, 2]}, None, 500),
         ({"oneway": ["T", "F"], "fclass": "primary", "osm_id": [1, 2]}, None, 300),
         ({"other_tags": ['"oneway"=>"yes"', ""], "highway": "road", "osm_id": [1, 2]}, None, 500),
+        ({"highway": "primary", "osm_id": [1, 2]}, "two-way", 300),
         ({"two_way": [1, 1]}, None, 300),
         ({"Dir": [-1, 1]}, None, 300),
         ({"directed": [1, 1]}, None, 500),

@@ -95,6 +95,14 @@ def test_lengths_that_were_measured_in_web_mercator_are_refused(tmp_path):
         )
 
 
+def test_lengths_in_degrees_are_refused_until_they_are_ignored(tmp_path):
+    on_map = shapely.length(in_system(LINES, DEGREES))
+    path = write_layer(tmp_path / "r.gpkg", LINES, DEGREES, **ROADS, length=on_map)
+    with pytest.raises(el.InputError, match="that is in degrees"):
+        el.read_roads(path, TRIPS)
+    assert minutes(el.read_roads(path, TRIPS, ignore="length")) == approx([1.2, 2.0], rel=1e-6)
+
+
 def test_parts_heights_and_lines_drawn_backward_give_the_same_links(tmp_path):
     parts = [[(1200, 0, 9), (600, 800, 5)], [(0, 0, 1), (600, 800, 5)]]
     lines = [line((1200, 0, 9), (0, 0, 1)), shapely.MultiLineString(parts)]

@@ -10,6 +10,8 @@ from gis_files import DEGREES, FEET, MERCATOR, UTM, line, shapely, write_layer, 
 from pytest import approx
 
 import equilearn as el
+from equilearn.scenarios.inputs import input_files
+from equilearn.sweeps.input_files import InputCache, on_copies
 
 #: A street from 1 to 4 with a bend at 2 and 3, and other places for nodes.
 XY = {1: (0, 0), 2: (0, 1000), 3: (400, 1000), 4: (400, 0), 5: (-200, 0), 6: (-200, -900)}
@@ -120,3 +122,23 @@ def test_from_lines_and_a_table_of_points_to_gis_files_on_the_command_line(tmp_p
     assert summary["total_travel_time"] == approx(100, rel=1e-3)
     first = json.loads((tmp_path / "out/links.geojson").read_text())["features"][0]
     assert first["geometry"]["coordinates"][0] == approx([10.7, 60])
+
+
+def test_zones_that_list_their_nodes_get_no_connectors():
+    places = zones((0, 0), (400, 0)).assign(node_id=[2, 3])
+    network = el.read_roads(links(), TRIPS, zones=places, crs="m").network
+    assert network.zone_of.tolist() == [-1, 0, 1, -1]
+
+
+def test_a_worker_of_a_sweep_gets_a_named_layer_and_all_parts_of_a_shapefile(tmp_path):
+    street = links()
+    lines = street.pop("geom")
+    for layer, speed in ("today", 60), ("plan", 30):
+        write_layer(tmp_path / "r.gpkg", lines, layer=layer, **street.assign(speed_kph=speed))
+    write_zones(tmp_path / "places.shp", XY[1], XY[2], crs=DEGREES)
+    game = {"kind": "roads", "network": "r.gpkg:plan", "zones": "places.shp"}
+    game["trips"] = [{"from": 1, "to": 2, "trips": 1}]
+    scenario = el.Scenario({"game": game}, folder=tmp_path)
+    assert {"r.gpkg", "places.dbf"} <= {path.name for path in input_files(scenario)}
+    with on_copies(scenario, InputCache().inputs_of(scenario)) as copy:
+        assert copy.build().game.roads.network.delay.free_time[0] == approx(2)

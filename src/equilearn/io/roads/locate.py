@@ -20,7 +20,7 @@ from equilearn.io.roads.dialects.aequilibrae.project import DATABASE, is_project
 from equilearn.io.roads.geography.layers import ZONE_WORDS, layers_by_role
 from equilearn.io.roads.graphs import is_graphml
 from equilearn.io.tables import formats
-from equilearn.io.tables.text_files import File, as_file, contents, parts_of, read_text
+from equilearn.io.tables.text_files import File, as_file, contents, read_text, stored_paths
 
 # The words in a file's name that say what it holds.
 _ROLES = {
@@ -74,9 +74,7 @@ class NetworkFiles(NamedTuple):
             *self.side.values(),
             *self.others,
         )
-        return list(
-            dict.fromkeys(p.path for file in files for p in (file, *parts_of(file).values()))
-        )
+        return list(dict.fromkeys(path for file in files for path in stored_paths(file)))
 
 
 def locate(network: PathLike) -> NetworkFiles:

@@ -31,7 +31,7 @@ _UNREAD = (
     ),
     Topic("turns", r"u?turns?|penalty|toll", None, has_amounts),
 )
-_ZONE_FILE = {
+ZONE_FILE = {
     "zone_id": ["zone", "id"],
     "nodes": ["activity_nodes", "access_node_vector", "node_id"],
 }
@@ -91,7 +91,12 @@ def with_zone_file(nodes: Nodes, file: File) -> Nodes:
             f"zone_id. To attach the zones by their places, give {how_to(f'zones {file}')}. If "
             f"the demand names nodes, give --ignore {file.name}."
         )
-    sheet = sheet.where(~sheet.blank("nodes"))
+    return with_listed_zones(nodes, sheet)
+
+
+def with_listed_zones(nodes: Nodes, sheet: Sheet) -> Nodes:
+    """Add the zones of a sheet with the columns of a `ZONE_FILE`."""
+    file, sheet = sheet.source, sheet.where(~sheet.blank("nodes"))
     zones: dict[Any, list[Any]] = {}
     for zone, cell in zip(sheet.ids("zone_id").tolist(), sheet.text("nodes"), strict=True):
         listed = filter(None, map(str.strip, re.split(r"[;,|]|(?<=\d) +(?=\d)", cell)))
@@ -120,9 +125,9 @@ def booleans(sheet: Sheet, column: str, default: bool) -> np.ndarray:
 
 def _zone_table(file: File) -> Sheet:
     try:
-        return read_sheet(file, _ZONE_FILE)
+        return read_sheet(file, ZONE_FILE)
     except MissingColumns:
-        return read_sheet(file, {}, _ZONE_FILE)
+        return read_sheet(file, {}, ZONE_FILE)
 
 
 def _zones(sheet: Sheet, ids: np.ndarray, centroid: np.ndarray) -> dict[Any, list[Any]] | None:

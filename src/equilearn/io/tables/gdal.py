@@ -4,6 +4,7 @@ GDAL picks a driver by a file's content, and some drivers follow paths and URLs 
 given only a copy, alone in a temporary folder, whose first bytes are those of the expected format.
 """
 
+import re
 import sqlite3
 import tempfile
 import warnings
@@ -29,6 +30,7 @@ _OWN_TABLES = """
     JOIN sqlite_master m ON lower(m.name) = lower(c.table_name) AND m.rootpage > 0
     WHERE c.data_type IN ('features', 'attributes') AND c.table_name != 'layer_styles'
 """
+_TABLE_OR_INDEX = re.compile(r'CREATE (TABLE|VIRTUAL TABLE ("[^"]+"|\S+) USING rtree ?\()', re.I)
 _KIND = "(SELECT geometry_type_name FROM gpkg_geometry_columns WHERE table_name = c.table_name)"
 # What GeoPackage writers call a system that they do not know.
 _UNDEFINED = "Undefined geographic SRS", "Undefined Cartesian SRS", "Undefined SRS"
@@ -109,10 +111,10 @@ def _copied(file: File) -> Iterator[Path]:
 
 def _layers(file: File, copy: Path) -> dict[str, str | None]:
     with reading(file, sqlite3.Error), closing(sqlite3.connect(copy)) as database:
-        query = "SELECT lower(name), rootpage FROM sqlite_master WHERE type IN ('table', 'view')"
+        query = "SELECT lower(name), sql FROM sqlite_master WHERE type IN ('table', 'view')"
         stored = dict(database.execute(query).fetchall())
-        own = [pages for name, pages in stored.items() if name.startswith(("gpkg_", "gpkgext_"))]
-        if "gpkg_contents" not in stored or not all(own):
+        own = [sql for name, sql in stored.items() if name.startswith(("gpkg", "rtree_"))]
+        if "gpkg_contents" not in stored or not all(map(_TABLE_OR_INDEX.match, own)):
             raise InputError(f"{file} is an SQLite database, and not a GeoPackage.")
         kind = _KIND if "gpkg_geometry_columns" in stored else "NULL"
         return dict(database.execute(_OWN_TABLES.format(kind=kind)).fetchall())

@@ -107,6 +107,11 @@ def parts_of(file: File) -> dict[str, File]:
     return {suffix: own[suffix] for suffix in formats.SHAPEFILE_PARTS if suffix in own}
 
 
+def stored_paths(file: File) -> list[Path]:
+    """Return the paths of all that is read with a file: its own, and those of its other parts."""
+    return [part.path for part in (file, *parts_of(file).values())]
+
+
 def _stem(file: File) -> str:
     return (file.member or file.path.name).lower().removesuffix(".xml").rpartition(".")[0]
 

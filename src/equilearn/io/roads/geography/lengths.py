@@ -42,7 +42,10 @@ def with_lengths(tables: Tables) -> Tables:
     sheet = links.peek(_LENGTH)
     if links.peek(by_direction(COLUMNS, "length")).columns:
         return tables
-    length = sheet.numbers("length", np.nan)
+    try:
+        length = sheet.numbers("length", np.nan)
+    except InputError:
+        return tables  # cells such as "0.5km" are the dialect's to read or to refuse
     blank = np.isnan(length)
     if not crs:
         if blank.all() and needs_lengths(links):
@@ -89,17 +92,9 @@ def _measured_unit(
     true = _metres(sample, crs)
     if not (drawn := true > 0).any():
         return None
-    on_map = geometry.load_shapely().length(geometry.geometry_of(sample))[drawn]
-    on_map, true, length = on_map * systems.map_metres(crs), true[drawn], length[rows][drawn]
-    heading, scale = sheet.headings["length"], np.median(on_map / true)
-    for metres in units.METRES.values():
-        as_on_map = np.median(np.abs(length * metres / on_map - 1)) < _SAME
-        if as_on_map and abs(scale - 1) > _DISTORTED and not (stated and stated.trusted):
-            raise InputError(
-                f"{sheet.source}: the column {heading} was measured on the map, and in "
-                f"{systems.title(crs)} that is {scale:.3g} times the true length. To measure "
-                f"truly, set {how_to(f'ignore {heading}')}."
-            )
+    sample, true, length = sample.where(drawn), true[drawn], length[rows][drawn]
+    if not (stated and stated.trusted):
+        _refuse_map_lengths(sample, length, true, crs)
     ratio = np.median(length / true)
     fitting = (unit for unit, size in units.METRES.items() if _FIT[0] <= ratio * size <= _FIT[1])
     unit = next(fitting, None)
@@ -109,3 +104,20 @@ def _measured_unit(
             f"links' lines put them in {unit}. Set {how_to('length-unit UNIT')}."
         )
     return unit
+
+
+def _refuse_map_lengths(sheet: Sheet, length: Floats, true: Floats, crs: str) -> None:
+    """Refuse lengths that a GIS has measured in degrees, or on a map that is not true to scale."""
+    on_map = geometry.load_shapely().length(geometry.geometry_of(sheet))
+    heading, unit = sheet.headings["length"], systems.map_metres(crs)
+    scale = np.median(on_map * unit / true)
+    sizes = [1.0, *(unit / metres for metres in units.METRES.values())]
+    if abs(scale - 1) <= _DISTORTED:
+        return
+    if any(np.median(np.abs(length / (on_map * size) - 1)) < _SAME for size in sizes):
+        fault = "in degrees" if np.isnan(unit) else f"{scale:.3g} times the true length"
+        raise InputError(
+            f"{sheet.source}: the column {heading} was measured on the map, and in "
+            f"{systems.title(crs)} that is {fault}. To measure truly, set "
+            f"{how_to(f'ignore {heading}')}."
+        )

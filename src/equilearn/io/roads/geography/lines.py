@@ -60,13 +60,13 @@ def with_geometry(tables: Tables) -> Tables:
     try:
         _parse_geometry(tables)
     except MissingExtraError as error:
-        if needed:
+        if not has_nodes or (needed and not links.has("length")):
             raise
         tables.notes.append(f"The links are drawn as straight lines. {error}")
     if has_nodes and options.snap is not None:
         raise InputError(f"{links.sheet.source} names its nodes, so leave snap (--snap) out.")
     if links.sheet.geometry is not None and (is_layer or needed or tables.nodes.crs):
-        tables = _in_one_system(tables, needed)
+        tables = _in_one_system(tables, needed, has_nodes)
         if not has_nodes:
             tables = _with_nodes(tables)
         tables = with_lengths(tables)
@@ -114,7 +114,7 @@ def _parse_geometry(tables: Tables) -> None:
     links.sheet = replace(links.sheet, geometry=lines)
 
 
-def _in_one_system(tables: Tables, needed: bool) -> Tables:
+def _in_one_system(tables: Tables, needed: bool, has_nodes: bool) -> Tables:
     """Settle the links' reference system, and bring the nodes into it."""
     sheet, given = tables.links.sheet, tables.options.crs
     shapes = geometry.link_shapes(geometry.geometry_of(sheet))
@@ -131,14 +131,22 @@ def _in_one_system(tables: Tables, needed: bool) -> Tables:
         crs = None
     if crs and not (tables.crs or given):
         tables.notes.append("No reference system is stated: the coordinates are evidently degrees.")
-    return replace(tables, crs=crs, nodes=nodes_in_system(tables, shapes.points, crs))
+    try:
+        nodes = nodes_in_system(tables.nodes, shapes.points, crs)
+    except InputError as error:
+        if not has_nodes:
+            raise
+        tables.notes.append(f"The nodes are placed at the ends of their lines. {error}")
+        unplaced = dict.fromkeys(tables.nodes.coordinates, (np.nan, np.nan))
+        nodes = tables.nodes._replace(coordinates=unplaced, crs=crs)
+    return replace(tables, crs=crs, nodes=nodes)
 
 
 def _with_nodes(tables: Tables) -> Tables:
     """Make a row of each piece of line between two junctions, and give it the ids of its ends."""
     links, snap = tables.links, tables.options.snap
-    if holds_ways(links) and not tables.options.directions:
-        as_edges(links)
+    if holds_ways(links, tables.options.directions):
+        as_edges(links, tables.options.directions)
         snap = SNAP if snap is None else snap  # ways that meet share a point, so a gap is meant
     else:
         with_directions(tables, drawn=True)

@@ -14,13 +14,13 @@ _ONEWAY = {"b": "no", "f": "yes", "t": "-1", "reverse": "-1", "-1.0": "-1"}
 _ONEWAY_TAG = re.compile(r'"oneway"=>"([^"]*)"')
 
 
-def holds_ways(links: Table) -> bool:
-    """Whether the rows are ways that state their directions."""
+def holds_ways(links: Table, directions: str | None) -> bool:
+    """Whether the rows are ways, whose directions they or the user's `directions` state."""
     is_osm = links.has("osm_id") and "highway" in links.peek(_HIGHWAY)
-    return is_osm and (links.has("oneway") or links.has("other_tags"))
+    return is_osm and (links.has("oneway") or links.has("other_tags") or bool(directions))
 
 
-def as_edges(links: Table) -> None:
+def as_edges(links: Table, directions: str | None) -> None:
     """Give the ways the columns of a graph's edges, and turn round those of oneway=-1."""
     sheet = links.pick({**_HIGHWAY, "oneway": [], "other_tags": [], "osm_id": [], "link_id": []})
     # GDAL keeps the tags without a column of their own in other_tags, as "key"=>"value".
@@ -28,6 +28,8 @@ def as_edges(links: Table) -> None:
     tagged = each_distinct(others, lambda cell: "".join(_ONEWAY_TAG.findall(cell)), object)
     words = sheet.text("oneway") if "oneway" in sheet else tagged
     oneway = each_distinct(words, lambda word: _ONEWAY.get(word.lower(), word), object)
+    if directions:
+        oneway[oneway == ""] = "yes" if directions == "one-way" else "no"
     # An edge of a graph has been turned round already.
     if not links.has("reversed"):
         turn_round(links, oneway == "-1")

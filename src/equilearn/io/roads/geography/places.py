@@ -5,27 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
 from equilearn.io.gis import crs as systems
 from equilearn.io.gis.geometry import oriented, shape_ends
 from equilearn.io.roads.links.record import NetworkRecord
-from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.nodes import Nodes
 from equilearn.roads.model.ids import id_array, positions
 from equilearn.roads.model.link_shapes import LinkShapes
 from equilearn.roads.model.network import Network
 
 
-def nodes_in_system(tables: Tables, lines: Floats, crs: str | None) -> Nodes:
+def nodes_in_system(nodes: Nodes, lines: Floats, crs: str | None) -> Nodes:
     """Return the nodes with coordinates in the system of the links, whose points are `lines`."""
-    nodes = tables.nodes
     xy = np.array(list(nodes.coordinates.values())).reshape(-1, 2)
-    try:
-        own = systems.system_of("The table of nodes", xy, nodes.crs, lines, crs)
-    except InputError as error:
-        tables.notes.append(f"The nodes' own coordinates are not used. {error}")
-        xy, own = np.full_like(xy, np.nan), None
+    own = systems.system_of("The table of nodes", xy, nodes.crs, lines, crs)
     if own and crs:
         xy = systems.converted(xy, own, crs)
     coordinates = dict(zip(nodes.coordinates, map(tuple, xy.tolist()), strict=True))
@@ -45,7 +38,7 @@ def placed(record: NetworkRecord, crs: str | None) -> NetworkRecord:
 
     `crs` is the reference system that the user states, if any.
     """
-    record = replace(record, crs=record.crs or record.nodes.crs)
+    record = replace(record, crs=record.nodes.crs or record.crs)
     if record.shapes is None and not crs:
         return record
     ids, ends, xy = node_places(record)
@@ -112,11 +105,9 @@ def _meeting_points(drawn: Floats, ends: np.ndarray, count: int) -> Floats:
     ranked = pairs[np.argsort(np.bincount(pair, weight), kind="stable")]
     xy[ranked // len(places)] = np.c_[places.real, places.imag][ranked % len(places)]
     # A dead end lies at whichever end of its line the other node does not.
+    degree = np.bincount(nodes, minlength=count)
     for end in 0, 1:
         folded = known & (xy[ends[0]] == xy[ends[1]]).all(axis=1) & (ends[0] != ends[1])
-        lone = folded & (
-            np.bincount(nodes, minlength=count)[ends[end]]
-            < np.bincount(nodes, minlength=count)[ends[1 - end]]
-        )
+        lone = folded & (degree[ends[end]] < degree[ends[1 - end]])
         xy[ends[end, lone]] = drawn[1 - end, lone]
     return xy

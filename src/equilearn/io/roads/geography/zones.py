@@ -17,6 +17,7 @@ from equilearn.io.roads.geography.places import all_lines, new_ids, node_places
 from equilearn.io.roads.headings import read_table, spellings
 from equilearn.io.roads.links.columns import each_distinct
 from equilearn.io.roads.links.record import NetworkRecord
+from equilearn.io.roads.nodes import ZONE_FILE, with_listed_zones
 from equilearn.io.roads.options import Options, how_to
 from equilearn.io.tables.sheet import Sheet, naming
 from equilearn.roads.model.ids import id_array, positions
@@ -29,6 +30,7 @@ _XY = {
     "x": ["x_coord", "centroid_x", "lon", "lng", "longitude"],
     "y": ["y_coord", "centroid_y", "lat", "latitude"],
 }
+_NODES = {"nodes": ZONE_FILE["nodes"]}
 _WKT = {"geometry": geometry.GEOMETRY_COLUMNS}
 _MOTORWAY = re.compile(r"(motorway|freeway|expressway|interstate|autobahn)s?")
 _RAMP = re.compile(r".*ramps?|(motorway|freeway|trunk)[\W_]*link|slip[\W_]*road")
@@ -46,10 +48,14 @@ class _Roads(NamedTuple):
 
 
 def with_zones(record: NetworkRecord, source: Any, options: Options) -> NetworkRecord:
-    """Attach the zones in `source`. Without one, refuse what cannot do without zones."""
+    """Attach the zones in `source`, unless it lists their nodes. Refuse if zones are lacking."""
     if source is not None:
         with naming("zones", source):
             table = read_table(source, _ID, spellings(_XY), options)
+            if not (record.nodes.unnamed or table.peek(_NODES).blank("nodes").all()):
+                return replace(
+                    record, nodes=with_listed_zones(record.nodes, table.pick(_ID | _NODES))
+                )
             return _attached(record, table.pick(_ID | _XY | _WKT), options)
     if record.nodes.unnamed:
         raise InputError(
