@@ -165,7 +165,7 @@ def test_a_ladder_with_uncut_rails_has_the_distances_of_its_grid(tmp_path, seed)
     lines = [
         shape.reverse() if random.random() < 0.5 else shape for shape in random.permutation(lines)
     ]
-    path = write_layer(tmp_path / "r.shp", lines, DEGREES, speed_kph=60, capacity=1e9, oneway=0)
+    path = write_layer(tmp_path / "r.shp", lines, DEGREES, speed_kph=60, capacity=1e6, oneway=0)
     write_zones(tmp_path / "zones.gpkg", (rungs[1], 0), (rungs[6], 300))
     roads = el.read_roads(path, {(1, 2): 1.0})
     assert (~roads.network.connector).sum() == 2 * (8 + 2 * 9)

@@ -102,6 +102,7 @@ def test_a_centroid_that_has_connectors_gets_no_more():
     [
         (zones((0, 0), (400, 0), (90_000, 0)), "zone 3 lies further from the roads"),
         (zones((90_000, 0), (91_000, 0)), "nowhere near the links"),
+        (zones((0, 0), (400, 0)).rename(columns={"TAZ": "TAZ20"}).assign(id=[2, 1]), "in id or in"),
         (zones((0, 0), None), "TAZ '2' has no point or polygon"),
         (zones((0, 0), (400, 0)).assign(TAZ=1), "stands twice"),
     ],
@@ -113,7 +114,7 @@ def test_zones_that_cannot_be_placed_are_refused(places, message):
 
 def test_from_lines_and_a_table_of_points_to_gis_files_on_the_command_line(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    path = write_layer(tmp_path / "r.shp", links()["geom"], MERCATOR, speed_kph=60, capacity=1e9)
+    path = write_layer(tmp_path / "r.shp", links()["geom"], MERCATOR, speed_kph=60, capacity=1e6)
     path.with_suffix(".prj").unlink()
     (tmp_path / "places.csv").write_text("zone,lon,lat\n1,10.7,60\n2,10.7,60.008976\n")
     (tmp_path / "demand.csv").write_text("origin,destination,trips\n1,2,100\n")

@@ -51,7 +51,10 @@ def _holds_geometry(column: pd.Series) -> bool:
 
 
 def as_geometry(cells: np.ndarray, source: str) -> np.ndarray:
-    """Return shapely geometries for cells of WKB or of shapely objects, and None for all others."""
+    """Return shapely geometries for cells of WKB or of shapely objects, and None for all others.
+
+    WKB that is no geometry, such as a line of one point, gives None too.
+    """
     with needing("gis", "Reading geometry"):
         import shapely
 
@@ -59,7 +62,7 @@ def as_geometry(cells: np.ndarray, source: str) -> np.ndarray:
     packed = np.array([isinstance(cell, bytes) for cell in cells], bool)
     try:
         with np.errstate(invalid="ignore"):  # coordinates that are NaN are refused later
-            geometry[packed] = shapely.from_wkb(cells[packed])
+            geometry[packed] = shapely.from_wkb(cells[packed], on_invalid="ignore")
     except (shapely.errors.ShapelyError, NotImplementedError) as error:
         raise InputError(f"{source} holds geometry that cannot be read: {error}") from None
     return geometry

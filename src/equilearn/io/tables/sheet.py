@@ -99,6 +99,7 @@ class Sheet:
         rows = np.flatnonzero(wrong)
         if not len(rows):
             return
+        rows = rows[~pd.Index(self.lines[rows]).duplicated()]  # as for both directions of a link
         cell = spelled(self.columns[name][rows[0]]).strip()[:_QUOTED_CELL] if name in self else ""
         subject = f"the {self.headings.get(name, name)} {cell!r}".removesuffix(" ''")
         others = _listed(self.lines[rows[1:]], _LISTED_ROWS)

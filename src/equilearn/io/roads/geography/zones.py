@@ -14,7 +14,7 @@ from equilearn.io.gis import attachment, geometry
 from equilearn.io.gis import crs as systems
 from equilearn.io.gis.junctions import SNAP
 from equilearn.io.roads.geography.places import all_lines, new_ids, node_places
-from equilearn.io.roads.headings import read_table, spellings
+from equilearn.io.roads.headings import Table, read_table, spellings
 from equilearn.io.roads.links.columns import each_distinct
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.nodes import ZONE_FILE, with_listed_zones
@@ -32,6 +32,7 @@ _XY = {
 }
 _NODES = {"nodes": ZONE_FILE["nodes"]}
 _WKT = {"geometry": geometry.GEOMETRY_COLUMNS}
+_ZONE_HEADING = re.compile(r"(?!.*(name|type|area)).*(taz|zone)", re.IGNORECASE)
 _MOTORWAY = re.compile(r"(motorway|freeway|expressway|interstate|autobahn)s?")
 _RAMP = re.compile(r".*ramps?|(motorway|freeway|trunk)[\W_]*link|slip[\W_]*road")
 # A zone is refused if its connector is longer than this many metres, and than the network is wide.
@@ -52,6 +53,7 @@ def with_zones(record: NetworkRecord, source: Any, options: Options) -> NetworkR
     if source is not None:
         with naming("zones", source):
             table = read_table(source, _ID, spellings(_XY), options)
+            _refuse_unclear_id(table)
             if not (record.nodes.unnamed or table.peek(_NODES).blank("nodes").all()):
                 return replace(
                     record, nodes=with_listed_zones(record.nodes, table.pick(_ID | _NODES))
@@ -65,6 +67,17 @@ def with_zones(record: NetworkRecord, source: Any, options: Options) -> NetworkR
     if options.connectors:
         raise InputError(f"connectors is for zones that are given with {how_to('zones FILE')}.")
     return record
+
+
+def _refuse_unclear_id(table: Table) -> None:
+    """Refuse a column such as id, which may merely count the rows, beside one such as TAZ20."""
+    taken = table.peek(_ID).headings["zone_id"]
+    others = list(filter(_ZONE_HEADING.match, table.sheet.headings.values()))
+    if others and taken not in others and "zone_id" not in table.mapped:
+        raise InputError(
+            f"{table.sheet.source} may have its zones' ids in {taken} or in {others[0]}. Say "
+            f"which, as with {how_to(f'column zone_id={others[0]}', 'columns')}."
+        )
 
 
 def _attached(record: NetworkRecord, sheet: Sheet, options: Options) -> NetworkRecord:
@@ -82,7 +95,7 @@ def _attached(record: NetworkRecord, sheet: Sheet, options: Options) -> NetworkR
         )
     ids, zones = _zones_of(sheet)
     crs = systems.settled(record.source, record.crs, None, lines)
-    own = systems.system_of(sheet.source, attachment.centres(zones), sheet.crs, xy, crs)
+    own = systems.system_of(sheet.source, attachment.centres(zones), sheet.crs, lines.points, crs)
     shapely = geometry.load_shapely()
     if own and crs:
         zones = shapely.transform(zones, lambda points: systems.converted(points, own, crs))
