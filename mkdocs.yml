@@ -56,6 +56,7 @@ nav:
       - Roads:
           - how-to/load-a-network.md
           - how-to/use-gis-files.md
+          - how-to/import-from-other-tools.md
           - how-to/solve-an-assignment.md
           - how-to/simulate-day-to-day-learning.md
           - how-to/study-disruptions.md

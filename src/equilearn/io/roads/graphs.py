@@ -40,7 +40,7 @@ def tables_of(graph: Any) -> Frames:
     """Return the edges and the nodes with their attributes, in rows labelled for messages."""
     directed = graph.is_directed()
     if graph.is_multigraph():
-        edges = [_Edge(*edge, directed) for edge in graph.edges(keys=True, data=True)]
+        edges = [_Edge._make((*edge, directed)) for edge in graph.edges(keys=True, data=True)]
     else:
         edges = [_Edge(u, v, None, data, directed) for u, v, data in graph.edges(data=True)]
     return _frames("The graph", edges, list(graph.nodes(data=True)), graph.graph)
@@ -117,8 +117,11 @@ def _frames(
     for rows in links, points:
         check_cells(source, len(rows) * len(set().union(*rows)))
     # As objects, large whole numbers stay exact beside the gaps of absent attributes.
+    table = pd.DataFrame(links, [f"{edge.u} -> {edge.v}" for edge in edges], dtype=object)
+    if from_osm:  # these have no gaps, and are far quicker to read as numbers
+        table[["u", "v"]] = table[["u", "v"]].infer_objects()
     return Frames(
-        pd.DataFrame(links, [f"{edge.u} -> {edge.v}" for edge in edges], dtype=object),
+        table,
         pd.DataFrame(points, [str(node) for node, _ in nodes], dtype=object),
         source,
         str(graph["crs"]) if graph.get("crs") else None,
@@ -131,7 +134,7 @@ def _link(edge: _Edge, from_osm: bool) -> dict[str, Any]:
     if not from_osm:
         return row | {"from": str(edge.u), "to": str(edge.v)}
     key = {} if edge.key is None else {"key": edge.key}
-    return row | key | {"u": str(edge.u), "v": str(edge.v)}
+    return row | key | {"u": edge.u, "v": edge.v}
 
 
 def _position(data: Attributes) -> dict[str, Any]:

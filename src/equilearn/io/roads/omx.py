@@ -3,7 +3,8 @@
 That is an HDF5 file with matrices under /data and zone ids under /lookup.
 """
 
-from typing import Any
+import io
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from equilearn.io.roads.parts import Trips
 from equilearn.io.tables.frames import frame_cells
 from equilearn.io.tables.rows import MAX_CELLS
 from equilearn.io.tables.sheet import Sheet
-from equilearn.io.tables.text_files import MAX_BYTES, File, reading
+from equilearn.io.tables.text_files import MAX_BYTES, File, only_member, read_bytes, reading
 from equilearn.roads.model.demand import Demand
 
 #: A small compressed file can declare a huge matrix, every cell of which would have to be read.
@@ -32,9 +33,7 @@ def read_omx(file: File, matrix: str | None, lookup: str | None) -> Trips:
     """Read one matrix and its zone ids. Each needs its name only if the file has several."""
     import h5py
 
-    if file.member or file.name != file.path.name:
-        raise InputError(f"{file} is in an archive. Unpack it first.")
-    with reading(file, KeyError, TypeError), file.path.open("rb") as raw, h5py.File(raw) as omx:
+    with reading(file, KeyError, TypeError), _opened(file) as raw, h5py.File(raw) as omx:
         matrices, lookups = _datasets(omx, "data"), _datasets(omx, "lookup")
         if not matrices:
             raise InputError(f"{file} has no matrix under /data, so it is not an OMX file.")
@@ -62,6 +61,12 @@ def read_omx(file: File, matrix: str | None, lookup: str | None) -> Trips:
     except InputError as error:
         raise InputError(f"{file}, matrix {matrix}: {error}") from None
     return Trips(demand, notes, unlabelled_size=0 if lookups else size)
+
+
+def _opened(file: File) -> IO[bytes]:
+    """Open a file for random access, which one in an archive allows only once it is unpacked."""
+    packed = file.member or file.name != file.path.name
+    return io.BytesIO(read_bytes(only_member(file))) if packed else file.path.open("rb")
 
 
 def _datasets(omx: Any, group: str) -> dict[str, Any]:

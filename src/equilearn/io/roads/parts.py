@@ -26,7 +26,6 @@ class Frames(NamedTuple):
         nodes: The node table.
         source: The name of what holds them, for messages.
         crs: The coordinate reference system, if it is known.
-        modes: The name of each mode that the links list by a letter.
         notes: What was assumed in taking them out.
     """
 
@@ -34,7 +33,6 @@ class Frames(NamedTuple):
     nodes: pd.DataFrame
     source: str
     crs: str | None = None
-    modes: Mapping[str, str] = MappingProxyType({})
     notes: tuple[str, ...] = ()
 
 

@@ -11,6 +11,7 @@ from equilearn._util.errors import InputError, at_key
 from equilearn.io.roads import graphs, omx, tntp, units
 from equilearn.io.roads.dialects.aequilibrae import project
 from equilearn.io.roads.dialects.choose import HEADINGS, dialect_of
+from equilearn.io.roads.dialects.osmnx.edges import refuse_whole_ways
 from equilearn.io.roads.dialects.settings import read_settings
 from equilearn.io.roads.geography.lines import read_link_table, with_geometry
 from equilearn.io.roads.geography.places import in_system, placed
@@ -56,7 +57,9 @@ def read_supply(
 
 
 def settings_of(files: NetworkFiles | None, options: Options) -> Settings:
-    """Read what the side files of a GMNS network, which is a link.csv, state about the traffic."""
+    """Read what a project, or the side files of a GMNS link.csv, state about the traffic."""
+    if files and project.is_project(files.links):
+        return project.project_settings(files.links)
     if not files or not re.fullmatch(r"(.*[\W_])?link\.\w+", files.links.name, re.IGNORECASE):
         return Settings()
     return read_settings(_side_files(files, options))
@@ -132,12 +135,15 @@ def _from_frames(
     frames: Frames, nodes: Any, options: Options, classes: Sequence[VehicleClass], name: str
 ) -> Supply:
     """Read the tables of a graph or a database. `nodes`, if given, replace its own."""
-    own = frames.nodes if len(frames.nodes) else None
-    points = _read_nodes(own if nodes is None else nodes, options)
+    if nodes is None and len(frames.nodes):
+        with at_key(f"{frames.source}, nodes"):
+            points = read_nodes(frames.nodes, options)
+    else:
+        points = _read_nodes(nodes, options)
     tables = _tables(frames.links, points, options, classes)
     tables.links.sheet = replace(tables.links.sheet, source=frames.source)
     tables.notes.extend(frames.notes)
-    tables = replace(tables, crs=tables.crs or frames.crs, modes=frames.modes)
+    tables = replace(tables, crs=tables.crs or frames.crs)
     return _from_tables(tables, name, options.zones)
 
 
@@ -149,6 +155,7 @@ def _tables(links: Any, nodes: Nodes, options: Options, classes: Sequence[Vehicl
 
 def _from_tables(tables: Tables, name: str, zones: Any) -> Supply:
     """Let the tables' dialect interpret them, attach the `zones` if any, and build the network."""
+    refuse_whole_ways(tables)
     tables = with_geometry(tables)
     pair_ends(tables.links)
     dialect = dialect_of(tables)

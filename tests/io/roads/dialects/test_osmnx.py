@@ -199,6 +199,16 @@ def test_pyrosm_frames_keep_a_way_as_it_was_mapped():
     assert set(links(edges)) == {"2-1-0"}
 
 
+def test_lines_without_nodes_keep_their_directions():
+    shapely = pytest.importorskip("shapely")
+    a, b, c = (11, 48), (11.0134, 48), (11.0134, 48.009)
+    edges = table(*street(lanes="4")).drop(columns=["u", "v", "key"])
+    edges["geometry"] = shapely.linestrings([[a, b], [b, a], [b, c]])
+    nodes = pd.DataFrame([(1, *a), (2, *b), (3, *c)], columns=["osmid", "x", "y"])
+    found = links(edges, {(1, 3): 1}, nodes=nodes)
+    assert found == {"1-2-0": (1, 3000), "2-1-0": (1, 3000), "2-3-0": (1, 1500)}
+
+
 def test_a_direction_that_was_removed_from_a_directed_graph_stays_removed():
     forward, _ = street(u=3, v=4, osmid=6, lanes="4")
     found = links(table(*street(), forward))

@@ -148,7 +148,9 @@ def _with_mode(one: DemandClass, use: str | None, settings: Settings) -> DemandC
     listed = settings.listing(one.source)
     vehicles = one.vehicles._replace(use=use or (listed.use if listed else None))
     by_use: dict[str | None, Mode] = {mode.use: mode for mode in settings.modes}
-    own = named_use(vehicles, {mode.use for mode in settings.modes})
+    for each in settings.modes:  # it may also be named by its letter, or in the singular
+        by_use = dict.fromkeys((*each.words, each.use.removesuffix("s")), each) | by_use
+    own = named_use(vehicles, {use for use in by_use if use})
     mode = by_use.get(own or "car") or (by_use.get("sov") if own in (None, "car") else None)
     factors = mode.factors if mode else {}
     return one._replace(vehicles=vehicles, factors=factors, scale=listed.scale if listed else 1.0)

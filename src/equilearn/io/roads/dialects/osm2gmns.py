@@ -7,13 +7,16 @@ Earlier versions write that of one lane, and are known by link_type_name and fro
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from equilearn._util.errors import InputError
 from equilearn.io.roads.dialects.gmns import GMNS_COLUMNS, gmns_rows
 from equilearn.io.roads.dialects.osmnx.tags import without_toll_tag
 from equilearn.io.roads.links.capacities import settle_capacity
 from equilearn.io.roads.links.osm_roads import osm_record
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.tables import Dialect, Tables
+from equilearn.io.roads.options import how_to
 from equilearn.io.roads.parts import linked
 
 _COLUMNS = GMNS_COLUMNS | {
@@ -27,14 +30,37 @@ _HARMLESS = r"frombiway|islink|linktype|freespeedraw|oneway.*|maxspeed.*|lanes(f
 
 def recognises(tables: Tables) -> bool:
     has = tables.links.has
-    # Other delay columns show that the tables have since been prepared for DTALite.
+    if not (has("from_node_id") and (has("osm_way_id") or has("from_biway"))):
+        return False
+    return not _prepared_for_dtalite(tables) or _capacity_is_in_doubt(tables)
+
+
+def _prepared_for_dtalite(tables: Tables) -> bool:
     delay = {key for key in tables.links.sheet.columns if key.startswith("vdf")}
-    marked = has("osm_way_id") or has("from_biway")
-    return has("from_node_id") and marked and delay.issubset(_OWN_DELAY_COLUMNS)
+    return not delay.issubset(_OWN_DELAY_COLUMNS)
+
+
+def _capacity_is_in_doubt(tables: Tables) -> bool:
+    """Whether capacities that DTALite would take for a lane's grow with the lanes of each class."""
+    sheet = tables.links.sheet
+    stated = tables.options.mapped(["link_capacity", "lane_capacity"])
+    if stated or any(not sheet.blank(key).any() for key in ("vdfcap", "vdfcap1")):
+        return False
+    links = pd.DataFrame({name: sheet.numbers(name, np.nan) for name in ("capacity", "lanes")})
+    links = links.assign(lane=links["capacity"] / links["lanes"], kind=sheet.text("facilitytype"))
+    values = links.dropna().groupby("kind").nunique()
+    return bool((values["lane"] == 1).all() and (values["lanes"] > 1).any())
 
 
 def read(tables: Tables) -> NetworkRecord:
     has = tables.links.has
+    if _prepared_for_dtalite(tables) and not tables.options.dialect:
+        raise InputError(
+            f"{tables.links.sheet.source} has DTALite's columns, where the capacity is a lane's, "
+            "but its capacities grow with the lanes, as those of osm2gmns 1.0 do. Give "
+            f"{how_to('column link_capacity=capacity', 'columns')} if they are the whole link's, "
+            "or else --column lane_capacity=capacity."
+        )
     per_lane = has("link_type_name") or has("from_biway") or not has("facility_type")
     sheet = without_toll_tag(tables.links.pick(_COLUMNS))
     if "capacity" in sheet and not sheet.blank("capacity").all():

@@ -38,7 +38,6 @@ class Tables:
         config: The units that config.csv states.
         crs: The coordinate reference system that the files state.
         options: What the user and the settings state.
-        modes: The name of each mode that the links list by a letter, if the source says.
         classes: The classes of the demand.
         relied_on: Whether "lanes" and "default speeds" have counted so far.
         notes: What has been assumed so far. Each step appends to it.
@@ -49,7 +48,6 @@ class Tables:
     side: Mapping[str, File] = field(default_factory=dict)
     config: Units = field(default_factory=Units)
     crs: str | None = None
-    modes: Mapping[str, str] = field(default_factory=dict)
     options: Options
     classes: Sequence[VehicleClass]
     relied_on: set[str] = field(default_factory=set)

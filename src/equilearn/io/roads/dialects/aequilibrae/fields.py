@@ -18,7 +18,7 @@ from equilearn.io.tables.sheet import Sheet, heading_key
 _WAYS = "", "_ab", "_ba"
 _NAMES = (
     *("free_flow_time", "free_speed", "capacity", "link_capacity", "lane_capacity", "lanes"),
-    *("alpha", "beta", "toll", "preload"),
+    *("alpha", "beta", "toll", "preload", "peak_factor"),
 )
 #: The names that each field may have.
 FIELDS = {name: [name, *COLUMNS[name]] for name in _NAMES}

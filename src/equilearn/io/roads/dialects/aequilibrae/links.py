@@ -5,6 +5,7 @@ Distances are in metres, but in kilometres in the export. As in AequilibraE's as
 default, no traffic passes through a centroid.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,12 +20,12 @@ from equilearn.io.roads.links.rows import directed_rows, signed_directions
 from equilearn.io.roads.links.tables import Dialect, Tables
 from equilearn.io.roads.links.uses import allowed_classes, words_in
 from equilearn.io.roads.nodes import booleans
-from equilearn.io.tables.sheet import MissingColumns, Sheet, read_sheet
+from equilearn.io.tables.sheet import Sheet
 
 _SHARED = {name: COLUMNS[name] for name in ("from", "to", "link_id", "length", "name", "geometry")}
-_SHARED |= {"facility_type": ["link_type"], "allowed_uses": ["modes"]}
+_SHARED |= {"facility_type": ["link_type"], "allowed_uses": ["modes"], "is_connector": []}
 _TABLE = _SHARED | {"from": ["a_node"], "to": ["b_node"], "direction": []}
-_EXPORT = _SHARED | {"directed": [], "dir_flag": []}
+_EXPORT: dict[str, Sequence[str]] = _SHARED | {"directed": [], "dir_flag": []}
 #: The modes of a new project, by their letters.
 _USUAL_MODES = {"c": "car", "t": "transit", "w": "walk", "b": "bicycle"}
 # Its importer has turned these tags of OpenStreetMap into modes and directions.
@@ -52,11 +53,16 @@ def read_export(tables: Tables) -> NetworkRecord:
 
 
 def is_export(tables: Tables) -> bool:
+    """Whether GMNS tables have AequilibraE's own columns, its modes, or its two-way rows."""
     has = tables.links.has
     if not has("from_node_id", "directed", "dir_flag"):
         return False
     own_columns = has("other_attributes") or {"modes", "linktypes"} <= tables.nodes.headings
-    return own_columns or bool(_exported_modes(tables)) or _repeats_two_way_rows(tables.links.sheet)
+    modes = set("".join(set(tables.links.sheet.text("alloweduses"))))
+    lettered = ("use_definition" in tables.side and bool(_declared_modes(tables))) or (
+        "iscentroid" in tables.nodes.headings and "c" in modes and modes <= _USUAL_MODES.keys()
+    )
+    return own_columns or lettered or _repeats_two_way_rows(tables.links.sheet)
 
 
 def _repeats_two_way_rows(sheet: Sheet) -> bool:
@@ -68,15 +74,10 @@ def _repeats_two_way_rows(sheet: Sheet) -> bool:
     return bool(two_way.any() and ids[two_way].isin(ids[back & ~two_way]).all())
 
 
-def _exported_modes(tables: Tables) -> dict[str, str]:
-    """Return the name of each mode's letter, if use_definition.csv is AequilibraE's."""
-    if not (file := tables.side.get("use_definition")):
-        return {}
-    try:
-        sheet = read_sheet(file, {"mode_id": [], "use": []})
-    except MissingColumns:
-        return {}
-    return dict(zip(sheet.text("mode_id"), sheet.text("use"), strict=True))
+def _declared_modes(tables: Tables) -> dict[str, str]:
+    """Return the name of each mode's letter, from the project or from use_definition.csv."""
+    named = (mode.words for mode in tables.options.settings.modes if len(mode.words) > 1)
+    return {words[-1]: words[0] for words in named if len(words[-1]) == 1}
 
 
 def _picked(tables: Tables, sheet: Sheet) -> Sheet:
@@ -86,7 +87,7 @@ def _picked(tables: Tables, sheet: Sheet) -> Sheet:
 def _record(
     tables: Tables, sheet: Sheet, forward: np.ndarray, backward: np.ndarray, length_unit: str
 ) -> NetworkRecord:
-    modes = tables.modes or _exported_modes(tables) or _USUAL_MODES
+    modes = _declared_modes(tables) or _USUAL_MODES
     # A mode named motorcycles also admits the class motorcycle.
     meanings = {letter: {name, name.removesuffix("s")} for letter, name in modes.items()}
     allowed = allowed_classes(tables, sheet, meanings, letters=not _spelled_out(sheet))

@@ -9,6 +9,7 @@ import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,12 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn._util.words import counted
-from equilearn.io.roads.options import Options, how_to
+from equilearn.io.roads.links.unread import refuse_turns
+from equilearn.io.roads.links.uses import use_of
+from equilearn.io.roads.options import Mode, Options, Settings
 from equilearn.io.roads.parts import Frames
 from equilearn.io.tables.rows import check_cells
+from equilearn.io.tables.sheet import read_sheet
 from equilearn.io.tables.text_files import File, read_bytes, reading
 
 #: The name of the database in a project's folder.
@@ -37,6 +41,8 @@ _TINY_POINT, _TINY_XY = 0x80, 7
 _LINES = 2, 1002, 2002, 3002
 # The lanes and capacities of these link types are placeholders that every new project has.
 _BUILT_IN_TYPES = "default", "centroid_connector"
+_TURNS = "turn_restrictions"
+#: The letters of walking and cycling, whose turns bind no motor vehicle.
 _UNMOTORISED = "wb"
 
 
@@ -44,19 +50,38 @@ def is_project(file: File) -> bool:
     return file.name.lower().endswith(".sqlite")
 
 
+def project_settings(file: File) -> Settings:
+    """Return the project's modes, with the car equivalents of each."""
+    with reading(file, sqlite3.Error), _opened(file) as database:
+        table = _table(file, database, "modes")
+    if table.empty or not {"mode_id", "mode_name"} <= set(table):
+        return Settings()
+    sheet = replace(read_sheet(table, {}, {"pce": []}), source=f"{file}, modes")
+    # Older projects have 0 for a mode whose car equivalents were never set.
+    stated = sheet.numbers("pce", 0.0, least=0).tolist()
+    modes = zip(sheet.text("modename"), sheet.text("modeid"), stated, strict=True)
+    return Settings(
+        modes=tuple(
+            Mode(use_of(name), (name, letter), {"car_equivalents": pce} if pce else {})
+            for name, letter, pce in modes
+        )
+    )
+
+
 def read_project(file: File, options: Options) -> Frames:
     """Read the project's tables. Refuse its turn restrictions, unless the user ignores them."""
     with reading(file, sqlite3.Error), _opened(file) as database:
-        links, nodes, modes, types, turns = (
-            _table(file, database, name)
-            for name in ("links", "nodes", "modes", "link_types", "turn_restrictions")
+        links, nodes, types, turns = (
+            _table(file, database, name) for name in ("links", "nodes", "link_types", _TURNS)
         )
     if not ({"a_node", "b_node", "direction"} <= set(links) and "node_id" in nodes):
         raise InputError(
             f"{file} is an SQLite database, but lacks the links and nodes of an AequilibraE "
             "project. Export its links as a GeoPackage or as CSV."
         )
-    if not options.ignores("turn_restrictions"):
+    if links.empty:
+        raise InputError(f"{file} has no links.")
+    if not options.ignores(_TURNS):
         _refuse_turns(file, turns)
     points = nodes.pop("geometry") if "geometry" in nodes else [None] * len(nodes)
     nodes[["x", "y"]] = np.array([_point(blob) for blob in points]).reshape(-1, 2)
@@ -66,12 +91,7 @@ def read_project(file: File, options: Options) -> Frames:
         links["geometry"] = pd.Series([_line(blob) for blob in lines], links.index, object)
     elif len(lines):
         notes.append("Links are drawn straight, since reading their shapes needs the gis extra.")
-    named = (
-        modes[["mode_id", "mode_name"]].to_numpy(str)
-        if {"mode_id", "mode_name"} <= set(modes)
-        else []
-    )
-    return Frames(links, nodes, str(file), _system(points), dict(named), tuple(notes))
+    return Frames(links, nodes, str(file), _system(points), tuple(notes))
 
 
 @contextmanager
@@ -116,10 +136,7 @@ def _refuse_turns(file: File, turns: pd.DataFrame) -> None:
         if turn.get("penalty") != 0 and str(turn.get("modes")).strip(_UNMOTORISED)
     ]
     if binding:
-        raise InputError(
-            f"{file} has {counted(len(binding), 'turn restriction')}, and turns are not modelled. "
-            f"To allow every turn at no cost, set {how_to('ignore turn_restrictions')}."
-        )
+        refuse_turns(str(file), f"has {counted(len(binding), 'turn restriction')}", _TURNS)
 
 
 def _add_type_defaults(links: pd.DataFrame, types: pd.DataFrame) -> list[str]:

@@ -54,7 +54,13 @@ def directions_of(sheet: Sheet) -> Directions:
     sheet.refuse(~known, "oneway", "must be yes, no or -1, or true or false")
     against = has_value(sheet, "reversed", *_TRUE)
     along = has_value(sheet, "reversed", "", *_FALSE)
-    undirected = "u" in sheet or not booleans(sheet, "directed", True).all()
+    both = ~booleans(sheet, "directed", True)
+    if "directed" in sheet and "oneway" not in sheet and "u" not in sheet:
+        # The directions are settled, by the kind of graph or by how a layer's lines are drawn.
+        return Directions(
+            np.ones_like(both), both, both | _reverse_is_listed(sheet), along, against
+        )
+    undirected = "u" in sheet or both.any()
     mapped = _holds_mapped_tags(sheet)
     # With all_oneway, two rows between the same nodes are the halves of a ring.
     once = undirected or (mapped and "reversed" in sheet and not against.any())
@@ -70,14 +76,14 @@ def directions_of(sheet: Sheet) -> Directions:
 
     # A directed graph is complete, so a direction that it lacks was removed on purpose.
     complete = (against & listed).any()
-    both = two_way & ~listed & ~complete
+    added = two_way & ~listed & ~complete
     if "reversed" not in sheet:
         against = listed
     # The tools turn an edge of oneway=-1 round when they make a graph, but not in pyrosm's frames.
     in_graph = "osmid" in sheet or (two_way & listed).any()
     turned = has_value(sheet, "oneway", *_AGAINST) & (not in_graph)
     first = ~_repeats(sheet) if undirected else True
-    return Directions(~turned & first, (both | turned) & first, two_way, along, against)
+    return Directions(~turned & first, (added | turned) & first, two_way, along, against)
 
 
 def _holds_mapped_tags(sheet: Sheet) -> bool:

@@ -46,8 +46,8 @@ _COLUMNS = {
 }
 # These are about other travellers, or about what is not modelled, such as lanes for turning.
 _HARMLESS = (
-    r".*(bicycle|cycleway|foot|sidewalk|busway|parking|tram|turn|original|conditional).*"
-    r"|lanes(psv|bus).*|oneway(tag|psv|bus)|reversedtag|traveltime|speedkph|width|estwidth"
+    r".*(bicycle|cycleway|foot|sidewalk|busway|parking|tram|turnlanes|original|taxi).*"
+    r"|turn|lanes(psv|bus).*|oneway(tag|psv|bus)|reversedtag|traveltime|speedkph|width|estwidth"
 )
 
 
@@ -57,12 +57,16 @@ def recognises(tables: Tables) -> bool:
     return has("highway") and marks and not has("from_node_id")
 
 
-def read(tables: Tables) -> NetworkRecord:
-    if tables.links.has("osm_type") and not tables.links.has("u", "v"):
+def refuse_whole_ways(tables: Tables) -> None:
+    """Refuse the ways that pyrosm gives without their nodes."""
+    if tables.links.has("osm_type", "highway", "id") and not tables.links.has("u", "v"):
         raise InputError(
             f"{tables.links.sheet.source} holds whole ways, which are not split where they meet. "
             "Take the edges from pyrosm's get_network(..., nodes=True)."
         )
+
+
+def read(tables: Tables) -> NetworkRecord:
     sheet = tags.without_toll_tag(tags.with_other_tags(tables.links.pick(_COLUMNS), _TAGS))
     ways = directions_of(sheet)
     plain = settle_capacity(tables, _plain_columns(tables, sheet, ways), per_lane=False)

@@ -12,7 +12,7 @@ _RULE = re.compile(r"([a-z]{2})(-[a-z]+)?:(.+)")
 _ZONE = re.compile(r"(?:zone:?)?(\d{1,3})")
 _IN_MPH = "gb", "uk", "us"
 # For each rule, the countries that have each limit. Other rules give the speed of the road's class.
-_LIMITS = {
+_LIMITS: dict[str, dict[float, str]] = {
     "urban": {
         50: "at be be-wal be-vlg bg ch cz de dk ee es fi fr gr hr hu ie it lt lu lv nl no pl pt ro "
         "rs se si sk tr ua",
