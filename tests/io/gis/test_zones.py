@@ -125,6 +125,19 @@ def test_from_lines_and_a_table_of_points_to_gis_files_on_the_command_line(tmp_p
     assert first["geometry"]["coordinates"][0] == approx([10.7, 60])
 
 
+def test_a_model_s_own_centroids_are_known_by_their_ids_and_nominal_capacities():
+    street = links([(5, 1), *STREET, (4, 6)], capacity=[99_999, 900, 900, 900, 99_999])
+    places = zones((-100, 0), (0, -900)).assign(TAZ=[5, 6])
+    network = el.read_roads(street, {(5, 6): 1.0}, zones=places, crs="m").network
+    assert (len(network.links), network.nodes[~network.through].tolist()) == (10, [5, 6])
+
+
+def test_a_layer_of_zones_beside_a_plain_table_is_not_attached_unasked(tmp_path):
+    links(time=1).drop(columns="geom").to_csv(tmp_path / "links.csv", index=False)
+    write_zones(tmp_path / "zones.shp", XY[3], XY[4])
+    assert not el.read_roads(tmp_path, TRIPS).network.zones_declared
+
+
 def test_zones_that_list_their_nodes_get_no_connectors():
     places = zones((0, 0), (400, 0)).assign(node_id=[2, 3])
     network = el.read_roads(links(), TRIPS, zones=places, crs="m").network

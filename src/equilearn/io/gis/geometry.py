@@ -31,7 +31,7 @@ def geometry_of(sheet: Sheet) -> np.ndarray:
     if sheet.geometry is not None:
         return sheet.geometry
     shapely = load_shapely()
-    text = sheet.text("geometry")
+    text = np.array(list(map(str, sheet.columns.get("geometry", [""] * len(sheet)))), object)
     packed = np.array([cell[:2] in ("00", "01") for cell in text], bool)
     # Curves make shapely raise, and PostGIS writes a prefix such as "SRID=4326;".
     plain = np.array([_plain_wkt(cell) for cell in text], object)
@@ -42,7 +42,7 @@ def geometry_of(sheet: Sheet) -> np.ndarray:
 
 
 def _plain_wkt(cell: str) -> str | None:
-    wkt = cell.rpartition(";")[2]
+    wkt = cell.rpartition(";")[2].lstrip()
     kind = wkt[: len("MULTIPOLYGON")].upper().removeprefix("MULTI")
     return wkt if kind.startswith(("POINT", "LINESTR", "POLYGON")) else None
 

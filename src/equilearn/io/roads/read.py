@@ -101,8 +101,8 @@ def read_roads(
         through_zones: Whether routes may pass through the nodes of zones: "allow" or "forbid". It
             overrides the files, and is needed if they leave it open and it matters.
         zones: A layer, table or data frame of zones as points or polygons, to attach to the roads
-            by connectors. By default, a GIS layer of zones beside the network, if its nodes have
-            no zones.
+            by connectors. By default, the layer of zones beside a layer of links, if its nodes
+            have no zones.
         connectors: The number of nodes to which each of those zones is attached. By default, 1.
         crs: The reference system of the network's coordinates, such as "EPSG:2263", if its files
             state none. "m", "km", "ft" or "mi" stands for a local plane.

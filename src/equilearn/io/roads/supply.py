@@ -103,7 +103,8 @@ def _from_files(
     if config := side.get("config"):
         tables = replace(tables, config=units.from_config(config), crs=tables.crs or _crs(config))
     zones = options.zones
-    if zones is None and not tables.nodes.zones:
+    # Beside a plain table, whose demand names nodes, a layer of zones may be there only for maps.
+    if zones is None and files.links.format and not tables.nodes.zones:
         zones = only_file(_not_ignored(files.zones, options), "zones", "Name one with --zones")
     if zones is None and (listing := side.get("zone") or side.get("zones")):
         tables = replace(tables, nodes=with_zone_file(tables.nodes, listing))

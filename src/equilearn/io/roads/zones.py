@@ -125,6 +125,10 @@ def _possible_centroids(roads: Roads) -> np.ndarray:
 def _like_connectors(network: Network) -> np.ndarray:
     """Return a mask of the links that are connectors by their type, time or capacity."""
     capacity: Any = network.delay.capacity  # type: ignore[attr-defined]
-    nominal = np.isin(capacity, _NOMINAL_CAPACITIES) | (capacity >= _NOMINAL_CAPACITIES[-1])
     instant = network.delay.evaluate(np.zeros(len(network.links)))[0] == 0
-    return network.connector | nominal | instant
+    return network.connector | is_nominal(capacity) | instant
+
+
+def is_nominal(capacity: np.ndarray) -> np.ndarray:
+    """Return a mask of the capacities that stand for no limit."""
+    return np.isin(capacity, _NOMINAL_CAPACITIES) | (capacity >= _NOMINAL_CAPACITIES[-1])

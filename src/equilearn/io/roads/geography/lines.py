@@ -22,6 +22,7 @@ from equilearn.io.roads.links.columns import COLUMNS, ENDS, by_direction
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.nodes import Nodes
 from equilearn.io.roads.options import Options, how_to
+from equilearn.io.tables.cells import BLANKS
 from equilearn.io.tables.formats import WORKBOOK
 from equilearn.io.tables.sheet import MissingColumns, Sheet, heading_key, read_sheet
 from equilearn.io.tables.text_files import File
@@ -33,6 +34,7 @@ _SUMMED = "length", "free_flow_time", "toll"
 _SHARED_OUT = {**{name: COLUMNS[name] for name in _SUMMED}, **by_direction(COLUMNS, *_SUMMED)}
 # HERE and TomTom split lines at bridges too, and give each end a level, of about 10 m.
 _LEVELS, _LEVEL_HEIGHT = {"f_zlev": ["f_elev", "from_level"], "t_zlev": ["t_elev", "to_level"]}, 10
+_LONGEST_BLANK = max(map(len, BLANKS))
 _WKT = {"geometry": geometry.GEOMETRY_COLUMNS}
 
 
@@ -104,7 +106,10 @@ def _parse_geometry(tables: Tables) -> None:
     if links.sheet.geometry is not None:
         return
     own = links.pick(_WKT)
-    lines = None if own.blank("geometry").all() else geometry.geometry_of(own)
+    drawn = "geometry" in own and any(
+        len(str(cell)) > _LONGEST_BLANK for cell in own.columns["geometry"]
+    )
+    lines = geometry.geometry_of(own) if drawn else None
     if (file := tables.side.get("geometry")) and links.has("geometry_id"):
         stored = read_sheet(file, {"geometry_id": [], **_WKT})
         named, shared = ~links.sheet.blank("geometryid"), np.full(len(own), None, object)

@@ -19,6 +19,7 @@ from equilearn.io.roads.links.columns import each_distinct
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.nodes import ZONE_FILE, with_listed_zones
 from equilearn.io.roads.options import Options, how_to
+from equilearn.io.roads.zones import is_nominal
 from equilearn.io.tables.sheet import Sheet, naming
 from equilearn.roads.model.ids import id_array, positions
 from equilearn.roads.model.link_shapes import LinkShapes
@@ -163,6 +164,15 @@ def _existing_centroids(
     """Return for each zone the centroid that lies at its middle or else has its id, or -1."""
     from scipy.spatial import KDTree
 
+    # A model's own connectors may have no type, but only a time of 0 or a capacity like 9999.
+    road = (record.free_time > 0) & ~is_nominal(record.capacity) & ~record.connector
+    same = positions(roads.ids, ids)
+    if (
+        road.any()
+        and not record.nodes.unnamed
+        and not np.r_[_touched(roads, road), True][same].any()
+    ):
+        return same.astype(int)
     centroids = np.flatnonzero(_centroids(record, roads) & np.isfinite(roads.flat).all(axis=1))
     if not len(centroids):
         return np.full(len(ids), -1)
