@@ -89,3 +89,9 @@ def test_the_node_file_is_the_one_whose_name_ends_so(tmp_path):
     write(tmp_path, a_net_tntp=NET, a_trips_tntp=TRIPS, a_node_tntp="1 0 0\n2 1 1\n3 0 1\n4 1 0\n")
     (tmp_path / "a_Node-Conversion.txt").write_text("New\tOriginal\n1\t71\n")
     assert el.read_roads(tmp_path).network.xy[1].tolist() == [1, 1]
+
+
+def test_the_zones_that_path4gmns_makes_up_go_with_its_demand(tmp_path):
+    files = {"syn_zone_csv": "zone_id,activity_nodes\n1,3\n2,1\n"}
+    roads = read_tables(tmp_path, RING, None, syn_demand_csv="o,d,volume\n1,2,100\n", **files)
+    assert el.solve(roads).links()["flow"].tolist() == [0, 0, 100, 100]

@@ -31,7 +31,7 @@ _ROLES = {
 #: The roles of the other files that may stand beside a link table. A role is a file's name
 #: without the network's stem and the suffix.
 _SIDE_ROLES = re.compile(
-    r"config|geometry|zones?|use_group|use_definition"
+    r"config|geometry|zones?|syn_zone|use_group|use_definition"
     r"|settings|mode_type|agent_type|demand_period|demand_file_list"
     r"|link_tod|lane|lane_tod|segment|segment_tod|segment_lane|segment_lane_tod|movement_tod"
     r"|movements?|turns?(_?(restrictions?|penalty|penalties|bans?|prohibitions?|costs?))?"

@@ -1,7 +1,9 @@
 """Reads a table of nodes, and works out the zones that it defines."""
 
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -23,7 +25,7 @@ _OPTIONAL = {
     "is_centroid": ["centroid", "is_zone"],
 }
 _TRUE, _FALSE = r"true|t|yes|y|1([.,]0*)?", r"false|f|no|n|0([.,]0*)?"
-_CENTROID = re.compile(r"((zone|taz)[\W_]*)?centroid([\W_]*node)?|zone|taz", re.IGNORECASE)
+_CENTROID = re.compile(r"(zone|taz|external)?centroid(node)?|zone|taz")
 _UNREAD = (
     Topic("zones", r"zones?|zone(id|no|num)|taz\w*|maz", "zone_id", has_amounts, ("zone_id",)),
     Topic(
@@ -68,8 +70,7 @@ def read_nodes(source: Any, options: Options) -> Nodes:
     table.refuse_unread(topics, "time|utm|fare|name|parking|lanes?")
     ids = sheet.keys("node_id")
     centroid = booleans(sheet, "is_centroid", False)
-    codes, kinds = pd.factorize(sheet.text("node_type"))
-    centroid |= np.array([bool(_CENTROID.fullmatch(kind)) for kind in kinds])[codes]
+    centroid |= _typed_as_centroids(sheet)
     coordinates = coordinates_of(with_points(sheet), "node_id")
     zones, centroids = _zones(sheet, ids, centroid), tuple(ids[centroid].tolist())
     # A table that marks its centroids has said that the other nodes are none.
@@ -82,8 +83,10 @@ def with_zone_file(nodes: Nodes, file: File) -> Nodes:
 
     Those nodes are junctions, so routes may pass through them.
     """
-    sheet = _zone_table(file)
-    if "zone_id" not in sheet or sheet.blank("nodes").all():
+    sheet = None
+    with suppress(MissingColumns):
+        sheet = read_sheet(file, ZONE_FILE)
+    if not sheet or sheet.blank("nodes").all():
         if nodes.zones or nodes.centroids:
             return nodes
         raise InputError(
@@ -123,11 +126,14 @@ def booleans(sheet: Sheet, column: str, default: bool) -> np.ndarray:
     return ~no if default else yes
 
 
-def _zone_table(file: File) -> Sheet:
-    try:
-        return read_sheet(file, ZONE_FILE)
-    except MissingColumns:
-        return read_sheet(file, {}, ZONE_FILE)
+def _typed_as_centroids(sheet: Sheet) -> np.ndarray:
+    """Return a mask of the nodes whose type is centroid. Refuse a type that only resembles that."""
+    codes, kinds = pd.factorize(sheet.text("node_type"))
+    keys = [re.sub(r"[\W_]", "", normalize("NFKC", kind).casefold()) for kind in kinds]
+    typed = np.array([bool(_CENTROID.fullmatch(key)) for key in keys])
+    alike = np.array([bool(re.search(r"(?<!no[nt])centroid(?!conn)", key)) for key in keys])
+    sheet.refuse((alike & ~typed)[codes], "node_type", "may mean a centroid. If so, write centroid")
+    return typed[codes]
 
 
 def _zones(sheet: Sheet, ids: np.ndarray, centroid: np.ndarray) -> dict[Any, list[Any]] | None:

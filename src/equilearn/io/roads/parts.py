@@ -68,12 +68,14 @@ class Trips(NamedTuple):
         factors: The toll and distance factors that its file states.
         unlabelled_size: The size of a matrix that names no zones, whose zones `demand` then
             numbers from 1. Otherwise it is 0.
+        as_list: For a square table, why it could not be read as a list of pairs.
     """
 
     demand: Demand
     notes: list[str]
     factors: Mapping[str, float] = MappingProxyType({})
     unlabelled_size: int = 0
+    as_list: str = ""
 
 
 def coordinates_of(sheet: Sheet, node: str) -> Coordinates:

@@ -20,7 +20,7 @@ from equilearn.io.roads.links.build import build_network
 from equilearn.io.roads.links.columns import pair_ends
 from equilearn.io.roads.links.side_files import has_rows, read_side_table, refuse_side_files
 from equilearn.io.roads.links.tables import Tables, VehicleClass
-from equilearn.io.roads.links.unread import refuse_unread
+from equilearn.io.roads.links.unread import refuse_turns, refuse_unread
 from equilearn.io.roads.locate import NetworkFiles, only_file
 from equilearn.io.roads.nodes import Nodes, read_nodes, with_zone_file
 from equilearn.io.roads.options import Options, Settings
@@ -57,12 +57,14 @@ def read_supply(
 
 
 def settings_of(files: NetworkFiles | None, options: Options) -> Settings:
-    """Read what a project, or the side files of a GMNS link.csv, state about the traffic."""
+    """Read what a project, or the side files of a link table, state about the traffic."""
     if files and project.is_project(files.links):
         return project.project_settings(files.links)
-    if not files or not re.fullmatch(r"(.*[\W_])?link\.\w+", files.links.name, re.IGNORECASE):
-        return Settings()
-    return read_settings(_side_files(files, options))
+    side = _side_files(files, options) if files else {}
+    # Many programs have a settings file. Only one beside a link.csv can be DTALite's.
+    if files and not re.fullmatch(r"(.*[\W_])?link\.\w+", files.links.name, re.IGNORECASE):
+        side = {role: file for role, file in side.items() if not role.startswith("settings")}
+    return read_settings(side)
 
 
 def _side_files(files: NetworkFiles, options: Options) -> dict[str, File]:
@@ -106,9 +108,20 @@ def _from_files(
     # Beside a plain table, whose demand names nodes, a layer of zones may be there only for maps.
     if zones is None and files.links.format and not tables.nodes.zones:
         zones = only_file(_not_ignored(files.zones, options), "zones", "Name one with --zones")
-    if zones is None and (listing := side.get("zone") or side.get("zones")):
-        tables = replace(tables, nodes=with_zone_file(tables.nodes, listing))
+    if zones is None:
+        tables = replace(tables, nodes=_with_listed_zones(tables.nodes, side, classes))
     return _from_tables(replace(tables, side=side), files.name, zones)
+
+
+def _with_listed_zones(
+    nodes: Nodes, side: dict[str, File], classes: Sequence[VehicleClass]
+) -> Nodes:
+    """Add the zones whose nodes a side file lists."""
+    # Path4GMNS numbers the zones that it makes up afresh, and syn_demand.csv goes by those.
+    if "syn_zone" in side and any("syn_demand" in vehicles.labels for vehicles in classes):
+        return with_zone_file(nodes._replace(zones=None), side["syn_zone"])
+    listing = side.get("zone") or side.get("zones")
+    return with_zone_file(nodes, listing) if listing else nodes
 
 
 def _not_ignored(files: Sequence[File], options: Options) -> list[File]:
@@ -172,6 +185,9 @@ def _from_tntp(files: NetworkFiles, nodes: Any, options: Options) -> Supply:
     if options.dialect:
         raise InputError(f"{files.links} is a TNTP file, which has no dialect. Leave that out.")
     notes = ["A TNTP file states its times, so the units given are not used."] * any(options.units)
+    for role, file in _side_files(files, options).items():
+        if role.startswith("turn"):
+            refuse_turns(str(file), "lists turns", file.name)
     coordinates: Coordinates = {}
     try:
         found = files.nodes[0] if files.nodes else None

@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+import numpy as np
+
 MAX_ID_LENGTH = 200
 #: The ways in which spreadsheets and databases write a missing value, in lower case.
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "(null)", "none", "<na>"})
@@ -14,6 +16,7 @@ _SPREADSHEET_DIGITS, _FLOAT_DIGITS = 11, 15
 # Besides a point or a comma, these can separate thousands.
 _GROUPING = " \u00a0\u202f'’"
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:\.0*)?")
+_PLAIN_IDS = re.compile(rf"(?:(?:0|[1-9][0-9]{{0,{_SAFE_DIGITS - 1}}}+)(?:,(?!\Z)|\Z))++")
 _SCIENTIFIC = re.compile(r"[1-9](?:\.([0-9]+))?[eE]\+([0-9]{1,2})")
 # A number such as 1.234, whose mark may be a decimal mark or a thousands mark.
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
@@ -70,6 +73,16 @@ def number(cell: str, mark: str | None) -> float:
         return float(spelled)
     except ValueError:
         raise ValueError("is not a number") from None
+
+
+def plain_ids(column: np.ndarray) -> np.ndarray | None:
+    """Return texts as whole numbers if all are bare digits, as is usual, or else None."""
+    try:
+        text = ",".join(column.tolist())
+    except TypeError:
+        return None
+    plain = _PLAIN_IDS.fullmatch(text) and text.count(",") == len(column) - 1
+    return np.fromstring(text, np.int64, sep=",") if plain else None
 
 
 def identifier(cell: str, mark: str | None) -> int | str:

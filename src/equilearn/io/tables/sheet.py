@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -102,8 +103,9 @@ class Sheet:
         rows = rows[~pd.Index(self.lines[rows]).duplicated()]  # as for both directions of a link
         cell = spelled(self.columns[name][rows[0]]).strip()[:_QUOTED_CELL] if name in self else ""
         subject = f"the {self.headings.get(name, name)} {cell!r}".removesuffix(" ''")
-        others = _listed(self.lines[rows[1:]], _LISTED_ROWS)
-        more = f" Also on {len(rows) - 1:,} more: {self.row_word} {others}." if others else ""
+        lines = pd.unique(self.lines[rows])[1:]  # a two-way link's line gives two rows
+        others = _listed(lines, _LISTED_ROWS)
+        more = f" Also on {len(lines):,} more: {self.row_word} {others}." if others else ""
         raise InputError(f"{self.place(rows[0])}: {subject} {why}.{more}")
 
     def text(self, name: str) -> np.ndarray:
@@ -121,6 +123,10 @@ class Sheet:
         """Return exact ids: int64 if all are whole numbers, and else text. Refuse empty cells."""
         if name in self and self.columns[name].dtype.kind == "i":
             return self.columns[name].astype(np.int64)
+        if name in self and self.columns[name].dtype == object:
+            codes, distinct = pd.factorize(self.columns[name], use_na_sentinel=False)
+            if (whole := cells.plain_ids(distinct)) is not None:
+                return whole[codes]
         codes, values = self._distinct(name, cells.identifier)
         self.refuse(np.array([value == "" for value in values], bool)[codes], name, "is empty")
         return id_array(values)[codes]
@@ -218,6 +224,7 @@ def read_sheet(
     return Sheet(name, columns, {n: header[at].strip() for n, at in found.items()}, lines, mark)
 
 
+@lru_cache(maxsize=4096, typed=True)  # the same few spellings are matched against every table
 def heading_key(heading: object) -> str:
     """Reduce a heading to what counts in matching it: "Free Speed (km/h)" gives "freespeed"."""
     return re.sub(r"(?<=.)[(\[].*|[\W_]", "", str(heading).strip()[:MAX_HEADING_LENGTH].casefold())

@@ -93,3 +93,10 @@ def test_repeated_pairs_add_up_and_other_columns_are_named(tmp_path, links):
     assert pairs(roads) == {(7, 110): 3}
     assert noted(roads, "1 extra row")
     assert noted(roads, "not used: period")
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 4])
+def test_unknown_headings_are_named_as_the_cause(tmp_path, links, rows):
+    demand = write(tmp_path, od_csv="Q,Z,Fahrten\n" + "7,110,5\n" * rows)
+    with pytest.raises(InputError, match=r"Its header has: Q, Z, Fahrten.*--column"):
+        read_roads(links, demand)

@@ -50,6 +50,17 @@ def test_a_column_that_says_nothing_is_harmless(tmp_path, heading, cells):
     assert len(read_tables(tmp_path, with_column(heading, cells)).network.links) == 2
 
 
+def test_a_flag_for_both_ways_says_something_even_if_it_is_set_throughout(tmp_path):
+    with pytest.raises(InputError, match="--column two_way=is_bidirectional"):
+        read_tables(tmp_path, with_column("is_bidirectional", "1 1"))
+
+
+def test_limits_of_weight_bear_only_on_trucks(tmp_path):
+    assert noted(read_tables(tmp_path, with_column("max_weight")), "not used: max_weight")
+    with pytest.raises(InputError, match="where trucks may drive"):
+        read_tables(tmp_path, with_column("max_weight"), uses={"all": "truck"})
+
+
 def test_lanes_bear_only_on_the_capacity_of_a_lane(tmp_path):
     assert read_tables(tmp_path, with_column("AMLANES", "2 3")).network.delay.capacity[0] == 900
     gmns = with_column("AMLANES", "2 3", "from_node_id,to_node_id")

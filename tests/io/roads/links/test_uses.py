@@ -99,3 +99,14 @@ def test_tolls_by_use_need_the_use_of_each_class(tmp_path):
         read_tables(tmp_path, TOLLED, demand)
     roads = read_tables(tmp_path, TOLLED, demand, uses={"a": "auto", "b": "truck"})
     assert roads.toll.tolist() == [[2, 3], [5, 0]]
+
+
+@pytest.mark.parametrize("cell", ["autto", "bus; carr", "<b>auto</b>"])
+def test_a_misspelt_use_does_not_close_a_link(tmp_path, cell):
+    with pytest.raises(InputError, match=r"line 3.*may be misspelt"):
+        read_tables(tmp_path, parallel("auto", cell))
+
+
+def test_an_unknown_word_is_not_taken_for_a_string_of_modes(tmp_path):
+    with pytest.raises(InputError, match="not clear which of these the class 'all' is: private"):
+        read_tables(tmp_path, parallel("", "private"))

@@ -66,7 +66,7 @@ def read_demand(source: Any, options: Options) -> Trips:
         if missing.found > 1:  # a long table with one bad heading, and no matrix
             raise
         try:
-            return _from_square_table(source, options.decimal)
+            return _from_square_table(source, options.decimal)._replace(as_list=str(missing))
         except InputError as error:
             raise InputError(f"{error} (As a list of pairs: {missing})") from None
     return _from_long_table(table)
@@ -78,6 +78,12 @@ def with_zone_numbers(trips: Trips, network: Network, name: str, in_memory: bool
     It is refused unless the network's zones are numbered in just that way.
     """
     size, demand = trips.unlabelled_size, trips.demand
+    # Three rows under three unknown headings look like a matrix of zones that the network lacks.
+    named = pd.unique(demand.destination) if trips.as_list and not size else ()
+    if len(named) and all(
+        (positions(ids, named) < 0).all() for ids in (network.zones, network.nodes)
+    ):
+        raise InputError(f"{trips.as_list} (As a matrix, it names no zone of {network.name}.)")
     if not size:
         return trips
     first = int(positions(network.zones, [0])[0] < 0)
@@ -112,9 +118,12 @@ def _from_long_table(table: Table) -> Trips:
     sheet = table.pick(_COLUMNS)
     table.refuse_unread(_UNREAD, "name|time(?! (slice|of))|cost|dist(ance)?|ref|obs|share|pct")
     origin, destination = sheet.ids("origin"), sheet.ids("destination")
-    demand, notes = Demand(origin, destination, sheet.numbers("trips", 0.0, least=0)), []
+    trips = sheet.numbers("trips", np.nan, least=0)
+    demand, notes = Demand(origin, destination, np.nan_to_num(trips)), []
     if repeats := pd.MultiIndex.from_arrays([origin, destination]).duplicated().sum():
         notes.append(f"Pairs that stand more than once add up: {counted(repeats, 'extra row')}.")
+    if blank := np.isnan(trips).sum():
+        notes.append(f"A blank is taken as no trips, on {counted(blank, 'row')}.")
     return Trips(demand, notes + table.unused_note())
 
 

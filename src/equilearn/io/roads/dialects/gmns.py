@@ -46,13 +46,18 @@ def gmns_rows(tables: Tables, sheet: Sheet, doubtful_flags: Collection[int] = (0
     A table that has only dir_flag is refused if one of the `doubtful_flags` would then add a link.
     """
     allowed = allowed_classes(tables, sheet, use_meanings(tables))
-    usable = allowed.any(axis=0)
-    forward, backward = stated_directions(tables, sheet, usable)
-    if "dir_flag" in sheet and sheet.blank("directed").all() and not backward.any():
+    forward, backward = stated_directions(tables, sheet, allowed)
+    usable = np.asarray(allowed.any(axis=0))
+    if (
+        "dir_flag" in sheet
+        and sheet.blank("directed").all()
+        and not backward.any()
+        and "direction" not in tables.links.mapped
+    ):
         flagged = usable & np.isin(sheet.numbers("dir_flag", 1.0), list(doubtful_flags))
         if flagged.any():
             sheet.refuse(flagged & ~reverse_is_listed(sheet, usable), "dir_flag", _DOUBTFUL_FLAG)
-    return directed_rows(tables, sheet, allowed & forward, allowed & backward)
+    return directed_rows(tables, sheet, forward, backward)
 
 
 def gmns_record(tables: Tables, rows: Rows) -> NetworkRecord:

@@ -21,9 +21,8 @@ def recognises(tables: Tables) -> bool:
 
 def read(tables: Tables) -> NetworkRecord:
     sheet = settle_capacity(tables, tables.links.pick(_COLUMNS), per_lane=False)
-    allowed = allowed_classes(tables, sheet)
-    forward, backward = stated_directions(tables, sheet, allowed.any(axis=0))
-    rows = directed_rows(tables, sheet, allowed & forward, allowed & backward)
+    directions = stated_directions(tables, sheet, allowed_classes(tables, sheet))
+    rows = directed_rows(tables, sheet, *directions)
     times = free_times(tables, rows, gmns=False, usual=_UNITS)
     return record_of(tables, rows, times, capacities(tables, rows.sheet))
 

@@ -18,9 +18,8 @@ _COLUMNS = {**_COMMON, **by_direction(_COMMON, *BY_DIRECTION)}
 
 def read(tables: Tables) -> NetworkRecord:
     sheet = settle_capacity(tables, tables.links.pick(_COLUMNS), per_lane=False)
-    allowed = allowed_classes(tables, sheet)
-    forward, backward = stated_directions(tables, sheet, allowed.any(axis=0))
-    rows = directed_rows(tables, sheet, allowed & forward, allowed & backward)
+    directions = stated_directions(tables, sheet, allowed_classes(tables, sheet))
+    rows = directed_rows(tables, sheet, *directions)
     if "lanes" in rows.sheet and "link_capacity" in rows.sheet:
         tables.notes.append(
             "The capacity is the whole link's. For a lane's, name it lane_capacity."

@@ -147,6 +147,8 @@ def _refuse_unmodelled(file: File, tables: Mapping[str, Sheet]) -> None:
 def _modes(sheet: Sheet) -> tuple[Mode, ...]:
     """Return the modes. A value of time is in money an hour, and times are in minutes."""
     vot, pce = sheet.numbers("vot", 0.0, least=0), sheet.numbers("pce", 0.0, least=0)
+    driven = [use_of(code) != "none" and code not in ("w", "b") for code in sheet.text("mode")]
+    sheet.refuse(driven & (vot == 0) & vot.any(), "vot", "is missing. Give a number above 0")
     modes = []
     for at, (code, name) in enumerate(zip(sheet.text("mode"), sheet.text("name"), strict=True)):
         factors = {"toll_factor": 60 / vot[at]} if vot[at] else {}

@@ -29,8 +29,8 @@ def build_network(record: NetworkRecord, name: str) -> Supply:
         backward=record.backward,
         shapes=record.shapes,
         crs=record.crs,
-        length_unit=record.length_unit,
-        time_unit=record.time_unit,
+        length_unit=record.length_unit,  # type: ignore[arg-type]
+        time_unit=record.time_unit,  # type: ignore[arg-type]
         source=record.source,
         no_through=[node for node in closed if node in known],
         coordinates=on_links(nodes.coordinates, tail, head),

@@ -1,5 +1,6 @@
 """Works out each link's capacity: the one stated for it, or else a lane's times its lanes."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from equilearn.io.roads.links.columns import connectors
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.times import class_defaults, refuse_missing
 from equilearn.io.tables.sheet import Sheet
+
+_PER_LANE = re.compile(r"lane|/ ?ln|[vp]c?phpl", re.IGNORECASE)
 
 
 def settle_capacity(tables: Tables, sheet: Sheet, *, per_lane: bool) -> Sheet:
@@ -24,7 +27,7 @@ def settle_capacity(tables: Tables, sheet: Sheet, *, per_lane: bool) -> Sheet:
             del columns[other]
     for way in "", "_ab", "_ba":
         if (general := f"capacity{way}") in columns:
-            by_lane = per_lane or "lane" in headings[general].lower()
+            by_lane = per_lane or bool(_PER_LANE.search(headings[general]))
             name = f"{'lane' if by_lane else 'link'}_{general}"
             cells = columns.pop(general)
             if name in columns:

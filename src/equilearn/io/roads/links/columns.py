@@ -38,8 +38,9 @@ COLUMNS: Columns = {
     "two_way": ["bidirectional"],
     "allowed_uses": ["allowed_use"],
     "free_flow_time": [
-        *_with_units("free_flow_time free_time travel_time time", "min minutes s sec seconds h"),
-        *("fftt", "fft", "t0"),
+        *_with_units("free_flow_time free_time", "min minutes s sec seconds h"),
+        *("fftt", "fft", "ff_time", "t0"),
+        *_with_units("travel_time time", "min minutes s sec seconds h"),
     ],
     "length": [*_with_units("length", "m km ft mi miles"), "distance"],
     "free_speed": _with_units("free_speed free_flow_speed speed", "kph kmh mph"),

@@ -97,23 +97,25 @@ def both_ways(sheet: Sheet, usable: np.ndarray) -> np.ndarray:
 
 
 def stated_directions(
-    tables: Tables, sheet: Sheet, usable: np.ndarray
+    tables: Tables, sheet: Sheet, allowed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return masks of the rows that run forward, and backward, by whichever column says so.
+    """Split `allowed` into forward and backward, by whichever column states the directions.
 
     Of the headings for 1, 0 and -1, only TransCAD's Dir is sure to mean that. The user may name
     another.
     """
     dirs = set(tables.links.sheet.text("dir")) if "dir" in tables.links.unread() else {""}
-    if tables.options.mapped(["direction"]) or dirs <= {"1", "0", "-1", "1.0", "0.0", "-1.0"}:
+    if tables.options.mapped(["direction"]) or dirs & {"1", "0", "-1", "1.0", "0.0", "-1.0"}:
         signed = tables.links.pick({"direction": ["dir"]})
         if "direction" in signed:
-            return signed_directions(signed)
+            forward, backward = signed_directions(signed)
+            return allowed & forward, allowed & backward
+    usable = np.asarray(allowed.any(axis=0))
     both = both_ways(sheet, usable)
     if not {"directed", "oneway", "two_way"} & set(sheet.columns):
         for column in (name for name in sheet.columns if name.endswith("_ba")):
             sheet.refuse(usable & (sheet.numbers(column, 0.0) != 0), column, _NO_DIRECTION)
-    return np.ones(len(sheet), bool), both
+    return allowed, allowed & both
 
 
 def signed_directions(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:

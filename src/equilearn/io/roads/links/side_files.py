@@ -44,7 +44,7 @@ def has_rows(file: File) -> bool:
 
 
 def read_side_table(file: File | None, columns: Columns) -> Sheet | None:
-    """Read those of the `columns` that a side file has, if there is such a file.
+    """Read those of the `columns` that a side file has, or return None if it has none.
 
     Its header is the first row that has any of them, so a title may stand above it.
     """
@@ -53,7 +53,7 @@ def read_side_table(file: File | None, columns: Columns) -> Sheet | None:
     try:
         found = read_sheet(file, {"a known column": spellings(columns)}, columns)
     except MissingColumns:
-        return read_sheet(file, {}, columns)
+        return None
     return Table(found, Options()).pick(columns)
 
 
@@ -62,7 +62,7 @@ def refuse_side_files(tables: Tables, record: NetworkRecord) -> None:
     for role, file in tables.side.items():
         if role.startswith(("movement", "turn")):
             sheet = read_side_table(file, _MOVEMENT)
-            if sheet and (what := _turn_rules(sheet, record)):
+            if what := _turn_rules(sheet, record) if sheet else "lists turns":
                 refuse_turns(str(file), what, file.name)
         elif role in (*_BY_TIME_OF_DAY, "segment", "lane"):
             sheet = read_side_table(file, dict.fromkeys(("link_id", "lane_num", *_OVERRIDES), ()))

@@ -13,6 +13,7 @@ from equilearn.io.roads import units
 from equilearn.io.roads.links.columns import road_classes
 from equilearn.io.roads.links.rows import Rows
 from equilearn.io.roads.links.tables import Tables
+from equilearn.io.roads.options import how_to
 from equilearn.io.roads.osm import CLASS_DEFAULTS
 from equilearn.io.tables.sheet import Sheet
 from equilearn.roads.model.ids import id_array, positions
@@ -81,6 +82,8 @@ def refuse_missing(sheet: Sheet, missing: np.ndarray, column: str, why: str) -> 
     """Refuse links without a value, and name the class of road that has no default for it."""
     if missing.any() and (kind := sheet.text("facility_type")[np.argmax(missing)]):
         why += f", since the class of road {kind!r} has no default"
+    if column not in sheet:
+        why += f". If it has another heading, give {how_to(f'column {column}=HEADING', 'columns')}"
     sheet.refuse(missing, column, why)
 
 
@@ -101,7 +104,9 @@ def _length_over_speed(
     speed, own_unit = np.full(len(sheet), np.nan), np.full(len(sheet), "", object)
     speed[derived], own_unit[derived] = _speeds(sheet.where(derived))
     by_class = class_defaults(tables, sheet, "speed", derived & np.isnan(speed))
-    sheet.refuse(derived & np.isnan(length), "length", _MISSING)
+    other_heading = f". For another heading, give {how_to('column NAME=HEADING', 'columns')}"
+    cure = _MISSING + other_heading * ("length" not in sheet)
+    sheet.refuse(derived & np.isnan(length), "length", cure)
     refuse_missing(sheet, derived & np.isnan(speed) & np.isnan(by_class), "free_speed", _MISSING)
 
     in_cells = set(own_unit[np.isfinite(speed)])

@@ -34,8 +34,9 @@ def tolls_by_class(tables: Tables, rows: Rows) -> Floats:
         if use is None or (own != use and _has_rival(use, by_use)):
             raise ask_for_use(f"{sheet.source} has tolls for each use", vehicles, by_use)
         tolls.append(by_use[own] if own else general)
-        heading = sheet.headings[keys[own]] if own else rows.sheet.headings.get("toll", "no column")
-        tables.notes.append(f"The tolls of the class {vehicles.name} are from {heading}.")
+        heading = sheet.headings[keys[own]] if own else rows.sheet.headings.get("toll")
+        pays = f"the tolls in {heading}" if heading else "no tolls, since no column is for its use"
+        tables.notes.append(f"The class {vehicles.name} pays {pays}.")
     return np.array(tolls)
 
 
@@ -51,7 +52,7 @@ def _columns_by_use(tables: Tables) -> dict[str, str]:
     modes = tables.options.settings.modes
     declared = {use_of(word): mode.use for mode in modes for word in mode.words}
     stated = {use_of(word) for one in tables.classes for word in (one.use or "", *one.labels)}
-    keys = {}
+    keys: dict[str, str] = {}
     for key in tables.links.unread():
         if match := _BY_USE.fullmatch(key):
             word = match[2] or match[3]

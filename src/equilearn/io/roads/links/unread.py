@@ -42,7 +42,14 @@ _TOPICS = (
     ),
     Topic(
         "the directions of travel",
-        r"dir|direction\w*|(one|two|both|1|2) ?ways?|(bi|un)direct\w*|reversible",
+        r"(two|both|2) ?(ways?|dir\w*)|(bi|un) ?direct\w*|reversible",
+        "two_way",
+        has_amounts,
+        ("direction", "directed", "oneway", "two_way"),
+    ),
+    Topic(
+        "the directions of travel",
+        r"dir|direction\w*|(is)?directed|(is)?(one|1) ?way",
         "direction",
         _states_directions,
         ("direction", "directed", "oneway", "two_way"),

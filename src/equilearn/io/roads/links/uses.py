@@ -7,7 +7,10 @@ the user states for it, or else the one that its name holds. A single class is o
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
 from types import MappingProxyType
+from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -45,6 +48,26 @@ _NO_ROADS = CARLESS_ROADS | {
 _UNLISTED = BLANKS - {"none"}
 #: High-occupancy vehicles, or shared rides, by the least number of people in them.
 _SHARED_RIDES = re.compile(r"hov\d*\+?|sr\d\+?")
+#: A word is taken for a misspelt use if it is at least this similar, by difflib's ratio.
+_ALIKE = 0.75
+_MARKUP = re.compile(r"[<>\x1b]")
+_MISSPELT = "has an unknown use, which may be misspelt. Correct it, or define it in use_group.csv"
+
+
+class _Listing(NamedTuple):
+    """The uses that a table lists.
+
+    Attributes:
+        lists: The uses of each distinct cell, with the members of its groups.
+        offered: All uses in those lists.
+        groups: The members of each group, and the use of each letter.
+        defined: The uses that side files define.
+    """
+
+    lists: list[set[str]]
+    offered: set[str]
+    groups: Meanings
+    defined: set[str]
 
 
 def use_of(word: str) -> str:
@@ -77,33 +100,23 @@ def allowed_classes(
         letters: Whether each letter of a cell is a use, as in "cwb". By default the cells show it.
     """
     codes, cells = pd.factorize(sheet.text("allowed_uses"))
-    modes = tables.options.settings.modes
-    meanings = {**{word: [mode.use] for mode in modes for word in mode.words}, **meanings}
-    letters = letters or _are_letters(tables, cells, meanings)
-    split = (lambda cell: re.findall(r"[^\W_]", cell)) if letters else words_in
-    # Modes that are letters differ by their case, as c and C do in Emme.
-    name = (lambda word: word if len(word) == 1 else use_of(word)) if letters else use_of
-    groups = {name(word): [name(use) for use in uses] for word, uses in meanings.items()}
-    groups = {word: uses for word, uses in groups.items() if uses != [word]}
-    lists = [
-        set() if cell.lower() in _UNLISTED else _expanded(map(name, split(cell)), groups)
-        for cell in cells
-    ]
-    listed = np.array([bool(uses) for uses in lists])[codes]
+    listing = _listing(tables, [normalize("NFKC", cell) for cell in cells], meanings, letters)
+    listed = np.array([bool(uses) for uses in listing.lists])[codes]
     road = each_distinct(road_classes(sheet), lambda kind: kind not in _NO_ROADS, bool)
-    offered = set().union(*lists) - {"all", "none"}
-    defined, allowed = {mode.use for mode in modes}, []
+    marked_up = np.array([bool(_MARKUP.search(cell)) for cell in cells])
+    allowed = []
     for vehicles in tables.classes:
-        stated = vehicles._replace(use=vehicles.use and name(vehicles.use))
-        own = _uses_of(stated, lists, groups, defined, alone=len(tables.classes) == 1)
+        own = _uses_of(vehicles, listing, alone=len(tables.classes) == 1)
         if own is None:
             where = f"{sheet.source} lists who may drive in {sheet.headings['allowed_uses']}"
-            raise ask_for_use(where, vehicles, offered)
-        if offered and (len(tables.classes) > 1 or "car" not in own):
-            used = ", ".join(sorted(own & offered)) or "all"
+            raise ask_for_use(where, vehicles, listing.offered)
+        if listing.offered and (len(tables.classes) > 1 or "car" not in own):
+            used = ", ".join(sorted(own & listing.offered)) or "all"
             tables.notes.append(f"The class {vehicles.name} may use the links open to: {used}.")
-        admits = np.array([bool(uses & {"all", *own}) for uses in lists])[codes]
-        allowed.append(np.where(listed, admits, road))
+        admits = np.array([bool(uses & {"all", *own}) for uses in listing.lists])
+        misspelt = np.array([_is_misspelt(uses, own, listing) for uses in listing.lists])
+        sheet.refuse(((misspelt | marked_up) & ~admits)[codes], "allowed_uses", _MISSPELT)
+        allowed.append(np.where(listed, admits[codes], road))
     return np.array(allowed)
 
 
@@ -154,47 +167,66 @@ def _is_car(use: str) -> bool:
     return use in ("car", "sov", "taxi") or bool(_SHARED_RIDES.fullmatch(use))
 
 
-def _are_letters(tables: Tables, cells: Collection[str], meanings: Meanings) -> bool:
+def _listing(tables: Tables, cells: list[str], meanings: Meanings, letters: bool) -> _Listing:
+    modes = tables.options.settings.modes
+    meanings = {**{word: [mode.use] for mode in modes for word in mode.words}, **meanings}
+    letters = letters or _are_letters(tables, cells, meanings)
+
+    def name(word: str) -> str:
+        # Modes that are letters differ by their case, as c and C do in Emme.
+        return word if letters and len(word) == 1 else use_of(word)
+
+    def uses_in(cell: str) -> set[str]:
+        words = re.findall(r"[^\W_]", cell) if letters else words_in(cell)
+        return set() if cell.lower() in _UNLISTED else _expanded(map(name, words), groups)
+
+    groups = {name(word): [name(use) for use in uses] for word, uses in meanings.items()}
+    groups = {word: uses for word, uses in groups.items() if uses != [word]}
+    lists = list(map(uses_in, cells))
+    offered = set().union(*lists) - {"all", "none"}
+    return _Listing(lists, offered, groups, {mode.use for mode in modes})
+
+
+def _are_letters(tables: Tables, cells: list[str], meanings: Meanings) -> bool:
     """Whether the cells are strings of modes, such as "c" and "cwb", as Emme writes them."""
     words = {cell for cell in cells if len(cell) > 1 and cell.lower() not in _UNLISTED}
-    named = {*meanings, *(word for c in tables.classes for word in (c.use, *c.labels))}
-    return bool(words) and all(
-        word.isalpha()
-        and len(set(word)) == len(word)
-        and not is_known_use(word)
-        and word not in named
-        for word in words
+    if not words or any(not w.isalpha() or is_known_use(w) or w in meanings for w in words):
+        return False
+    single = [*cells, *(vehicles.use or "" for vehicles in tables.classes)]
+    return any(len(word) == 1 for word in single) or set("".join(words)) <= meanings.keys()
+
+
+def _is_misspelt(uses: set[str], own: set[str], listing: _Listing) -> bool:
+    """Whether a use that nothing defines looks like one of a class's `own`, as autto does."""
+    letters = {word for word, members in listing.groups.items() if own & set(members)}
+    spellings = {*own, *letters, *["auto"] * ("car" in own)}
+    return any(
+        get_close_matches(word, spellings, cutoff=_ALIKE) or word.swapcase() in letters
+        for word in uses - listing.groups.keys() - listing.defined
+        if not is_known_use(word)
     )
 
 
-def _uses_of(
-    vehicles: VehicleClass, lists: list[set[str]], groups: Meanings, defined: set[str], alone: bool
-) -> set[str] | None:
+def _uses_of(vehicles: VehicleClass, listing: _Listing, alone: bool) -> set[str] | None:
     """Return the uses that admit a class to a link, or None if that is open and it matters.
 
-    `lists` has each distinct list of uses. A class whose use is in none drives where cars do,
-    unless a side file has `defined` that use, so that its absence is meant.
+    A class whose use is in no list drives where cars do, unless a side file defines that use.
     """
-    lists = [uses for uses in lists if uses and "all" not in uses]
+    lists = [uses for uses in listing.lists if uses and "all" not in uses]
     offered = set().union(*lists) - {"none"}
     use = named_use(vehicles, offered) or ("car" if alone else None)
-    if use and (use in offered or (use in defined and use != "car")):
-        return {wider for one in _expanded([use], groups) for wider in wider_uses(one)}
+    if use and (use in offered or (use in listing.defined and use != "car")):
+        return {wider for one in _expanded([use], listing.groups) for wider in wider_uses(one)}
     cars = set(wider_uses(use)) if use and _is_car(use) else {"car", "sov"}
     # These are the other vehicles that may use some link on which cars may not, or the reverse.
     others = {
         other
-        for other in offered - cars - set(groups)
+        for other in offered - cars - set(listing.groups)
         if any((other in uses) != bool(uses & cars) for uses in lists)
     }
     unknown = {other for other in others if not is_known_use(other)}
-    if (
-        unknown
-        and not offered & cars
-        and len(unknown) > 1
-        and all(unknown <= uses for uses in lists)
-    ):
-        return unknown  # whichever of them the class is, it may use the same links
+    if unknown and len(listing.lists) == 1:
+        return unknown  # all links are alike, so it does not matter which of these the class is
     if use in ("car", "sov"):
         doubtful = bool(unknown) and not offered & cars
     elif use is None or not is_known_use(use):
