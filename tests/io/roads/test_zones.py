@@ -45,7 +45,7 @@ def test_zones_that_may_be_centroids_are_asked_about(tmp_path, links, files):
         (PLAIN.replace("3,5,99999,0\n", ""), NODES),
         (PLAIN.replace("4,5,9000,10\n", ""), NODES),
         (PLAIN, NODES.replace("4,\n5,", "4,4\n5,5")),
-        (PLAIN, NODES.replace("4,\n", "4,3\n")),
+        (PLAIN.replace("99999,0", "900,1"), NODES.replace("4,\n", "4,3\n")),
     ],
     ids=["no way through", "no other way", "all are zones", "zones are areas"],
 )

@@ -1,12 +1,16 @@
 """Reads road networks and their demand.
 
-Read `read.py` first. Its `read_roads` finds the files (`locate.py`, `catalogue.py`), calls the
-reader of each one's format, and joins what they return (`parts.py`).
+Read `read.py` first. Its `read_roads` finds the files (`locate.py`, `catalogue.py`), has the
+network read (`supply.py`) and then each class's trips, and settles the zones (`zones.py`).
 
-| Format | Reader |
+| What | Reader |
 |---|---|
-| TNTP | `tntp.py`, with `tntp_scan.py` for trips |
-| GMNS and plain tables | `dialects/` and `links/`, `nodes.py` and `demand/` |
-| OMX | `omx.py` |
-| NetworkX and OSMnx | `graphs.py` and `osm.py`, which convert them to tables |
+| TNTP files | `tntp.py`, with `tntp_scan.py` for trips |
+| Link tables | One of `dialects/`, with the steps in `links/`, and `units.py` and `osm.py` |
+| Node tables | `nodes.py` |
+| Geometry, and zones to attach | `geography/` |
+| Demand | `demand/`, and `omx.py` for OMX files |
+| NetworkX graphs and GraphML | `graphs.py`, which converts them to tables |
+
+Every table's headings are matched in `headings.py`, under the user's `options.py`.
 """

@@ -146,6 +146,7 @@ def read_network(file: File, name: str, coordinates: Coordinates | None = None) 
         coordinates=on_links(coordinates or {}, tail, head),
         link_type=sheet.ids("type") if tolled and "type" in sheet else None,
         name=name,
+        source=file.name,
     )
     notes.append("Times, lengths and tolls are in the file's own units.")
     return Supply(network, notes, document.factors())

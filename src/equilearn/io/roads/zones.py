@@ -71,7 +71,7 @@ def with_through_zones(network: Network, demands: list[Demand], rule: str | None
         return network
     if rule == "allow":
         return network.changed(no_through=[])
-    closed = network.zone_of >= 0 if network.zones_declared else _trip_ends(network, demands)
+    closed = _zone_nodes(network, demands)
     return network.changed(no_through=network.nodes[closed | ~network.through])
 
 
@@ -96,8 +96,10 @@ def refuse_unclear_through_zones(roads: Roads) -> None:
     )
 
 
-def _trip_ends(network: Network, demands: list[Demand]) -> np.ndarray:
-    """Return a mask of the nodes that the demand names, in a network without declared zones."""
+def _zone_nodes(network: Network, demands: list[Demand]) -> np.ndarray:
+    """Return a mask of the zones' nodes. Without declared zones, those that the demand names."""
+    if network.zones_declared:
+        return network.zone_of >= 0
     named = np.zeros(len(network.nodes) + 1, bool)  # the last entry is for unknown ids
     for demand in demands:
         for ids in demand.origin, demand.destination:
@@ -108,18 +110,16 @@ def _trip_ends(network: Network, demands: list[Demand]) -> np.ndarray:
 def _possible_centroids(roads: Roads) -> np.ndarray:
     """Return a mask of the nodes that may be centroids, though the files do not call them so.
 
-    They are the zones of one node each, or else the trips' ends that only connectors touch. A
-    network that marks any centroid, or in which every node is a zone, has none.
+    They are the ends of trips that only connectors touch, and all zones' nodes if each zone has
+    just one. A network that marks any centroid, or in which this holds for every node, has none.
     """
     network = roads.network
-    if network.zones_declared:
-        nodes = network.zone_of >= 0
-        nodes &= np.bincount(network.zone_of[nodes]).max(initial=0) == 1
-    else:
-        nodes = _trip_ends(network, [traffic.demand for traffic in roads.classes])
+    ends = _zone_nodes(network, [traffic.demand for traffic in roads.classes])
+    single = network.zones_declared and np.bincount(network.zone_of[ends]).max(initial=0) == 1
+    if not single:
         road = ~_like_connectors(network)
-        nodes[network.tail[road]] = nodes[network.head[road]] = False
-    return nodes & network.through.all() & ~nodes.all()
+        ends[network.tail[road]] = ends[network.head[road]] = False
+    return ends & network.through.all() & ~ends.all()
 
 
 def _like_connectors(network: Network) -> np.ndarray:

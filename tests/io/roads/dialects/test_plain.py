@@ -33,6 +33,16 @@ def test_the_headings_of_the_ends_are_matched_in_pairs(tmp_path):
     assert read_tables(tmp_path, links, columns={"b": "x"}).network.delay.b == [4]
 
 
+def test_a_one_way_road_is_not_taken_for_the_way_back_of_a_two_way_street(tmp_path):
+    roads = read_tables(tmp_path, "from,to,oneway,time,capacity\n1,2,no,1,9\n2,1,yes,5,9\n")
+    assert ends(roads) == [(1, 2), (2, 1), (2, 1)]
+
+
+def test_a_row_of_totals_is_no_link(tmp_path):
+    with pytest.raises(InputError, match="line 4 seems to hold totals"):
+        read_tables(tmp_path, "id,from,to,time,cap\n1,1,2,1,9\n2,2,3,1,9\nTotal,3,5,2,18\n")
+
+
 def test_a_connector_needs_no_lanes_and_no_capacity(tmp_path):
     links = "from,to,time,capacity,lanes,type\n1,2,1,,0,Centroid connector\n2,3,1,0,0,bus\n"
     assert read_tables(tmp_path, links).network.delay.capacity.tolist() == [np.inf]

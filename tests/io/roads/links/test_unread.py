@@ -14,7 +14,7 @@ def with_column(heading, cells="0 2", ends="from,to"):
 
 BEARING = (
     "direction,DIRECTIONALITY,one_way_flag,is_oneway,ONEWAY_YN,BothWays,reverse_capacity,R_CAP,"
-    "BA_AMCAP,BATIME_AM,FFTIME_BA,access,TruckAllowed,no_trucks,HOV,hov_only,bus_only,PROHIBIT,"
+    "BA_AMCAP,BATIME_AM,AMTIME_BA,access,TruckAllowed,no_trucks,HOV,hov_only,bus_only,PROHIBIT,"
     "restriction,closed,is_active,mode,vehicle_types,motor_vehicle,drive_access,toll_am,TOLLGRP,"
     "@toll_md,AMTOLL,congestion_charge,Toll_PrTSys(C),bus_preload,AB_PRELOAD_AM,VOLAD,AddVal1,"
     "background_flow,CAP_PM,AMCAPACITY,amcap,capacity2030,hourly_capacity,PHF,VDF,vdf_type,"

@@ -1,5 +1,6 @@
 """Turns a link table into one with a row for each direction that somebody may drive."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from equilearn.io.roads.options import how_to
 from equilearn.io.tables.sheet import Sheet
 from equilearn.roads.model.ids import id_array
 
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
 _NO_DIRECTION = (
     "is for the way back, and no column says which links have one. Add Dir, with 1, 0 or -1, or "
     f"name such a column with {how_to('column direction=HEADING', 'columns')}"
@@ -54,6 +56,8 @@ def directed_rows(tables: Tables, sheet: Sheet, forward: np.ndarray, backward: n
         backward: The same, from the second node to the first.
     """
     ids = np.arange(1, len(sheet) + 1) if sheet.blank("link_id").all() else sheet.ids("link_id")
+    if ids.dtype == object and _TOTAL.fullmatch(ids[-1]):
+        raise InputError(f"{sheet.place(-1)} seems to hold totals, and no link. Take it out.")
     allowed = np.stack([forward, backward], axis=-1)
     row, way = np.nonzero(allowed.any(axis=0))
     back = way == 1
@@ -92,7 +96,7 @@ def both_ways(sheet: Sheet, usable: np.ndarray) -> np.ndarray:
     street = ~booleans(sheet, "oneway", True) | booleans(sheet, "two_way", False)
     if street.any():
         # Tables that mark a street as two-way often list both of its directions as well.
-        street &= ~reverse_is_listed(sheet, usable)
+        street &= ~reverse_is_listed(sheet, usable & street)
     return ~booleans(sheet, "directed", True) | street
 
 

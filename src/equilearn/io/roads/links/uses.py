@@ -47,7 +47,7 @@ _NO_ROADS = CARLESS_ROADS | {
 # The word none closes a link, though it is a blank in a column of numbers.
 _UNLISTED = BLANKS - {"none"}
 #: High-occupancy vehicles, or shared rides, by the least number of people in them.
-_SHARED_RIDES = re.compile(r"hov\d*\+?|sr\d\+?")
+_SHARED_RIDES = re.compile(r"hov[2-9]?\+?|sr\d\+?")
 #: A word is taken for a misspelt use if it is at least this similar, by difflib's ratio.
 _ALIKE = 0.75
 _MARKUP = re.compile(r"[<>\x1b]")
