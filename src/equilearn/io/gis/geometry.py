@@ -42,6 +42,8 @@ def geometry_of(sheet: Sheet) -> np.ndarray:
 
 
 def _plain_wkt(cell: str) -> str | None:
+    if cell.startswith("LINESTRING"):
+        return cell  # the usual case
     wkt = cell.rpartition(";")[2].lstrip()
     kind = wkt[: len("MULTIPOLYGON")].upper().removeprefix("MULTI")
     return wkt if kind.startswith(("POINT", "LINESTR", "POLYGON")) else None

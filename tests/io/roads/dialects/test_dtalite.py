@@ -112,6 +112,27 @@ def test_settings_that_cannot_be_followed_are_refused(tmp_path, files, message):
         read_tables(tmp_path, MODAL, **files)
 
 
+@pytest.mark.parametrize(("name", "text"), [("settings_yml", YAML), ("settings_csv", SECTIONS)])
+def test_damaged_settings_are_read_or_refused_without_a_traceback(tmp_path, name, text):
+    rng = np.random.default_rng(0)
+    demand, refused = write(tmp_path, am_csv=OD + "1,2,5\n"), 0
+    for _ in range(60):
+        start = rng.integers(len(text))
+        damaged = (
+            text[:start] + rng.choice(list(",:[]{}-\n x0&")) + text[start + rng.integers(20) :]
+        )
+        try:
+            assert read_tables(tmp_path, PERIODS, demand, **{name: damaged}).balance["read"] == 5
+        except InputError:
+            refused += 1
+    assert 0 < refused < 60
+
+
+def test_a_cost_is_asked_about(tmp_path):
+    with pytest.raises(InputError, match="--column toll=cost"):
+        read_tables(tmp_path, f"{HEAD}capacity,vdf_fftt,cost\n1,1,2,9,1,3\n")
+
+
 def test_anaheim_matches_its_reference_volumes(data):
     folder = data / "gmns/Anaheim_Plus"
     solution = el.solve(el.read_roads(folder), gap=1e-12)

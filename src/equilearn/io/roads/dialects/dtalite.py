@@ -12,6 +12,7 @@ import numpy as np
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.dialects.gmns import GMNS_COLUMNS, gmns_record, gmns_rows
+from equilearn.io.roads.headings import Topic, has_amounts
 from equilearn.io.roads.links.capacities import settle_capacity
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.tables import Dialect, Tables
@@ -33,6 +34,8 @@ _VDF = {
 _OF_PERIOD = re.compile(rf"(vdf(?:{'|'.join(_VDF.values())}|toll\D+))(\d*)")
 # These shape queues, in simulation and in reports, and play no part in the assignment.
 _HARMLESS = r"vdf(phf|mu|gamma|cd|cp|n|s)\d*"
+# A cost beside the columns of the delay function may be a toll, or may be a result.
+_COST = Topic("tolls", "^cost$", "toll", has_amounts, ("toll",))
 
 
 def _columns(period: int) -> Columns:
@@ -56,6 +59,7 @@ def read(tables: Tables) -> NetworkRecord:
     rows = gmns_rows(tables, sheet, doubtful_flags=(-1, 0, 2))
     record = gmns_record(tables, rows)
     _settle_other_periods(tables)
+    tables.links.refuse_unread([_COST], harmless="ref")
     hours = settings.hours[settings.period - 1] if settings.period <= len(settings.hours) else 1
     if hours != 1:
         hourly = rows.sheet.blank("link_capacity")

@@ -39,9 +39,11 @@ _COLUMNS: Columns = {
     "odme_mode": [],
     "blocked": ["agent_type_blocklist"],
 }
+_YES = "true", "True", "TRUE", "yes", "on"
 _CLOCK = re.compile(r"(\d\d)(\d\d)[-_](\d\d)(\d\d)")
-# No settings file comes near this many characters, and YAML is slow to parse.
-_MOST_YAML = 1_000_000
+_SECTIONS = {*_MODES, *_DEMANDS, "demand_period", "link_type", "special_event", "capacity_scenario"}
+# No settings come near these sizes. YAML is slow to parse, and its aliases can repeat an entry.
+_MOST_YAML, _MOST_ENTRIES = 200_000, 1000
 
 
 def read_settings(side: Mapping[str, File]) -> Settings:
@@ -91,12 +93,12 @@ def _yaml_sections(file: File) -> dict[str, list[dict[Any, Any]]]:
         cause = " ".join(str(error).split())
         raise InputError(f"{file} is not valid YAML: {cause}. {how_to_ignore(file.name)}") from None
     sections = {
-        name: [row for row in rows if isinstance(row, dict)]
+        name: [row for row in rows[: _MOST_ENTRIES + 1] if isinstance(row, dict)]
         for name, rows in (document.items() if isinstance(document, dict) else ())
         if isinstance(rows, list)
     }
     events = [period.get("special_event") for period in sections.get("demand_periods", ())]
-    enabled = [e for e in events if isinstance(e, dict) and e.get("enable") in ("true", "True")]
+    enabled = [e for e in events if isinstance(e, dict) and e.get("enable") in _YES]
     return sections | {"special_event": enabled}
 
 
@@ -118,6 +120,12 @@ def _sections(file: File, sections: Mapping[str, list[dict[Any, Any]]]) -> dict[
     """Return each section that has entries as a table, under its name in the singular."""
     tables = {}
     for name, rows in sections.items():
+        if name.lower().removesuffix("s") not in _SECTIONS:
+            continue
+        if len(rows) > _MOST_ENTRIES:
+            raise InputError(
+                f"{file}, {name} has more than the limit of {_MOST_ENTRIES:,} entries."
+            )
         cells = [{k: v for k, v in row.items() if isinstance(v, str)} for row in rows]
         frame = pd.DataFrame(cells, index=range(1, len(rows) + 1), dtype=object)
         if not frame.empty:
