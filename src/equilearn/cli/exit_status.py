@@ -2,7 +2,10 @@
 
 #: An input was refused, or an output could not be written.
 BAD_INPUT = 2
-#: The command ran, but a solve missed its gap, a cell of a sweep failed, or a claim did not hold.
+#: The command ran, but a solve missed its gap, a cell of a sweep failed, a claim did not hold, or
+#: tuning got no readings or no response.
 FELL_SHORT = 3
-#: The user pressed Ctrl-C. Shells report a signal as 128 plus its number, and SIGINT is 2.
-INTERRUPTED = 130
+#: Shells report a signal as this plus its number.
+SIGNALLED = 128
+#: The user pressed Ctrl-C, which sends signal 2.
+INTERRUPTED = SIGNALLED + 2

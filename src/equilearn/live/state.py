@@ -3,9 +3,9 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike, replacing
@@ -16,7 +16,10 @@ FORMAT_VERSION = 2
 _MOST_BYTES = 256 * 2**20
 _CURE = "Restore it, or remove it to start afresh."
 
-Numbers = float | list[float]
+Numbers = float | list[float] | dict[str, float]
+Flags = bool | list[bool] | dict[str, bool]
+#: No run is longer, and a float holds any such count exactly.
+Count = Annotated[int, Field(ge=0, le=2**53)]
 
 
 class _Strict(BaseModel):
@@ -26,7 +29,7 @@ class _Strict(BaseModel):
 class Settings(_Strict):
     """The arguments of `Seeker`."""
 
-    bounds: list[float] | list[list[float]]
+    bounds: list[float] | list[list[float]] | dict[str, list[float]]
     index: int | None
     start: Numbers
     seed: int
@@ -36,8 +39,8 @@ class Settings(_Strict):
     track: bool | int
     frequencies: Numbers | None
     # Format 1 lacks these.
-    log: bool | list[bool] = False
-    integer: bool | list[bool] = False
+    log: Flags = False
+    integer: Flags = False
     minimize: bool = False
     max_delay: int = USUAL_DELAY
     tolerance: Numbers | None = None
@@ -48,10 +51,10 @@ class _Saved(_Strict):
 
     format: int = Field(ge=1)
     settings: Settings
-    rounds: NonNegativeInt
-    failed: NonNegativeInt
+    rounds: Count
+    failed: Count
     pending: bool
-    state: NonNegativeInt
+    state: Count
     action: list[float]
     estimate: list[float]
 
@@ -60,10 +63,19 @@ class _Format1(_Saved):
     learners: list[dict[str, float]]
 
 
+class _History(_Strict):
+    origin: Count
+    block: Count = Field(ge=1)
+    rows: str
+
+
 class _Format2(_Saved):
-    infeasible: NonNegativeInt
-    failed_in_a_row: NonNegativeInt
+    infeasible: Count
+    failed_in_a_row: Count
     memory: list[dict[str, Any]]
+    # The order of the knobs, which a program that sorts the keys of the bounds would lose.
+    names: list[str] | None = None
+    history: _History | None = None
 
 
 def write_state(path: PathLike, values: dict) -> None:
@@ -96,6 +108,13 @@ def read_state(path: PathLike) -> dict[str, Any]:
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"])) or "the top level"
         raise damaged(path, f"at {key}, {fault['msg'].lower()}") from error
+
+
+def check_counts(saved: dict[str, Any]) -> None:
+    """Refuse counts of readings that contradict each other."""
+    bad = saved["failed"] + saved.get("infeasible", 0)
+    if not saved.get("failed_in_a_row", 0) <= bad <= saved["rounds"]:
+        raise InputError("it counts more failures than readings")
 
 
 def damaged(path: PathLike, reason: str) -> InputError:

@@ -6,6 +6,7 @@ Read `summary.py` first: it reduces a result to the numbers that the rest presen
 - What to plot: `charts/`. How to draw it: `svg.py` for the pages, `figures.py` for Matplotlib.
 - The map: `links.py` reads the traffic, `map_layout.py` places the links, and `map_data.py` packs
   both for the page's script.
-- Pages: `page.py` for a run or a solve, `sweep_page.py` for a sweep, `claims.py` for the claims
-  of the publications, and `notebook.py`. `templating.py` fills in their `templates/`.
+- Pages: `page.py` for a run or a solve, `sweep_page.py` for a sweep, `seeker_page.py` for a live
+  seeker, `claims.py` for the claims of the publications, and `notebook.py`. `templating.py` fills
+  in their `templates/`.
 """

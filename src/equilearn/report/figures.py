@@ -1,6 +1,7 @@
 """Draws the report's charts and map as Matplotlib figures."""
 
 import math
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,12 +14,17 @@ from matplotlib.lines import Line2D
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError
 from equilearn.engine.result_kinds import OnRoads, RunOrSolution
+from equilearn.live.seeker import Seeker
 from equilearn.report import links
 from equilearn.report.charts import COLOURS, Chart, charts
+from equilearn.report.charts.model import Marks
+from equilearn.report.charts.of_seeker import seeker_charts
 from equilearn.report.map_layout import FLOW_EXPONENT, map_ends, parallel_rank
 
 #: The size of one chart and the side of the map, in inches.
 _CHART_WIDTH, _CHART_HEIGHT, _MAP_SIDE = 4.8, 3.4, 7
+#: More charts than the first number are drawn smaller by the factor, in the last number of columns.
+_MANY_CHARTS, _SMALLER, _MANY_COLUMNS = 12, 0.65, 6
 #: About how many typographic points the network spans on a map of that size.
 _MAP_POINTS = 440
 #: The busiest of n links has a width of this / √n points, since their spacing shrinks as 1/√n.
@@ -31,34 +37,41 @@ _LEAST_LENGTH = 1e-12
 
 
 @checked
-def plot(result: RunOrSolution, *names: str) -> Figure:
+def plot(result: RunOrSolution | Seeker, *names: str) -> Figure:
     """Plot the charts of a result's report side by side.
 
     Each line is a mean over the replicates, with a band from their 10th to their 90th percentile.
     A dashed line marks the equilibrium where it is known, and the rounds of events are shaded.
 
+    A `Seeker` has a chart for each of its first 60 knobs, with the actions, the estimate and its
+    interval. Its last chart, "payoff", has the readings, and crosses where they failed.
+
     Args:
-        result: A result of `play` or `solve`.
-        *names: The variables to plot, such as "relative_gap" or "estimate". By default, all that
-            the report shows.
+        result: A result of `play` or `solve`, or a `Seeker`.
+        *names: The variables to plot, such as "relative_gap" or "estimate", or a seeker's knobs.
+            By default, all that the report shows.
 
     Returns:
         A Matplotlib figure with one axes for each chart.
     """
-    known = {chart.name: chart for chart in charts(result)}
+    every = seeker_charts(result, names) if isinstance(result, Seeker) else charts(result)
+    known = {chart.name: chart for chart in every}
     if not known or set(names) - set(known):
         raise InputError(f"This result has the charts {list(known)}; names asks for {list(names)}.")
     chosen = [known[name] for name in names or known]
     columns = 2 if len(chosen) == 4 else min(len(chosen), 3)
+    columns, scale = (_MANY_COLUMNS, _SMALLER) if len(chosen) > _MANY_CHARTS else (columns, 1)
     rows = math.ceil(len(chosen) / columns)
-    size = _CHART_WIDTH * columns, _CHART_HEIGHT * rows
+    size = scale * _CHART_WIDTH * columns, scale * _CHART_HEIGHT * rows
     figure = plt.figure(figsize=size, layout="constrained")
     for index, chart in enumerate(chosen, 1):
-        _draw_chart(figure.add_subplot(rows, columns, index), chart)
+        # The knobs of a seeker all have the same legend, which the first of them shows.
+        is_repeat = isinstance(result, Seeker) and index > 1 and chart.lines and chosen[0].lines
+        _draw_chart(figure.add_subplot(rows, columns, index), chart, with_legend=not is_repeat)
     return figure
 
 
-def _draw_chart(axes: Axes, chart: Chart) -> None:
+def _draw_chart(axes: Axes, chart: Chart, with_legend: bool) -> None:
     legend: dict[str, Artist] = {}
     marker = "o" if len(chart.x) == 1 else ""
     for line, colour in zip(chart.lines, COLOURS, strict=False):
@@ -67,18 +80,30 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
             axes.fill_between(chart.x, line.band[0], line.band[1], color=colour, alpha=0.16, lw=0)
         if line.level is not None:
             axes.axhline(line.level, color=colour, linestyle="--", linewidth=1)
-    if chart.lines[0].level is not None:
+    for marks in chart.marks:
+        legend[marks.label] = _draw_marks(axes, marks)
+    if chart.lines and chart.lines[0].level is not None:
         legend["equilibrium"] = Line2D([], [], color="grey", linestyle="--", linewidth=1)
     for label, first, last in chart.events:
         legend[label] = axes.axvspan(first, last, color="#f2c14e", alpha=0.22)
-    axes.set(title=chart.title, xlabel=chart.x_label)
+    axes.set_title(chart.title, parse_math=False)
+    axes.set_xlabel(chart.x_label)
     axes.set(xscale="log" if chart.log_x else "linear", yscale="log" if chart.log_y else "linear")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.3)
     legend.pop("", None)
-    if legend:
+    if legend and with_legend:
         for text in axes.legend(legend.values(), legend.keys(), fontsize="small").get_texts():
             text.set_parse_math(False)  # a user's names may hold dollar signs
+
+
+def _draw_marks(axes: Axes, marks: Marks) -> Artist:
+    style: dict[str, Any] = {"color": marks.colour, "linestyle": "", "markersize": 4, "zorder": 1.5}
+    style["marker"] = "x" if marks.crosses else "."
+    if marks.y is not None:
+        return axes.plot(marks.x, marks.y, **style)[0]
+    foot = axes.get_xaxis_transform()
+    return axes.plot(marks.x, np.zeros(len(marks.x)), transform=foot, clip_on=False, **style)[0]
 
 
 @checked

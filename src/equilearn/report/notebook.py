@@ -1,28 +1,34 @@
-"""Renders games and results as HTML for a notebook."""
+"""Renders games, results and seekers as HTML for a notebook."""
 
 import html
 
 from equilearn.engine.game import Game
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import is_of_one_game
+from equilearn.live.seeker import Seeker
 from equilearn.report.page import report_html
+from equilearn.report.seeker_page import seeker_html
 from equilearn.report.templating import render
 
 
-def notebook_html(shown: Result | Game) -> str | None:
-    """Return a result's report or a table of a game's facts, and None for a sweep."""
+def notebook_html(shown: Result | Game | Seeker) -> str | None:
+    """Return a report or a table of a game's facts, and None for a sweep."""
+    if isinstance(shown, Seeker):
+        return _framed(seeker_html(shown))
     if isinstance(shown, Result):
-        if not is_of_one_game(shown):
-            return None
-        # A frame keeps the page's styles and ids apart from the notebook's.
-        return (
-            f'<iframe srcdoc="{html.escape(report_html(shown))}" sandbox="allow-scripts" '
-            'title="equilearn report" style="width:100%;height:720px;border:0"></iframe>'
-        )
+        return _framed(report_html(shown)) if is_of_one_game(shown) else None
     space = shown.space
     facts = {"players": space.players, "feedback": sorted(shown.offers)} | shown.describe()
     words = {name: _in_words(value) for name, value in facts.items() if value not in (None, [], {})}
     return render("game.html", title=type(shown).__name__, facts=words)
+
+
+def _framed(page: str) -> str:
+    """Put a page in a frame, which keeps its styles and ids apart from the notebook's."""
+    return (
+        f'<iframe srcdoc="{html.escape(page)}" sandbox="allow-scripts" '
+        'title="equilearn report" style="width:100%;height:720px;border:0"></iframe>'
+    )
 
 
 def _in_words(value: object) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from equilearn.report.charts.model import COLOURS, Chart, Line, even_sample
+from equilearn.report.charts.model import COLOURS, Chart, Line, Marks, even_sample
 
 #: The edges of the plotting area, in SVG units. The y coordinate grows downwards.
 LEFT, RIGHT, TOP, BOTTOM = 54, 408, 10, 204
@@ -28,6 +28,8 @@ _DECADES_FOR_POWERS, _DECADES_FOR_125 = 2, 0.8
 _MOST_NAMES, _NAME_CHARACTERS = 8, 56
 #: A name takes at most a quarter of those, since the outer ones overhang the axis.
 _LONGEST_NAME = _NAME_CHARACTERS // 4
+#: The shapes of marks, as SVG paths from their centres. A round cap makes a dot of no length.
+_DOT, _CROSS = "h0", "m-2.5-2.5l5 5m0-5l-5 5"
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 #: A position on an axis, and its label.
@@ -85,8 +87,9 @@ def draw(chart: Chart) -> dict[str, Any]:
         for values in (line.mean, line.band, line.level)
         if values is not None
     ]
+    shown += [marks.y for marks in chart.marks if marks.y is not None]
     x_axis = Axis(chart.x, chart.log_x, LEFT, RIGHT, padding=0.0)
-    y_axis = Axis(np.concatenate(shown), chart.log_y, BOTTOM, TOP, _Y_PADDING)
+    y_axis = Axis(np.concatenate([[], *shown]), chart.log_y, BOTTOM, TOP, _Y_PADDING)
     x = x_axis.position(chart.x)
     names = chart.categories
     return {
@@ -100,6 +103,7 @@ def draw(chart: Chart) -> dict[str, Any]:
             _draw_line(line, colour, x, y_axis)
             for line, colour in zip(chart.lines, COLOURS, strict=False)
         ],
+        "marks": [_draw_marks(marks, x_axis, y_axis) for marks in chart.marks],
         "events": [(e.label, *x_axis.position([e.first, e.last]).tolist()) for e in chart.events],
     }
 
@@ -114,6 +118,13 @@ def _draw_line(line: Line, colour: str, x: np.ndarray, y_axis: Axis) -> dict[str
     if line.level is not None and math.isfinite(line.level):
         drawn["level"] = float(y_axis.position(line.level))
     return drawn
+
+
+def _draw_marks(marks: Marks, x_axis: Axis, y_axis: Axis) -> dict[str, Any]:
+    y = np.full(len(marks.x), BOTTOM) if marks.y is None else y_axis.position(marks.y)
+    shape = _CROSS if marks.crosses else _DOT
+    path = "".join(f"M{point}{shape}" for point in _points(x_axis.position(marks.x), y).split())
+    return {"label": marks.label, "colour": marks.colour, "crosses": marks.crosses, "path": path}
 
 
 def _points(x: np.ndarray, y: np.ndarray) -> str:

@@ -40,6 +40,16 @@ class Line(NamedTuple):
     level: float | None = None  # its value at equilibrium, drawn dashed
 
 
+class Marks(NamedTuple):
+    """Single points that no line joins."""
+
+    label: str
+    x: np.ndarray
+    y: np.ndarray | None  # None puts them along the foot of the chart
+    colour: str
+    crosses: bool = False  # in place of dots
+
+
 class EventSpan(NamedTuple):
     """The rounds that are shaded because an event is in force."""
 
@@ -62,6 +72,7 @@ class Chart(NamedTuple):
     whole_x: bool = True  # whether ticks belong on whole numbers only
     categories: Sequence[str] | None = None  # a name for each x, if x only counts them
     dots: bool = False  # whether each point is marked
+    marks: Sequence[Marks] = ()
 
 
 def even_sample(count: int, most: int) -> np.ndarray:
