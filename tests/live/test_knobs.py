@@ -22,7 +22,7 @@ def test_names_change_the_form_and_not_the_path():
     listed = Seeker([*BOUNDS.values()], None, [8, 1e-3], 1, max_probe=[5, 1e300], **flags)
     for _ in range(200):
         action = by_name.ask()
-        assert [*action.values()] == pytest.approx(listed.ask())
+        assert list(action.values()) == pytest.approx(listed.ask())
         payoff = -((action["threads"] - 20) ** 2) / 100 - np.log10(action["rate"] / 0.01) ** 2
         by_name.tell(payoff)
         listed.tell(payoff, feasible=np.True_)
@@ -109,6 +109,7 @@ def test_a_file_with_any_one_wrong_value_is_refused_or_keeps_its_bounds(tmp_path
             continue
         low, high = loaded.settings["bounds"]["x"]
         for _ in range(100):
-            assert low <= (action := loaded.ask()["x"]) <= high
+            action = loaded.ask()["x"]
+            assert low <= action <= high
             loaded.tell(-((action - 3) ** 2))
         assert low <= loaded.history.low[-1] <= high
