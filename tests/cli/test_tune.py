@@ -155,7 +155,8 @@ def test_random_dropouts_do_not_end_a_run(tune, share):
 
 
 def test_a_plant_that_does_not_respond_is_named_last(tune):
-    status, lines, err = tune("--bounds 1 64 --start 30 --max-probe 0.4", stdin="4.8\n" * 60)
+    replies = "4.7\n" * 3 + "4.8\n" * 60  # the first probes straddle a step
+    status, lines, err = tune("--bounds 1 64 --max-probe 0.4 --seed 1", stdin=replies)
     assert (status, lines[-1]["status"]) == (3, "unresponsive")
     assert "do not respond to the probe" in err.splitlines()[-1]
 

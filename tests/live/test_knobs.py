@@ -26,7 +26,7 @@ def test_names_change_the_form_and_not_the_path():
         payoff = -((action["threads"] - 20) ** 2) / 100 - np.log10(action["rate"] / 0.01) ** 2
         by_name.tell(payoff)
         listed.tell(payoff, feasible=np.True_)
-    assert np.array([*by_name.interval.values()]).T == pytest.approx(np.array(listed.interval))
+    np.testing.assert_allclose([*by_name.interval.values()], np.transpose(listed.interval))
     assert by_name.estimates["rate"] == pytest.approx(listed.estimates[:, 1])
     whole = action["threads"], by_name.estimate["threads"], *by_name.interval["threads"]
     assert set(map(type, whole)) == {int}

@@ -23,6 +23,9 @@ _MOST_FAILURES = 10 * PATIENCE
 #: A run that ends by itself has fallen short if at least this many last readings failed, and
 #: dropouts would cause that with less than this chance.
 _FEWEST_FAILURES, _CHANCE_AT_THE_END = 3, 1e-3
+#: A probe that narrows to within one step of a rounding system soon widens again, and is no fault.
+#: So a run is unresponsive only if this many of its latest kept readings, two epochs, are equal.
+_FLAT_READINGS = 24
 
 
 class Ending(NamedTuple):
@@ -115,8 +118,8 @@ def ending(seeker: Seeker, fault: str = "") -> Ending:
     if is_unlikely or is_stuck(streak, seeker.rounds):
         said = f"Cannot get readings: the last {counted(streak, 'round')} gave none of use."
         return Ending("no readings", f"{said} In the last one, {fault}." if fault else said)
-    # A probe that has narrowed to within one step of a rounding system has done its work.
-    if seeker.unresponsive and len(set(filter(np.isfinite, seeker.history.payoff))) <= 1:
+    latest = seeker.history.payoff[-_FLAT_READINGS:]
+    if seeker.unresponsive and len(set(latest[np.isfinite(latest)])) <= 1:
         return Ending("unresponsive", seeker.status)
     return Ending("resting" if seeker.resting else "done", seeker.status)
 
