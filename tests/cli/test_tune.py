@@ -161,6 +161,12 @@ def test_a_plant_that_does_not_respond_is_named_last(tune):
     assert "do not respond to the probe" in err.splitlines()[-1]
 
 
+def test_a_probe_that_only_ever_straddles_one_step_is_unresponsive_too(tune):
+    command = ["awk", "BEGIN { print -int(ARGV[1] + 0.5) }"]
+    status, lines, _ = tune("--bounds 1 64 --max-probe 0.4 --seed 1 --rounds 100", command)
+    assert (status, lines[-1]["status"]) == (3, "unresponsive")
+
+
 def test_it_stops_within_the_tolerance_and_watches_if_resumed_without_it(tune):
     command = ["awk", "BEGIN { print (ARGV[1] - 3) ^ 2 }"]
     flags = "--bounds 0 10 --seed 1 --minimize --rounds 500 --tolerance 0.5"
