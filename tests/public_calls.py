@@ -17,6 +17,7 @@ from equilearn.roads.learning.events import Conditions, Event
 
 PENNIES = [[1.0, -1.0], [-1.0, 1.0]]
 KEYS = {"rounds": 3, "seed": 1, "game": {"kind": "matrix", "payoffs": PENNIES}}
+TRIANGLE = '{"type": "Polygon", "coordinates": [[[0, 0], [2, 0], [1, 1], [0, 0]]]}'
 
 
 def nothing(state, t):
@@ -108,6 +109,7 @@ def samples():
         "Demand": {"origin": [1], "destination": [3], "trips": [10]},
         "FalseReport": {"links": [1], "add": 1},
         "GameEnv": {"game": market},
+        "Links": {"type": "a"},
         "MatrixGame": {"payoffs": PENNIES},
         "MirrorMap": {"potential": np.exp, "inverse": np.log},
         "Network": network(),
@@ -154,6 +156,7 @@ def samples():
         "plot": {"result": run},
         "price_of_anarchy": {"roads": roads},
         "rank_links": {"roads": roads},
+        "read_area": {"path": written("area.geojson", TRIANGLE), "network": roads.network},
         "read_flows": {"path": written("flows.tntp", "From To Volume Cost\n1 2 5 1\n")},
         "read_gains": {"source": written("g.csv", "1,0\n0,1\n"), "unit": "dB", "rows": "receivers"},
         "read_positions": {"source": written("at.csv", "tx_x,tx_y,rx_x,rx_y\n0,0,1,1\n")},
@@ -214,6 +217,7 @@ def method_sample(owner, method):
         "rows": "receivers",
         "result": o["trading"] if isinstance(owner, el.BoxJudge) else o["commute"],
         "most": 10,
+        "network": o["roads"].network,
         "times": [0, 0.5],
         "game": el.QuadraticGame([1], (0, 2)),
         "rule": el.Algorithm1(0.1, 0.5, 0.1),

@@ -49,6 +49,7 @@ from .io.choices import choice_log as choice_log
 from .io.radio import read_gains as read_gains
 from .io.radio import read_positions as read_positions
 from .io.radio import read_trace as read_trace
+from .io.roads.geography.areas import read_area as read_area
 from .io.roads.read import read_roads as read_roads
 from .io.roads.tntp import read_flows as read_flows
 from .live.seeker import Seeker as Seeker
@@ -87,6 +88,7 @@ from .roads.results.tables import route_table as route_table
 from .roads.results.tables import select_link_table as select_link_table
 from .roads.results.tables import skim_table as skim_table
 from .roads.results.warnings import data_warnings as data_warnings
+from .roads.schemes.selection import Links as Links
 from .roads.studies.marginal_tolls import MarginalTolls as MarginalTolls
 from .roads.studies.ranking import Ranking as Ranking
 from .roads.studies.ranking import rank_links as rank_links

@@ -13,6 +13,7 @@ Each part imports only from those below it:
     routes/       The known routes of each OD pair, and column generation to find more.
     paths/        The search graph, and shortest paths on it.
     examples.py   Networks that need no file.
+    schemes/      Choosing links, and changing the roads.
     model/        The network, the demand and the delay functions, as the user gives them.
 
 These words have one meaning throughout:

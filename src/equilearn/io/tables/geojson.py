@@ -27,7 +27,7 @@ def read_geojson(file: File) -> Layer:
         import shapely
 
     with reading(file, shapely.errors.ShapelyError, AttributeError, LookupError, TypeError):
-        document = json.loads(read_text(file))
+        document = _as_collection(json.loads(read_text(file)))
         if not isinstance(document, dict) or not isinstance(document.get("features"), list):
             raise InputError(f"{file} is not a GeoJSON FeatureCollection. Export it as one.")
         features = document["features"]
@@ -45,6 +45,14 @@ def read_geojson(file: File) -> Layer:
     # RFC 7946 demands longitude and latitude, but many files hold other coordinates all the same.
     degrees = not (np.abs(shapely.get_coordinates(geometry)) > _MOST_DEGREES).any()
     return Layer(frame, geometry, crs or ("OGC:CRS84" if degrees else None), "feature")
+
+
+def _as_collection(document: Any) -> Any:
+    """Wrap a single feature or polygon, as areas are often saved, in a collection."""
+    kind = document.get("type") if isinstance(document, dict) else None
+    if kind in ("Polygon", "MultiPolygon"):
+        return {"features": [{"geometry": document}], "crs": document.get("crs")}
+    return {"features": [document], "crs": document.get("crs")} if kind == "Feature" else document
 
 
 def _geometry(shapely: Any, shape: dict[str, Any] | None) -> Any:

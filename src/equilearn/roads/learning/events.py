@@ -19,12 +19,10 @@ from equilearn._util.types import Floats
 from equilearn.engine.game import NEVER
 from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.model.delay import Delay
-from equilearn.roads.model.ids import Ids, positions, some_ids
+from equilearn.roads.model.ids import Ids, positions
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads, check_costs
-
-#: An event's label lists at most this many link ids. Beyond that, it gives their number.
-_MOST_NAMED_LINKS = 3
+from equilearn.roads.schemes.selection import LinkChoice, Links, as_links
 
 
 class Conditions:
@@ -79,7 +77,7 @@ class Conditions:
         """The time plus any toll that follows the flow, as a delay function."""
         return self.delay.marginal() if self.marginal_pricing else self.delay
 
-    def reached(self, groups: Collection[str] | None, links: Ids) -> np.ndarray:
+    def reached(self, groups: Collection[str] | None, links: LinkChoice) -> np.ndarray:
         """Return a mask by (class, link) of these links, for these groups or, with None, all."""
         names = [group.name for group in self.user_classes.groups]
         wanted = names if groups is None else groups
@@ -92,10 +90,11 @@ class Conditions:
         chosen = np.isin(names, list(wanted))[self.user_classes.group]
         return np.outer(chosen, self.select(links))
 
-    def select(self, links: Ids) -> np.ndarray:
-        """Return a mask of the links with these ids."""
+    def select(self, links: LinkChoice) -> np.ndarray:
+        """Return a mask of the links that these ids, or this `Links`, stand for."""
         with at_key(f"{self._key}.links"):
-            return self.network.select(links)
+            network = self.network
+            return links.mask(network) if isinstance(links, Links) else network.select(links)
 
     def scale_trips(
         self, factor: float, origins: Ids | None = None, destinations: Ids | None = None
@@ -236,10 +235,9 @@ class Event:
     def describe(self) -> dict[str, Any]:
         """Return the event's kind, label and rounds, as JSON values for a result's metadata."""
         last = None if self.last == NEVER - 1 else int(self.last)
-        label, ids = self.kind.replace("-", " "), some_ids("links", getattr(self, "links", ()))
-        if ids:
-            named = f"link{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}"
-            label += f" on {named if len(ids) <= _MOST_NAMED_LINKS else f'{len(ids):,} links'}"
+        label, links = self.kind.replace("-", " "), getattr(self, "links", ())
+        if links := converter(LinkChoice)("links", links):
+            label += f" on {as_links(links)}"
         return {"kind": self.kind, "label": label, "first": int(self.first), "last": last}
 
 
@@ -249,11 +247,11 @@ class Closure(Event):
     """Nobody can use these links. Trips that have no other route are stranded, and counted.
 
     Args:
-        links: The ids of the closed links.
+        links: The closed links, as their ids or as a `Links`.
         rounds: The first and the last round, inclusive. By default, all.
     """
 
-    links: Ids
+    links: LinkChoice
     kind = "closure"
 
     def apply(self, now: Conditions) -> None:
@@ -266,12 +264,12 @@ class CapacityCut(Event):
     """These links lose part of their capacity, as in an incident.
 
     Args:
-        links: The ids of the links.
+        links: The links, as their ids or as a `Links`.
         factor: What their capacity is multiplied by. It must be above 0.
         rounds: The first and the last round, inclusive. By default, all.
     """
 
-    links: Ids
+    links: LinkChoice
     factor: float
     kind = "capacity-cut"
     limits: ClassVar = {"factor": {"above": 0}}
@@ -286,14 +284,14 @@ class Toll(Event):
     """These links cost more. The toll counts in costs, and stays out of travel time.
 
     Args:
-        links: The ids of the tolled links.
+        links: The tolled links, as their ids or as a `Links`.
         add: The toll, in the unit of time. A group with a `toll_factor` of its own counts it that
             many times.
         groups: The names of the groups that pay. By default, all.
         rounds: The first and the last round, inclusive. By default, all.
     """
 
-    links: Ids
+    links: LinkChoice
     add: float
     groups: Collection[str] | None = None
     kind = "toll"
@@ -331,13 +329,13 @@ class FalseReport(Event):
     """These links are reported to cost more, or less, than they do. True costs do not change.
 
     Args:
-        links: The ids of the links.
+        links: The links, as their ids or as a `Links`.
         add: What is added to their reported cost, in the unit of time. The sum is cut off at 0.
         groups: The names of the groups that get the report. By default, all.
         rounds: The first and the last round, inclusive. By default, all.
     """
 
-    links: Ids
+    links: LinkChoice
     add: float
     groups: Collection[str] | None = None
     kind = "false-report"
@@ -352,13 +350,13 @@ class PhantomTraffic(Event):
     """Sensors count traffic that is not there, and the reported times follow from that count.
 
     Args:
-        links: The ids of the links.
+        links: The links, as their ids or as a `Links`.
         flow: The flow that is counted on each beyond the true one, in car equivalents.
         groups: The names of the groups that believe the sensors. By default, all.
         rounds: The first and the last round, inclusive. By default, all.
     """
 
-    links: Ids
+    links: LinkChoice
     flow: float
     groups: Collection[str] | None = None
     kind = "phantom-traffic"
