@@ -20,8 +20,9 @@ from equilearn.games.wireless.channel import (
     Orientation,
     linear_gains,
 )
+from equilearn.io.tables.header import heading_key
 from equilearn.io.tables.matrix import read_matrix
-from equilearn.io.tables.sheet import Sheet, heading_key, naming, read_sheet
+from equilearn.io.tables.sheet import Sheet, naming, read_sheet
 from equilearn.roads.model.ids import id_array
 
 Source: TypeAlias = PathLike | pd.DataFrame

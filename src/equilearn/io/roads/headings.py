@@ -15,14 +15,8 @@ import numpy as np
 from equilearn._util.errors import InputError
 from equilearn.io.roads.options import Options, how_to, how_to_ignore
 from equilearn.io.tables.cells import BLANKS
-from equilearn.io.tables.sheet import (
-    MAX_HEADING_LENGTH,
-    Columns,
-    MissingColumns,
-    Sheet,
-    heading_key,
-    read_sheet,
-)
+from equilearn.io.tables.header import MAX_HEADING_LENGTH, Columns, MissingColumns, heading_key
+from equilearn.io.tables.sheet import Sheet, read_sheet
 
 # A shapefile cuts headings off at ten characters. These can be told from what is left of them.
 _CUT_HEADINGS = {

@@ -13,7 +13,8 @@ from equilearn.io.gis.geometry import with_points
 from equilearn.io.roads.headings import Topic, has_amounts, read_table, spellings, varies
 from equilearn.io.roads.options import Options, how_to
 from equilearn.io.roads.parts import Coordinates, coordinates_of
-from equilearn.io.tables.sheet import MissingColumns, Sheet, read_sheet
+from equilearn.io.tables.header import MissingColumns
+from equilearn.io.tables.sheet import Sheet, read_sheet
 from equilearn.io.tables.text_files import File
 
 _REQUIRED = {"node_id": ["node", "id", "osmid", "n", "no", "node_no"]}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.units import Units
-from equilearn.io.tables.sheet import heading_key
+from equilearn.io.tables.header import heading_key
 from equilearn.io.tables.text_files import File
 
 #: A link's ends may have these headings, but as names in `columns` they mean other columns.

@@ -12,7 +12,8 @@ import numpy as np
 
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
-from equilearn.io.tables.sheet import MAX_HEADING_LENGTH, MissingColumns, Sheet, read_sheet
+from equilearn.io.tables.header import MAX_HEADING_LENGTH, MissingColumns
+from equilearn.io.tables.sheet import Sheet, read_sheet
 from equilearn.io.tables.text_files import File
 
 METRES = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}

@@ -7,11 +7,9 @@ The result is a `Sheet`. It converts a column when asked, and names the line of 
     shares = sheet.numbers("share", default=1.0)
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -24,28 +22,20 @@ from equilearn._util.files import PathLike
 from equilearn._util.types import Floats
 from equilearn.io.tables import cells
 from equilearn.io.tables.frames import Layer, frame_cells, spelled
+from equilearn.io.tables.header import (
+    QUOTED_HEADING,
+    Columns,
+    find_header,
+    match_columns,
+    require_columns,
+)
 from equilearn.io.tables.layers import open_table
-from equilearn.io.tables.rows import SEARCHED_CHARACTERS, fill_grid, last_separator, split_rows
+from equilearn.io.tables.rows import fill_grid, split_rows
 from equilearn.io.tables.text_files import File
 from equilearn.roads.model.ids import id_array
 
-#: For each column's name, the other headings that it may have, in order of preference.
-Columns = Mapping[str, Sequence[str]]
-#: The header must be among this many rows at the top.
-TOP_ROWS = 50
-# These bound the search for a header. It reads more lines than rows, since it skips empty lines.
-_TOP_LINES, _MAX_HEADER_LENGTH = 4 * TOP_ROWS, 100_000
-#: Only this many characters of a heading count, which bounds the time to match it.
-MAX_HEADING_LENGTH = 200
-# How many characters of a cell or a heading, and how many items of a list, a message quotes.
-_QUOTED_CELL, _QUOTED_HEADING = 40, 30
-_LISTED_ROWS, _LISTED_SYNONYMS, _LISTED_HEADINGS, _LISTED_UNUSED = 5, 5, 12, 20
-
-
-class MissingColumns(InputError):
-    """No row is a header with all required columns. `found` is how many the best row has."""
-
-    found = 0
+# How many characters of a cell, and how many items of a list, a message quotes.
+_QUOTED_CELL, _LISTED_ROWS, _LISTED_UNUSED = 40, 5, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +130,7 @@ class Sheet:
     def unused(self, wanted: Columns) -> list[str]:
         """Return a note that lists the other columns, if any, so that a misspelt heading shows."""
         others = [
-            heading[:_QUOTED_HEADING]
+            heading[:QUOTED_HEADING]
             for name, heading in self.headings.items()
             if name not in wanted
         ]
@@ -215,19 +205,13 @@ def read_sheet(
     name, text = open_table(source)
     if isinstance(text, Layer):
         return _from_layer(name, text, required, wanted, decimal)
-    separator, skip, header = _find_header(name, text, required)
+    separator, skip, header = find_header(name, text, required)
     body = islice(split_rows(name, text, separator), skip + 1, None)
     grid, lines = fill_grid(name, body, len(header), ended=text.endswith("\n"))
-    found = _match(name, header, wanted)
+    found = match_columns(name, header, wanted)
     mark = decimal_of(grid[:, [found[n] for n in wanted if n in found] or ...], separator, decimal)
     columns = {column: grid[:, at] for column, at in found.items()}
     return Sheet(name, columns, {n: header[at].strip() for n, at in found.items()}, lines, mark)
-
-
-@lru_cache(maxsize=4096, typed=True)  # the same few spellings are matched against every table
-def heading_key(heading: object) -> str:
-    """Reduce a heading to what counts in matching it: "Free Speed (km/h)" gives "freespeed"."""
-    return re.sub(r"(?<=.)[(\[].*|[\W_]", "", str(heading).strip()[:MAX_HEADING_LENGTH].casefold())
 
 
 def decimal_of(grid: np.ndarray, separator: str, decimal: str | None) -> str | None:
@@ -241,71 +225,6 @@ def _listed(items: Sequence[object] | np.ndarray, most: int) -> str:
     return ", ".join(map(str, items[:most])) + ", ..." * (len(items) > most)
 
 
-def _missing(header: Sequence[object], required: Columns) -> list[str]:
-    keys = set(map(heading_key, header))
-    return [n for n, others in required.items() if keys.isdisjoint(map(heading_key, [n, *others]))]
-
-
-def _missing_columns_error(
-    name: str, header: Sequence[object], required: Columns
-) -> MissingColumns:
-    missing = _missing(header, required)
-    column = missing[0]
-    synonyms = ", ".join(required[column][:_LISTED_SYNONYMS])
-    others = f" (or {synonyms})" if synonyms else ""
-    headings = [str(cell).strip()[:_QUOTED_HEADING] for cell in header[:_LISTED_HEADINGS]]
-    seen = ", ".join(headings) or "nothing"
-    error = MissingColumns(f"{name} needs a column named {column}{others}. Its header has: {seen}.")
-    error.found = len(required) - len(missing)
-    return error
-
-
-def _find_header(name: str, text: str, required: Columns) -> tuple[str, int, list[str]]:
-    """Return the separator, the number of rows above the header, and the header.
-
-    Each of the top rows is tried under each separator. The one that lacks the fewest columns wins.
-    """
-    lines = text[:SEARCHED_CHARACTERS].split("\n", _TOP_LINES)[:_TOP_LINES]
-    top = [line[:_MAX_HEADER_LENGTH] for line in lines]
-    tried: list[tuple[tuple[int, ...], str, list[str]]] = []
-    # Spaces separate only if nothing else does, since a title may hold words like "from" and "to".
-    for separator in ",;\t|" + " " * (last_separator(text) == " "):
-        rows = split_rows(name, "\n".join(top), separator)
-        try:
-            for skip, (_, row) in enumerate(islice(rows, TOP_ROWS)):
-                missing = len(_missing(row, required))
-                rank = missing, len(row) < 2, separator == " ", skip
-                tried.append((rank, separator, row))
-                if not missing and len(row) > 1:
-                    break
-        except InputError:
-            continue  # quotation marks need not pair up under the wrong separator
-    if not tried:
-        raise InputError(f"{name} is empty.")
-    (missing, *_, skip), separator, header = min(tried, key=lambda attempt: attempt[0])
-    if missing:
-        raise _missing_columns_error(name, header, required)
-    while len(header) > 1 and not header[-1].strip():
-        header.pop()
-    return separator, skip, header
-
-
-def _match(name: str, header: Sequence[object], wanted: Columns) -> dict[str, int]:
-    """Return the position of each wanted column that is there, and of the others by their keys."""
-    keys = [heading_key(heading) for heading in header]
-    found: dict[str, int] = {}
-    for column, others in wanted.items():
-        free = set(keys) - {keys[at] for at in found.values()}
-        match = next((k for k in map(heading_key, [column, *others]) if k in free), None)
-        if match is not None:
-            if keys.count(match) > 1:
-                heading = header[keys.index(match)]
-                raise InputError(f"{name} has two columns named {heading}. Keep one.")
-            found[column] = keys.index(match)
-    taken = set(found.values())
-    return found | {k: at for at, k in enumerate(keys) if k and at not in taken and k not in found}
-
-
 def _from_layer(
     name: str, layer: Layer, required: Columns, wanted: Columns, decimal: str | None
 ) -> Sheet:
@@ -313,11 +232,10 @@ def _from_layer(
     named = [level for level in frame.index.names if level and level not in frame.columns]
     frame = frame.reset_index(named) if named else frame
     header = list(frame.columns)
-    if _missing(header, required):
-        raise _missing_columns_error(name, header, required)
+    require_columns(name, header, required)
     if not len(frame):
         raise InputError(f"{name} has no rows.")
-    found = _match(name, header, wanted)
+    found = match_columns(name, header, wanted)
     columns = {column: frame_cells(frame.iloc[:, at]) for column, at in found.items()}
     words = [columns[n] for n in wanted if n in columns and columns[n].dtype == object]
     mark = decimal_of(np.array(words, object), ",", decimal)

@@ -11,8 +11,8 @@ from equilearn._util.words import counted
 from equilearn.io.roads.headings import Table, Topic, has_amounts, read_table, varies
 from equilearn.io.roads.options import Options
 from equilearn.io.roads.parts import Trips
+from equilearn.io.tables.header import MissingColumns
 from equilearn.io.tables.matrix import read_matrix
-from equilearn.io.tables.sheet import MissingColumns
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.ids import positions
 from equilearn.roads.model.network import Network

@@ -18,7 +18,8 @@ from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.tables import Dialect, Tables
 from equilearn.io.roads.nodes import Nodes
 from equilearn.io.roads.options import how_to
-from equilearn.io.tables.sheet import Columns, Sheet
+from equilearn.io.tables.header import Columns
+from equilearn.io.tables.sheet import Sheet
 
 #: For each column, the word that follows vdf in its heading.
 _VDF = {

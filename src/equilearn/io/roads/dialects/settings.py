@@ -15,8 +15,9 @@ from equilearn._util.errors import InputError, at_key
 from equilearn.io.roads.links.side_files import read_side_table
 from equilearn.io.roads.links.uses import is_known_use, use_of
 from equilearn.io.roads.options import ListedDemand, Mode, Settings, how_to_ignore
+from equilearn.io.tables.header import Columns
 from equilearn.io.tables.rows import last_separator, split_rows
-from equilearn.io.tables.sheet import Columns, Sheet, read_sheet
+from equilearn.io.tables.sheet import Sheet, read_sheet
 from equilearn.io.tables.text_files import File, read_text
 
 _MODES = "mode_type", "agent_type", "agent", "use_definition"

@@ -24,7 +24,8 @@ from equilearn.io.roads.nodes import Nodes
 from equilearn.io.roads.options import Options, how_to
 from equilearn.io.tables.cells import BLANKS
 from equilearn.io.tables.formats import WORKBOOK
-from equilearn.io.tables.sheet import MissingColumns, Sheet, heading_key, read_sheet
+from equilearn.io.tables.header import MissingColumns, heading_key
+from equilearn.io.tables.sheet import Sheet, read_sheet
 from equilearn.io.tables.text_files import File
 from equilearn.roads.model.ids import id_array, positions
 from equilearn.roads.model.link_shapes import LinkShapes

@@ -9,7 +9,8 @@ import pandas as pd
 
 from equilearn.io.roads.headings import Table
 from equilearn.io.roads.nodes import booleans
-from equilearn.io.tables.sheet import Columns, Sheet
+from equilearn.io.tables.header import Columns
+from equilearn.io.tables.sheet import Sheet
 
 
 def _with_units(names: str, endings: str) -> list[str]:

@@ -17,7 +17,8 @@ from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.unread import refuse_turns
 from equilearn.io.roads.links.uses import use_of, words_in
 from equilearn.io.roads.options import Options, how_to_ignore
-from equilearn.io.tables.sheet import Columns, MissingColumns, Sheet, heading_key, read_sheet
+from equilearn.io.tables.header import Columns, MissingColumns, heading_key
+from equilearn.io.tables.sheet import Sheet, read_sheet
 from equilearn.io.tables.text_files import File, read_text
 from equilearn.roads.model.ids import positions
 

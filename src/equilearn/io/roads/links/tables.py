@@ -9,7 +9,7 @@ from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.nodes import Nodes
 from equilearn.io.roads.options import Options
 from equilearn.io.roads.units import Units
-from equilearn.io.tables.sheet import Columns
+from equilearn.io.tables.header import Columns
 from equilearn.io.tables.text_files import File
 
 

@@ -13,7 +13,8 @@ from equilearn._util.errors import InputError
 from equilearn.io.roads.links.columns import COLUMNS
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.options import how_to
-from equilearn.io.tables.sheet import Sheet, heading_key
+from equilearn.io.tables.header import heading_key
+from equilearn.io.tables.sheet import Sheet
 
 _WAYS = "", "_ab", "_ba"
 _NAMES = (

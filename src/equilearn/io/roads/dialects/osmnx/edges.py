@@ -25,7 +25,8 @@ from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.rows import Rows, directed_rows
 from equilearn.io.roads.links.tables import Dialect, Tables
 from equilearn.io.roads.links.uses import allowed_classes
-from equilearn.io.tables.sheet import Sheet, heading_key
+from equilearn.io.tables.header import heading_key
+from equilearn.io.tables.sheet import Sheet
 
 _TAGS = [
     *ACCESS_TAGS,
