@@ -141,6 +141,11 @@ def _summarise(
         "total_cost": total_cost(class_flow, cost),
         "revenue": total_cost(vehicles, roads.toll),
     }
+    if network.has_turns:
+        totals["turn_time"] = (solver.turn_time / roads.car_equivalents).sum()
+        totals["total_travel_time"] += totals["turn_time"]
+        for name in "objective", "total_cost":
+            totals[name] += solver.turn_time.sum()
     return variables, {name: float(value) for name, value in totals.items()}
 
 

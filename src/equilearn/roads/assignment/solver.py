@@ -108,6 +108,11 @@ class Solver:
         """The time of each link at `flow`, once `converge` has returned."""
         return self._links.time
 
+    @property
+    def turn_time(self) -> Floats:
+        """The sum of flow x turn penalty for each class, in car equivalents."""
+        return self.graph.arcs.turn_time(self.arc_flow)
+
     def begin(self, start: Result | None = None, class_names: Sequence[str] = ()) -> None:
         """Load all-or-nothing at free flow, or take up the routes of `start` that are still legal.
 

@@ -2,7 +2,8 @@
 
 Under discovery, an OD pair with one route has no choice to make, so its trips are added as a fixed
 flow. All other routes are the game's options. `load_routes` turns their shares into link flows, and
-`price_routes` turns link costs into their losses. Both assume that there are no virtual arcs.
+`price_routes` turns link costs into their losses. Both run on links alone, and leave turn penalties
+to turn_stages.py.
 """
 
 from typing import NamedTuple
@@ -12,15 +13,18 @@ import numpy as np
 from equilearn._numba.kernels import inner, kernel, lean
 from equilearn._util.types import Floats, Ints
 from equilearn.engine.space import offsets
+from equilearn.roads.paths.arcs import Arcs
 from equilearn.roads.paths.hierarchy import Index
 from equilearn.roads.routes.pool import RoutePool
 from equilearn.roads.routes.route_trees import (
     Routes,
     RouteTrees,
     accumulate,
+    drop_virtual_arcs,
     keep_marked,
     load_arcs,
     longest,
+    route_sums,
     routes_of,
     tree_of,
 )
@@ -45,6 +49,8 @@ class ActiveRoutes(NamedTuple):
     route: np.ndarray  # each option's place in the pool
     pairs: Ints  # the pairs that are players
     first: Ints  # player p has the options first[p]:first[p + 1]
+    penalty: Floats  # (options,) the sum of the route's turn penalties
+    fixed_turn_time: Floats  # (class,) flow x penalty of the pairs that are not players
 
 
 class Incidence(NamedTuple):
@@ -170,7 +176,6 @@ def select_active_routes(
 
     This reuses the memory of `earlier`, which must not be used afterwards.
     """
-    pool.graph.arcs.require_only_links("Learning")
     trees, routes, layout, graph = pool.trees, pool.routes, pool.layout, pool.graph
     if earlier is not None and earlier.options.trees.start is trees.start:
         kept = earlier.options.trees
@@ -193,5 +198,16 @@ def select_active_routes(
     pairs = np.flatnonzero(choices >= fewest).astype(np.int32)
     demand = np.repeat(layout.demand[pairs], choices[pairs])
     start, route = np.r_[0, np.cumsum(selection.size)], selection.route[used].astype(np.int64)
-    options = Options(kept, graph.user_class, start, selection.end[used], demand, fixed_flow)
-    return ActiveRoutes(options, route, pairs, offsets(choices[pairs]))
+    end, on_links = selection.end[used], np.ascontiguousarray(graph.arcs.link_flows(fixed_flow))
+    turn_times = _take_out_turns(graph.arcs, kept, start, end), graph.arcs.turn_time(fixed_flow)
+    options = Options(kept, graph.user_class, start, end, demand, on_links)
+    return ActiveRoutes(options, route, pairs, offsets(choices[pairs]), *turn_times)
+
+
+def _take_out_turns(arcs: Arcs, trees: RouteTrees, start: np.ndarray, end: Index) -> Floats:
+    """Leave only links in the options' trees and ends, and return each option's penalties."""
+    if not arcs.has_virtual:
+        return np.zeros(len(end))
+    penalty = route_sums(trees, start, end, arcs.costs(np.zeros(arcs.link_count)))
+    drop_virtual_arcs(trees, Routes.of_flows(start, end, np.zeros(0)), arcs.link_count)
+    return penalty

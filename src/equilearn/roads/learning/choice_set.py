@@ -82,6 +82,7 @@ class ChoiceSet:
         options, first = self.active.options, self.active.first
         loss = np.empty((len(options.end), cost.shape[2]))
         price_routes(incidence(options, loss, np.ascontiguousarray(cost)), 0)
+        loss += self.active.penalty[:, None]
         least = np.minimum.reduceat(loss, first[:-1]) * self.pool.layout.demand[:, None]
         graph = self.pool.graph
         return np.array(

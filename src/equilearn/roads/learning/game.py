@@ -20,6 +20,7 @@ from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads
 from equilearn.engine.space import simplices
 from equilearn.roads.learning.active_routes import (
+    ActiveRoutes,
     Incidence,
     incidence,
     load_routes,
@@ -260,7 +261,7 @@ class RoutingGame(Game):
         time = self.roads.network.preloaded_delay.evaluate(self.flows(shares).sum(axis=0))[0]
         loss, cost = np.empty((self.space.rows, 1)), time + self.user_classes.fixed_cost
         price_routes(self._incidence(loss, cost[..., None].copy()), 0)
-        return loss[:, 0]
+        return loss[:, 0] + self._active.penalty
 
     def potential(self, shares: ArrayLike) -> float:
         """Compute the game's potential, which is the Beckmann objective, without events.
@@ -269,8 +270,14 @@ class RoutingGame(Game):
             shares: Each route's share of its pair's trips, in one flat array, pair by pair.
         """
         delay = self.roads.network.preloaded_delay
-        return float(beckmann_objective(delay, self.flows(shares), self.user_classes.fixed_cost))
+        on_links = beckmann_objective(delay, self.flows(shares), self.user_classes.fixed_cost)
+        flow = self._active.options.demand * np.ravel(shares)
+        return float(on_links + (flow * self._active.penalty).sum())
+
+    @property
+    def _active(self) -> ActiveRoutes:
+        assert self.listed is not None
+        return self.listed.active
 
     def _incidence(self, by_route: Floats, by_link: Floats) -> Incidence:
-        assert self.listed is not None
-        return incidence(self.listed.active.options, by_route, by_link)
+        return incidence(self._active.options, by_route, by_link)

@@ -11,7 +11,7 @@ from equilearn.roads.learning.choice_set import ChoiceSet
 from equilearn.roads.learning.events import Conditions
 from equilearn.roads.results.audit import PLAY_ROUNDING
 from equilearn.roads.results.link_types import LinkTypes
-from equilearn.roads.results.totals import beckmann_objective, gap_of_flows, total_cost, travel_time
+from equilearn.roads.results.totals import beckmann_objective, relative_gap, total_cost, travel_time
 
 #: A group counts as wholly stranded if no more than this share of its trips has a route.
 _ROUNDING = 1e-12
@@ -60,12 +60,15 @@ class Judge:
         self.class_flow, self.cost = self.seen["flow"], self.seen["cost"]
         self.fixed_cost = context.fixed_cost[..., None, None]
         self.per_vehicle = 1 / self.user_classes.car_equivalents[:, None, None]
+        # Each class's flow x turn penalty, in the round and summed as `sums` is.
+        no_penalties = np.zeros((2, len(self.cost), 1, 1))
+        self.turn_time, self.turn_time_sum = self.seen.get("turn_time", no_penalties)
 
     def relative_gap(self) -> Floats:
-        return self._gap(self.class_flow, self.cost)
+        return self._gap(self.class_flow, self.cost, self.turn_time)
 
     def objective(self) -> Floats:
-        return beckmann_objective(self.now.priced, self.class_flow, self.fixed_cost)
+        return self._objective(self.class_flow, self.turn_time)
 
     def total_travel_time(self) -> Floats:
         return (self._travel_time * self.per_vehicle).sum(axis=0)
@@ -73,26 +76,29 @@ class Judge:
     def average_gap(self) -> Floats:
         """The relative gap of the flows averaged over the rounds so far."""
         time = self.now.priced.evaluate(self._mean_flow.sum(axis=0))[0]
-        return self._gap(self._mean_flow, time + self.fixed_cost)
+        return self._gap(self._mean_flow, time + self.fixed_cost, self.turn_time_sum / self.counts)
 
     def average_objective(self) -> Floats:
         """The Beckmann objective of the flows averaged over the rounds so far."""
-        return beckmann_objective(self.now.priced, self._mean_flow, self.fixed_cost)
+        return self._objective(self._mean_flow, self.turn_time_sum / self.counts)
 
     def regret(self) -> Floats:
         """The mean cost of a trip so far, less that on each pair's best route in hindsight."""
         _, cost, paid = self.seen["sums"]
-        return self._per_trip(paid.sum(axis=1) - self._least(cost)) / self.counts
+        # A search counts each penalty once, so it must run on the mean costs and not their sums.
+        rounds = self.counts if "turn_time" in self.seen else 1
+        least = self._least(cost / rounds) * rounds
+        return self._per_trip(paid.sum(axis=1) + self.turn_time_sum - least) / self.counts
 
     def group_cost(self) -> Floats:
-        return self._per_trip(total_cost(self.class_flow, self.cost, by_class=True))
+        return self._per_trip(self._paid(self.cost))
 
     def group_time(self) -> Floats:
         return self._per_trip(self._travel_time)
 
     def believed_cost(self) -> Floats:
         """The mean cost of a group's trip by the reports that it got, before noise."""
-        return self._per_trip(total_cost(self.class_flow, self.seen["believed"], by_class=True))
+        return self._per_trip(self._paid(self.seen["believed"]))
 
     def flow(self) -> Floats:
         return self.class_flow.sum(axis=0)
@@ -119,7 +125,7 @@ class Judge:
 
     @cached_property
     def _travel_time(self) -> Floats:
-        return travel_time(self.class_flow, self.seen["time"], by_class=True)
+        return travel_time(self.class_flow, self.seen["time"], by_class=True) + self.turn_time
 
     @cached_property
     def _mean_flow(self) -> Floats:
@@ -134,8 +140,15 @@ class Judge:
         least = self.context.choice_set.least_cost(cost.reshape(*cost.shape[:2], -1))
         return least.reshape(len(cost), *cost.shape[2:])
 
-    def _gap(self, flow: Floats, cost: Floats) -> Floats:
-        return gap_of_flows(flow, cost, self._least(cost).sum(axis=0), PLAY_ROUNDING)
+    def _paid(self, cost: Floats) -> Floats:
+        return total_cost(self.class_flow, cost, by_class=True) + self.turn_time
+
+    def _objective(self, flow: Floats, turn_time: Floats) -> Floats:
+        return beckmann_objective(self.now.priced, flow, self.fixed_cost) + turn_time.sum(axis=0)
+
+    def _gap(self, flow: Floats, cost: Floats, turn_time: Floats) -> Floats:
+        paid = total_cost(flow, cost) + turn_time.sum(axis=0)
+        return relative_gap(paid, paid - self._least(cost).sum(axis=0), PLAY_ROUNDING)
 
     def _per_trip(self, total: Floats) -> Floats:
         """Turn a total for each user class into a mean over each group's trips, or NaN."""

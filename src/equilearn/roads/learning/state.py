@@ -6,7 +6,7 @@ A round turns the rules' shares into losses in these stages:
 2. The routes are loaded onto the links, and the delay function gives the times.
 3. Events may set tolls, and the true costs follow.
 4. Each user class gets its report of the costs, which may be false, late or noisy.
-5. The reported costs are summed along the routes, and are the losses.
+5. The reported costs are summed along the routes, and with any turn penalties are the losses.
 
 The kernels are bound anew whenever an event starts or ends, or the choice set changes.
 """
@@ -27,6 +27,7 @@ from equilearn.roads.learning.choice_set import ChoiceSet
 from equilearn.roads.learning.events import Conditions, Event, LinkState
 from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.learning.judge import Context, Judge
+from equilearn.roads.learning.turn_stages import add_penalties, count_turn_time
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.audit import PLAY_ROUNDING, audit, audited_routes
 from equilearn.roads.results.link_types import LinkTypes
@@ -60,6 +61,7 @@ class RoutingState(Table):
         reported: The same with noise, which the rules see.
         mean_reported: Their moving average, by which a class with noise searches for routes.
         sums: The sums of flow, cost and flow x cost since the round `since`.
+        turn_time: By (2, class, replicate), flow x turn penalty in this round and since `since`.
     """
 
     driven: Floats
@@ -71,6 +73,8 @@ class RoutingState(Table):
         self.flow, self.cost, self.charge, self.believed, self.reported = np.zeros((5, *shape))
         self.mean_reported, self.sums = np.zeros(shape), np.zeros((3, *shape))
         self.total = self.flow[0] if classes == 1 else np.zeros((links, width))
+        self.turn_time = np.zeros((2, classes, width))
+        self._has_penalties = bool(choice_set.pool.graph.arcs.virtual_cost.any())
         self.since, self.stranded = 1, np.zeros(classes)
         lags = self.user_classes.of_groups("lag")
         days = spec.rounds if setup.daily else 0
@@ -98,7 +102,7 @@ class RoutingState(Table):
             same_trips = np.array_equal(before.class_trips, self.now.class_trips)
             if not (same_trips and np.array_equal(before.barred, self.now.barred)):
                 # The best route in hindsight means nothing across such a change.
-                self.sums[:], self.since = 0.0, t
+                self.sums[:], self.turn_time[1], self.since = 0.0, 0.0, t
         noisy = self.setup.noise.any(axis=1, keepdims=True)
         known = np.where(noisy, np.maximum(self.mean_reported[..., 0], 0), self.believed[..., 0])
         revision, driven = self.choice_set.revise(t, known, self.now, estimate, self.driven)
@@ -138,6 +142,9 @@ class RoutingState(Table):
             variables[f"final_group_{name.removeprefix('group_')}"] = ((*dims, "replicate"), values)
         if (cut := self.now.changed_network) is not self.setup.roads.network:
             variables["final_capacity"] = (("link",), cut.capacity)
+        if self.setup.roads.network.has_turns:
+            in_turns = (self.turn_time[0] * per_vehicle[:, 0]).sum(axis=0)
+            variables["final_turn_time"] = (("replicate",), in_turns)
         if self.types:
             variables["peak_type_share"] = (("group", "type", "replicate"), self.peak_type_share)
         if self.setup.daily:
@@ -193,7 +200,7 @@ class RoutingState(Table):
         if setup.daily:
             arrays = self.flow, self.time, self.cost, self.stranded, self.daily_totals
             moves.append(Bound(stages.record_totals, stages.DailyTotals(*arrays)))
-        names = "flow", "time", "cost", "believed", "sums"
+        names = ["flow", "time", "cost", "believed", "sums"] + ["turn_time"] * self._has_penalties
         self.watched = {name: getattr(self, name) for name in names}
 
     def _cost_moves(self, t: int) -> list[Bound]:
@@ -244,6 +251,7 @@ class RoutingState(Table):
         """Put each OD pair on its cheapest route before round 1, or evenly on those that tie."""
         active, cost = self.choice_set.active, np.empty_like(self.action)
         price_routes(incidence(active.options, cost, self.believed), 0)
+        cost += active.penalty[:, None]
         firsts, counts = active.first[:-1], np.diff(active.first)
         cheapest = cost == np.minimum.reduceat(cost, firsts).repeat(counts, axis=0)
         return cheapest / np.add.reduceat(cheapest, firsts, dtype=float).repeat(counts, axis=0)
@@ -266,6 +274,12 @@ class RoutingState(Table):
             *self._link_moves,
             Bound(price_routes, incidence(options, self.feedback["loss"], self.reported)),
         ]
+        if self._has_penalties:
+            active = self.choice_set.active
+            self.moves += [
+                add_penalties(active, self.feedback["loss"]),
+                count_turn_time(active, self.driven, self.turn_time, self.daily_totals),
+            ]
         if self.driven is not self.action:
             inertia = stages.Inertia(self.action, self.driven, self._reconsider())
             self.moves.insert(0, Bound(stages.apply_inertia, inertia))

@@ -1,5 +1,6 @@
 """Says in words where a network falls apart: its islands, and why some trips have no route."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from equilearn._util.types import Floats, Ints
 from equilearn._util.words import counted
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.reachability import connected
+from equilearn.roads.model.turns import TurnTable
 
 #: A zone or a kind of link is said to explain a fault if it has more than this share of it.
 MOST = 0.5
@@ -67,7 +69,31 @@ def why_unreachable(network: Network, lost: Unreachable) -> tuple[list[str], boo
         )
     if (barred := connected(network, np.ones_like(lost.usable), *ends)).any():
         said.append(f"For {_some(barred)} the only routes take links that are barred to the class.")
+    if network.has_turns:
+        said += _turns_at_fault(network, lost)
     return said, bool(passing.all())
+
+
+def _turns_at_fault(network: Network, lost: Unreachable) -> list[str]:
+    """Say for which pairs the bans are to blame, and name one whose lifting gives a route."""
+    bans = network.turns.where(np.isinf(network.turns.penalty))
+    ends = lost.origin, lost.destination
+    free = connected(network.changed(turns=TurnTable.of(), u_turns="allow"), lost.usable, *ends)
+    if not free.any():
+        return []
+    said = f"For {_some(free)} the only routes take a turn that is banned"
+    sample = [end[free][:1] for end in ends]
+
+    def strands(count: int) -> bool:
+        some = bans.where(np.arange(len(bans.penalty)) < count)
+        return not connected(network.changed(turns=some, u_turns="allow"), lost.usable, *sample)[0]
+
+    # The first ban that, with those before it, leaves a pair no route.
+    last = bisect_left(range(1, len(bans.penalty) + 1), True, key=strands)
+    if last == len(bans.penalty):
+        return [f"{said}, or a U-turn, which --u-turns (u_turns in Python and scenarios) forbids."]
+    before, after = network.labels[[bans.before[last], bans.after[last]]]
+    return [f"{said}, such as that from link {before} to link {after}."]
 
 
 def _some(pairs: np.ndarray) -> str:

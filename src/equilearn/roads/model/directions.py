@@ -70,6 +70,15 @@ class LinkIndex:
         chosen[road[side != 1], 0] = chosen[road[side != 0], 1] = True
         return chosen[self._road, self.backward.astype(int)]
 
+    def members(self, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pair the position of each name with that of every link that it stands for."""
+        road, side = self._find(names)
+        named = pd.DataFrame({"name": np.arange(len(road)), "road": road})
+        pairs = named.merge(pd.DataFrame({"link": np.arange(len(self.ids)), "road": self._road}))
+        name, link = pairs["name"].to_numpy(), pairs["link"].to_numpy()
+        meant = (side[name] < 0) | (side[name] == self.backward[link])
+        return name[meant], link[meant]
+
     def cases(self, names: Iterable[Any] | None) -> list[tuple[Any, np.ndarray]]:
         """Return each distinct name, spelled as results spell it, with its links' positions.
 

@@ -23,8 +23,10 @@ from equilearn.roads.model.ids import IdColumn, Ids, LabelColumn, id_array, posi
 from equilearn.roads.model.link_shapes import LinkShapes, checked_shapes
 from equilearn.roads.model.link_values import link_mask, per_link, refuse
 from equilearn.roads.model.preload import with_preload
+from equilearn.roads.model.turns import TURN_COORDS, Turns, TurnTable, find_turns
 
 _Mask = Annotated[ArrayLike, link_mask]
+UTurns = Literal["allow", "forbid"]
 
 
 @checked
@@ -61,6 +63,9 @@ class Network(Immutable):
         length_unit: The unit of `length`, if it is known.
         time_unit: The unit of the delay's times, if it is known.
         source: The name of the file that the links were read from, for messages.
+        turns: The turns that are banned or take time.
+        u_turns: Whether a route may go straight back to the node that it came from, by any link.
+            "forbid" holds at dead ends and zones too, but not for a turn that `turns` lists.
 
     Attributes:
         nodes: The nodes' ids, sorted.
@@ -73,6 +78,8 @@ class Network(Immutable):
         xy: A row of coordinates for each node, NaN where they are unknown; or None.
         preloaded_delay: The links' times as a function of the assigned flow, on top of the preload.
             Without a preload it is `delay`.
+        turns: The listed turns, as the arrays `before` and `after` of positions in `links`, and
+            `penalty`, which is inf for a ban.
     """
 
     delay: Delay
@@ -80,7 +87,9 @@ class Network(Immutable):
     toll: Floats
     preload: Floats
     preloaded_delay: Delay
-    _fixed = "delay", "length", "toll", "preload", "preloaded_delay", "backward"
+    turns: TurnTable
+    u_turns: UTurns
+    _fixed = "delay", "length", "toll", "preload", "preloaded_delay", "backward", "turns", "u_turns"
     _variant = "Use network.changed for a variant."
 
     def __init__(
@@ -106,6 +115,8 @@ class Network(Immutable):
         length_unit: Literal["m", "km", "ft", "mi"] | None = None,
         time_unit: Literal["s", "min", "h"] | None = None,
         source: str | None = None,
+        turns: Turns | TurnTable | None = None,
+        u_turns: UTurns = "allow",
     ) -> None:
         tails, heads = np.asarray(tail), np.asarray(head)
         count = len(tails)
@@ -139,6 +150,7 @@ class Network(Immutable):
         self.zones, self.zone_of, isolated = self._assign_zones(zones)
         self.through = self._open_nodes(no_through, isolated)
         self.xy: Floats | None = self._locate(coordinates) if coordinates else None
+        self._set_turns(TurnTable.of() if turns is None else turns, u_turns)
 
     def changed(
         self,
@@ -148,8 +160,10 @@ class Network(Immutable):
         toll: ArrayLike | None = None,
         preload: ArrayLike | None = None,
         no_through: Ids | None = None,
+        turns: Turns | TurnTable | None = None,
+        u_turns: UTurns | None = None,
     ) -> Self:
-        """Return a copy with other costs, or other closed nodes. What is not given stays.
+        """Return a copy with other costs, closed nodes or turns. What is not given stays.
 
         Args:
             delay: Another delay function, such as `dataclasses.replace(delay, capacity=...)`.
@@ -157,6 +171,8 @@ class Network(Immutable):
             toll: Other tolls.
             preload: Other preloads.
             no_through: All the nodes that routes may not pass through.
+            turns: All the turns that are banned or take time.
+            u_turns: Whether U-turns are allowed.
         """
         other = copy.copy(self)
         other._set_costs(
@@ -167,7 +183,26 @@ class Network(Immutable):
         )
         if no_through is not None:
             other.through = self._open_nodes(no_through, self.zones)
+        other._set_turns(self.turns if turns is None else turns, u_turns or self.u_turns)
         return other
+
+    def find_turns(self, turns: Turns) -> TurnTable:
+        """Return these turns by the positions of their links, as the attribute `turns` has them.
+
+        Args:
+            turns: The turns. An unknown link, or a turn between links that do not meet, is refused.
+        """
+        return find_turns(turns, self.index, self.ends)
+
+    @property
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """The id of the node that each link leaves, and of the node that it enters."""
+        return self.nodes[self.tail], self.nodes[self.head]
+
+    @property
+    def has_turns(self) -> bool:
+        """Whether any turn is listed, or U-turns are forbidden."""
+        return len(self.turns.penalty) > 0 or self.u_turns == "forbid"
 
     def select(self, links: Ids) -> np.ndarray:
         """Return a mask that is true for the links with these ids.
@@ -219,7 +254,16 @@ class Network(Immutable):
         if self.shapes is not None and len(self.shapes.points):
             coords["shape_points"] = "link", self.shapes.counts.astype(np.int32)
             coords["shape_x"], coords["shape_y"] = (("point", c) for c in self.shapes.points.T)
+        if len(self.turns.penalty):
+            coords |= {n: ("turn", v) for n, v in zip(TURN_COORDS, self.turns, strict=True)}
         return coords
+
+    def _set_turns(self, turns: Turns | TurnTable, u_turns: UTurns) -> None:
+        table = self.find_turns(turns) if isinstance(turns, Turns) else turns
+        known = (np.maximum(table.before, table.after) < len(self.links)).all()
+        if not (known and (self.head[table.before] == self.tail[table.after]).all()):
+            raise InputError(f"turns are those of other links than {self.name} has. Give a Turns.")
+        vars(self).update(turns=TurnTable._make(map(read_only, table)), u_turns=u_turns)
 
     def _set_costs(
         self, delay: Delay, length: ArrayLike, toll: ArrayLike, preload: ArrayLike

@@ -5,6 +5,7 @@ import numpy as np
 from equilearn._numba.kernels import kernel
 from equilearn._util.types import Ints
 from equilearn.engine.space import offsets
+from equilearn.roads.model.junctions import split_junctions
 from equilearn.roads.model.network import Network
 
 #: Origins are searched together, each as one bit of a signed 64-bit word.
@@ -22,12 +23,11 @@ def grouped(keys: np.ndarray, count: int) -> tuple[Ints, Ints]:
 
 def connected(network: Network, usable: np.ndarray, origin: Ints, destination: Ints) -> np.ndarray:
     """Tell for each pair of zones whether the `usable` links join it. Fastest sorted by origin."""
-    first, order = grouped(network.tail[usable], len(network.nodes))
-    heads = network.head[usable][order]
-    zones = len(network.zones)
-    return _breadth_first(
-        first, heads, network.through, network.zone_of, zones, origin, destination
-    )
+    tail, head, through, zone_of, turns = split_junctions(network)
+    usable = np.r_[usable, np.ones(len(turns.penalty), bool)]
+    first, order = grouped(tail[usable], len(through))
+    heads, zones = head[usable][order], len(network.zones)
+    return _breadth_first(first, heads, through, zone_of, zones, origin, destination)
 
 
 @kernel

@@ -143,6 +143,10 @@ class Roads(Immutable):
         known = {n: getattr(network, n) for n in ("source", "crs", "length_unit", "time_unit")}
         known["demand_sources"] = list(dict.fromkeys(c.source for c in self.classes if c.source))
         known["warnings"] = list(self.warnings)
+        if network.has_turns:
+            known["turns"] = network.turns.counts() | {"u_turns": network.u_turns}
+        if (self.car_equivalents != 1).any():
+            known["car_equivalents"] = self.car_equivalents.tolist()
         return {
             "kind": "roads",
             "name": network.name,
@@ -163,8 +167,9 @@ class Roads(Immutable):
         graph = network.tail, network.head, network.through, network.zone_of, self.barred
         sizes = network.delay.table, self.fixed_cost, self.car_equivalents, self.pairs.trips
         preload = [network.preload] if network.preload.any() else []
+        turns = [*network.turns, np.array([network.u_turns == "forbid"])] * network.has_turns
         # Single precision hides the last digits, in which machines may differ.
-        rounded = (size.astype(np.float32) for size in (*sizes, *preload))
+        rounded = (size.astype(np.float32) for size in (*sizes, *preload, *turns))
         for part in *graph, *self.pairs[:3], *rounded:
             total = zlib.crc32(np.ascontiguousarray(part).data, total)
         return f"{total:08x}"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from equilearn.roads.model.ids import id_array, positions
+from equilearn.roads.model.junctions import nodes_to_split
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 
@@ -17,12 +18,15 @@ def passable_zone_nodes(network: Network, nodes: Iterable[Any] | None = None) ->
     `nodes` are by default those of the zones. If none is returned, opening or closing them changes
     no flow, whatever the demand and the costs. A route has no loop, so it can pass a node only by
     coming from one neighbour and leaving for another, and never a centroid with one connector.
+    The exception is a route that turns back there, to avoid a ban or a penalty at the neighbour.
     """
     count, proper = len(network.nodes), network.tail != network.head
     tail, head = network.tail[proper], network.head[proper]
     enters, leaves = (np.bincount(end, minlength=count) > 0 for end in (head, tail))
     neighbours = pd.unique(np.r_[tail, head].astype(np.int64) * count + np.r_[head, tail])
     passable = enters & leaves & (np.bincount(neighbours // count, minlength=count) > 1)
+    if network.has_turns and network.u_turns == "allow":
+        passable[head[nodes_to_split(network, network.turns)[tail] & leaves[head]]] = True
     if nodes is None:
         return network.nodes[passable & (network.zone_of >= 0)]
     named = positions(network.nodes, id_array(nodes))

@@ -1,20 +1,22 @@
 """The nodes and arcs that are searched, and how they relate to the user's links.
 
 Arc i is link i, for each link of the network. Any further arcs are virtual: they are not links,
-never congest, and have a fixed cost. A turn between two links can be one. The nodes need not be
-the network's, so a junction may be split into several.
+never congest, and have a fixed cost. The first of them are the legal turns of the junctions that
+`model.junctions` splits into several nodes.
 
 Link costs become arc costs in `Arcs.costs`, and arc flows become link flows in `Arcs.link_flows`.
 Neither copies anything if all arcs are links.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from equilearn._util.types import Floats, Ints
+from equilearn.roads.model.junctions import split_junctions
 from equilearn.roads.model.network import Network
+from equilearn.roads.model.turns import TurnTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +27,15 @@ class Arcs:
     head: Ints  # (arcs,) the node that each enters
     through: np.ndarray  # (nodes,) whether routes may pass through
     zone_of: Ints  # (nodes,) a position in `Network.zones`, or -1
+    turns: TurnTable  # the turn that each of the first virtual arcs stands for
     #: The cost of each virtual arc to all user classes. It is finite and at least 0.
-    virtual_cost: Floats = field(default_factory=lambda: np.zeros(0))
+    virtual_cost: Floats
 
     @classmethod
     def of(cls, network: Network) -> Self:
         """Build the graph of a network. Every search runs on what this returns."""
-        return cls(network.tail, network.head, network.through, network.zone_of)
+        split = split_junctions(network)
+        return cls(*split, virtual_cost=split.turns.penalty)
 
     def __len__(self) -> int:
         return len(self.tail)
@@ -73,7 +77,6 @@ class Arcs:
         """Turn flows by (..., arc) into flows by (..., link), as a view."""
         return arc_flow[..., : self.link_count]
 
-    def require_only_links(self, work: str) -> None:
-        """Raise if there are virtual arcs, on which kernels that index by link would overrun."""
-        if self.has_virtual:
-            raise NotImplementedError(f"{work} needs a search graph without virtual arcs.")
+    def turn_time(self, arc_flow: Floats) -> Floats:
+        """Sum flow x penalty over the turns, for flows by (..., arc)."""
+        return (arc_flow[..., self.link_count :] * self.virtual_cost).sum(axis=-1)

@@ -16,6 +16,7 @@ from equilearn._util.types import Floats, Ints
 from equilearn.engine.guards import ROUNDING as SHARE_ROUNDING
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Pairs
+from equilearn.roads.results.audit_turns import Bans, legal_turns
 
 #: The relative error allowed in sums of flows, for a solve and for play. Play is allowed more,
 #: since a rule's shares need not sum to 1 as exactly.
@@ -94,6 +95,8 @@ def audit(
     for fault, pair, _ in walks:
         if fault:
             raise faulty_answer_error(f"a route {_between(network, pairs, pair)} {_FAULTS[fault]}")
+    if network.has_turns:
+        _check_turns(network, pairs, routes)
     if len(short := _mismatches(carried, pairs.trips, tolerance, 0.0)):
         _check_stranded(network, pairs, closed, carried, short)
     loaded, given = np.sum([walk[2] for walk in walks], axis=0).ravel(), flow.ravel()
@@ -102,6 +105,21 @@ def audit(
             f"link {network.links[wrong[0] % len(network.links)]} has a flow of "
             f"{given[wrong[0]]:.10g}, and its routes carry {loaded[wrong[0]]:.10g}"
         )
+
+
+def _check_turns(network: Network, pairs: Pairs, routes: AuditedRoutes) -> None:
+    """Refuse a route with flow that takes a banned turn."""
+    bans = Bans(network)
+    for tree, (first, count) in enumerate(zip(*routes[:2], strict=True)):
+        parent, link = routes.parent[first : first + count], routes.link[first : first + count]
+        turning = 1 + np.flatnonzero(parent[1:])
+        for tree_node in turning[bans.hold_for(link[parent[turning]], link[turning])]:
+            if (pair := _user_of(routes, tree, tree_node)) >= 0:
+                before, after = network.labels[link[[parent[tree_node], tree_node]]]
+                raise faulty_answer_error(
+                    f"a route {_between(network, pairs, pair)} takes the banned turn from link "
+                    f"{before} to link {after}"
+                )
 
 
 def _check_stranded(
@@ -121,16 +139,20 @@ def _check_stranded(
 def _has_route(network: Network, closed: np.ndarray, origin: Ints, destination: Ints) -> np.ndarray:
     """Tell for each pair of zones whether the links that are not `closed` hold a route."""
     tail, head, found = network.tail[~closed], network.head[~closed], np.zeros(len(origin), bool)
+    through, leaves, enters = network.through, network.zone_of, network.zone_of
+    if network.has_turns:  # search from link to link instead, along the legal turns
+        (tail, head), through = legal_turns(network, closed), ~closed
+        leaves, enters = (np.where(closed, -1, leaves[end]) for end in (network.tail, network.head))
     # A zone that is cut off occurs in many pairs. One search from that zone settles them all.
     forwards = np.bincount(origin)[origin] >= np.bincount(destination)[destination]
-    for chosen, near, far, start, goal in (
-        (forwards, tail, head, origin, destination),
-        (~forwards, head, tail, destination, origin),
+    for chosen, near, far, start, goal, at_start, at_goal in (
+        (forwards, tail, head, origin, destination, leaves, enters),
+        (~forwards, head, tail, destination, origin, enters, leaves),
     ):
         for zone in np.unique(start[chosen]):
             own = chosen & (start == zone)
-            reached = _reached(near, far, network.through, network.zone_of == zone)
-            found[own] = np.isin(goal[own], network.zone_of[reached])
+            reached = _reached(near, far, through, at_start == zone)
+            found[own] = np.isin(goal[own], at_goal[reached])
     return found
 
 
@@ -226,7 +248,7 @@ def _walk(
 
 @kernel
 def _user_of(routes: AuditedRoutes, tree: int, tree_node: int) -> int:
-    """Find a pair that has flow through a tree node."""
+    """Find a pair that has flow through a tree node, or return -1."""
     parent = routes.parent[routes.first_tree_node[tree] :]
     begin = routes.first_route[tree]
     for route in range(begin, begin + routes.routes[tree]):
@@ -234,5 +256,5 @@ def _user_of(routes: AuditedRoutes, tree: int, tree_node: int) -> int:
         while at > tree_node:
             at = np.int64(parent[at])
         if at == tree_node and routes.flow[route] > 0:
-            break
-    return int(routes.pair[route])
+            return int(routes.pair[route])
+    return -1

@@ -6,6 +6,7 @@ from equilearn._util.arguments import checked
 from equilearn.engine.result import Result
 from equilearn.roads.model.ids import Ids
 from equilearn.roads.results import tables
+from equilearn.roads.results.turn_flows import turn_table
 from equilearn.roads.results.warnings import data_warnings
 
 
@@ -35,7 +36,7 @@ class Solution(Result):
 
     @property
     def total_travel_time(self) -> float:
-        """The sum over links of vehicles x time, without tolls and other fixed costs."""
+        """The sum of vehicles x time over links and turns, without tolls and other fixed costs."""
         return float(self.meta["total_travel_time"])
 
     @property
@@ -54,6 +55,10 @@ class Solution(Result):
     def skims(self) -> pd.DataFrame:
         """Tabulate each OD pair's trips, cost, time, length and toll, as `skim_table` does."""
         return tables.skim_table(self)
+
+    def turns(self) -> pd.DataFrame:
+        """Tabulate the flow of each turn in use, as `turn_table` does."""
+        return turn_table(self)
 
     def select_link(self, links: Ids) -> pd.DataFrame:
         """Tabulate which OD pairs use these links, as `select_link_table` does.

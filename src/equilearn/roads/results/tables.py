@@ -95,7 +95,7 @@ def _pairs(result: Result, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
 
 
 def _route_costs(result: Result, routes: StoredRoutes) -> np.ndarray:
-    return _sums_by_class(routes, by_link(result, "class_cost"))
+    return _sums_by_class(routes, by_link(result, "class_cost")) + routes.penalties()
 
 
 def _route_tolls(result: Result, routes: StoredRoutes) -> np.ndarray:
@@ -172,7 +172,7 @@ def skim_table(result: OnRoads) -> pd.DataFrame:
         **_pairs(result, slice(None)),
         "trips": np.bincount(routes.pair, routes.flow, data.sizes["pair"]),
         "cost": routes.mean_by_pair(_route_costs(result, routes)),
-        "time": routes.mean_by_pair(routes.sums(by_link(result, "time"))),
+        "time": routes.mean_by_pair(routes.sums(by_link(result, "time")) + routes.penalties()),
         "length": routes.mean_by_pair(routes.sums(data["length"].values)),
         "toll": routes.mean_by_pair(_route_tolls(result, routes)),
     }

@@ -55,9 +55,7 @@ def relative_gap(
     return np.maximum(gap, 0.0)
 
 
-def gap_of_flows(
-    flow: Floats, cost: Floats, least: Floats | float, rounding: float = ROUNDING
-) -> Floats:
+def gap_of_flows(flow: Floats, cost: Floats, least: float) -> Floats:
     """Return the relative gap of flows, given the sum `least` of demand x shortest-path cost."""
     paid = total_cost(flow, cost)
-    return relative_gap(paid, paid - least, rounding)
+    return relative_gap(paid, paid - least)

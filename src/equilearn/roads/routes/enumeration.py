@@ -1,8 +1,11 @@
-"""Listing every loop-free route of a small network, by depth-first search."""
+"""Listing every loop-free route of a small network, by depth-first search.
+
+A route passes a junction twice only if that avoids a ban or a penalty there.
+"""
 
 import numpy as np
 
-from equilearn.roads.paths.arcs import Arcs
+from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.routes.pool import RoutePool
 from equilearn.roads.routes.route_trees import Routes, RouteTrees
 
@@ -31,7 +34,7 @@ def enumerate_routes(pool: RoutePool, barred: np.ndarray, most: int) -> bool:
     for tree, user_class in enumerate(graph.user_class):
         own = range(first_pair[tree], first_pair[tree + 1])
         pair_to = {int(pairs.destination[pair]): pair for pair in own}
-        walked = _walk(arcs, leaving, closed[user_class], pairs.origin[own[0]], pair_to, budget)
+        walked = _walk(graph, leaving, closed[user_class], pairs.origin[own[0]], pair_to, budget)
         if walked is None:
             return False
         trees.append(walked[0])
@@ -54,7 +57,7 @@ def _stack(parts: list[Rows]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _walk(
-    arcs: Arcs,
+    graph: SearchGraph,
     leaving: list[list[int]],
     closed: np.ndarray,
     origin: int,
@@ -62,7 +65,8 @@ def _walk(
     budget: int,
 ) -> tuple[Rows, Rows] | None:
     """Return the tree nodes and the routes from one zone, or None beyond `budget` tree nodes."""
-    starts = np.flatnonzero(arcs.zone_of == origin).tolist()
+    arcs, junction = graph.arcs, graph.network.head
+    links, starts = arcs.link_count, np.flatnonzero(arcs.zone_of == origin).tolist()
     tree, routes = [(0, 0)], []
     waiting = [(0, arc, frozenset(starts)) for node in starts for arc in leaving[node]][::-1]
     while waiting:
@@ -73,9 +77,14 @@ def _walk(
         if len(tree) >= budget:
             return None
         tree.append((parent, arc))
-        if (pair := pair_to.get(arcs.zone_of[node])) is not None:
-            routes.append((pair, len(tree) - 1))
+        further = seen | {node}
+        if arc >= links:  # it is no use to come back for a turn that is free now
+            turns = leaving[arcs.tail[arc]]
+            further |= {int(arcs.head[t]) for t in turns if not arcs.virtual_cost[t - links]}
+        elif junction[arc] not in seen:
+            further |= {int(junction[arc])}
+            if (pair := pair_to.get(arcs.zone_of[node])) is not None:
+                routes.append((pair, len(tree) - 1))
         if arcs.through[node]:
-            further = seen | {node}
             waiting += [(len(tree) - 1, onward, further) for onward in reversed(leaving[node])]
     return tree, routes

@@ -7,6 +7,7 @@ import numpy as np
 
 from equilearn._util.machine import Workers, check_memory
 from equilearn._util.types import Floats
+from equilearn.roads.model.junctions import turn_rules
 from equilearn.roads.paths.hierarchy import Index
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.routes.column_generation import (
@@ -26,6 +27,7 @@ from equilearn.roads.routes.route_trees import (
     rescale,
     route_sums,
 )
+from equilearn.roads.routes.turns_taken import route_penalties, with_turn_arcs
 
 #: Arrays in which each tree owns a range.
 Ragged = TypeVar("Ragged", RouteTrees, Routes)
@@ -141,6 +143,19 @@ class RoutePool:
         self.routes = resized(routes, size + 2 * np.diff(self.layout.first_pair) + _SPARE_ROUTES)
         prune_all(self.trees, self.routes)  # so that no new route branches off an illegal one
         self.rescale()
+
+    def set_link_routes(
+        self, trees: RouteTrees, size: np.ndarray, end: Index, pair: Index, flow: Floats
+    ) -> None:
+        """Call `set_routes` for trees of links alone, without the routes that take a banned turn."""
+        network, arcs = self.graph.network, self.graph.arcs
+        if network.has_turns:
+            trees, start = resized(trees, trees.size), np.r_[0, np.cumsum(size)]
+            legal = route_penalties(trees, start, end, turn_rules(network), arcs.link_count) < np.inf
+            size = np.diff(np.r_[0, np.cumsum(legal)][start])
+            trees, end = with_turn_arcs(trees, size, end[legal], arcs.turns, arcs.link_count)
+            pair, flow = pair[legal], flow[legal]
+        self.set_routes(trees, size, end, pair, flow)
 
     def rescale(self) -> None:
         """Make each pair's route flows sum to its demand, as after some were closed."""

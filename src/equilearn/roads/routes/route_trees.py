@@ -38,6 +38,12 @@ class Routes(NamedTuple):
     key: np.ndarray  # the sum of its arcs' random keys, which identifies its set of arcs
     row: Ints  # its place among the learners' options, or -1
 
+    @classmethod
+    def of_flows(cls, start: np.ndarray, end: Index, flow: Floats) -> "Routes":
+        """Make routes without spare room, for kernels that read only their ends and flows."""
+        keys, rows = np.zeros(0, np.int64), np.zeros(0, np.int32)
+        return cls(start, np.diff(start), end, end[:0], flow, np.zeros(0), keys, rows)
+
 
 @view
 def tree_of(trees: RouteTrees, tree: int) -> tuple[Index, Index]:

@@ -15,11 +15,12 @@ from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
 from equilearn.engine.game import Variables
 from equilearn.roads.model.ids import positions
-from equilearn.roads.model.network import check_same_links
-from equilearn.roads.paths.arcs import Arcs
+from equilearn.roads.model.network import Network, check_same_links
+from equilearn.roads.model.turns import TURN_COORDS, TurnTable
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.routes.pool import RoutePool, resized
 from equilearn.roads.routes.route_trees import RouteTrees, route_sums, tree_of
+from equilearn.roads.routes.turns_taken import route_penalties
 
 
 def store_routes(pool: RoutePool) -> Variables:
@@ -80,6 +81,12 @@ class StoredRoutes:
         """Sum a value per link over each route."""
         return route_sums(self.trees, self.start, self.end, np.array(value))
 
+    def penalties(self) -> Floats:
+        """Sum the turn penalties over each route."""
+        turns = TurnTable.of(*(self.data[name].values for name in TURN_COORDS if name in self.data))
+        timed = turns.where(np.isfinite(turns.penalty))
+        return route_penalties(self.trees, self.start, self.end, timed, self.data.sizes["link"])
+
     def mean_by_pair(self, value: Floats) -> Floats:
         """Average a value per route over each OD pair's trips."""
         pairs = self.data.sizes["pair"]
@@ -105,7 +112,6 @@ def restore_routes(pool: RoutePool, data: xr.Dataset, names: Sequence[str]) -> N
     unknown name means the first stored class. A pair may be left without any route.
     """
     stored, graph = StoredRoutes(data), pool.graph
-    graph.arcs.require_only_links("A warm start from a result")
     check_same_links(graph.network, data)
     stored_pair = _match_pairs(graph, data, names)
     stored_tree = np.repeat(np.arange(len(stored.size)), stored.size)
@@ -126,24 +132,24 @@ def restore_routes(pool: RoutePool, data: xr.Dataset, names: Sequence[str]) -> N
     taken = used[range_positions((np.cumsum(counts) - counts)[stored_pair], counts[stored_pair])]
     pair = np.repeat(np.arange(len(stored_pair), dtype=np.uint32), counts[stored_pair])
     owner = np.repeat(np.arange(len(tree)), np.diff(first_pair))[pair]
-    origin, destination = (zone[taken] for zone in _zones_joined(stored, graph.arcs))
+    origin, destination = (zone[taken] for zone in _zones_joined(stored, graph.network))
     fits = (origin == graph.pairs.origin[pair]) & (destination == graph.pairs.destination[pair])
     fits &= stored_tree[taken] == tree[owner]
     taken, size = taken[fits], np.bincount(owner[fits], minlength=len(tree))
-    pool.set_routes(trees, size, stored.end[taken], pair[fits], stored.flow[taken])
+    pool.set_link_routes(trees, size, stored.end[taken], pair[fits], stored.flow[taken])
 
 
-def _zones_joined(stored: StoredRoutes, arcs: Arcs) -> tuple[np.ndarray, np.ndarray]:
+def _zones_joined(stored: StoredRoutes, network: Network) -> tuple[np.ndarray, np.ndarray]:
     """Return the zones in which each route now starts and ends.
 
     The start is -1 if the route passes through a node that it may not.
     """
     last_tree_node = np.repeat(stored.trees.start[:-1], stored.size) + stored.end
-    zone_of, closed = arcs.zone_of.astype(np.int64), (~arcs.through).astype(np.int64)
-    last_node = arcs.head[stored.trees.arc[last_tree_node]]
-    legal = stored.sums(closed[arcs.head]) == closed[last_node]
+    zone_of, closed = network.zone_of.astype(np.int64), (~network.through).astype(np.int64)
+    last_node = network.head[stored.trees.arc[last_tree_node]]
+    legal = stored.sums(closed[network.head]) == closed[last_node]
     # Summed along a route, the differences in zone number telescope to last zone - first zone.
-    origin = zone_of[last_node] - stored.sums(zone_of[arcs.head] - zone_of[arcs.tail])
+    origin = zone_of[last_node] - stored.sums(zone_of[network.head] - zone_of[network.tail])
     return np.where(legal, origin, -1), zone_of[last_node]
 
 

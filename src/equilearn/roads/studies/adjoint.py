@@ -22,6 +22,7 @@ from equilearn.engine.standalone import StandaloneRule
 from equilearn.roads.learning import link_stages
 from equilearn.roads.learning.active_routes import incidence, load_routes, price_routes
 from equilearn.roads.learning.fixed_routes import FixedRoutesGame
+from equilearn.roads.learning.turn_stages import add_penalties
 from equilearn.rules.simplex.mirror_descent import Hedge
 from equilearn.rules.steps import Schedule, scheduled
 
@@ -36,6 +37,7 @@ class _Tape(NamedTuple):
     schedule: Floats
     first: Ints
     fixed_cost: Floats  # (class, link)
+    turn_time: Floats  # (route,) the pair's demand x the route's turn penalties
     plan: Floats  # (round, route) u
     learned: Floats  # (round, route) x
     gradient: Floats  # (round, route) ∂J/∂u divided by the pair's demand
@@ -76,6 +78,13 @@ def _record_round(tape: _Tape, t: int) -> None:
             value[user_class, link] = time[link] + fixed_cost[user_class, link]
             cost += flow[user_class, link] * value[user_class, link]
     tape.costs[t - 1] = cost
+
+
+@lean
+def _record_turns(tape: _Tape, t: int) -> None:
+    """Add the turn penalties to the round's total cost."""
+    for i in range(len(tape.mixed)):
+        tape.costs[t - 1] += tape.mixed[i] * tape.turn_time[i]
 
 
 @lean
@@ -133,6 +142,7 @@ class ControlProblem(HoldsViews):
             schedule=np.array(step.parameters, float),
             first=self.first,
             fixed_cost=fixed_cost,
+            turn_time=options.demand * game.listed.active.penalty,
             plan=plan,
             learned=learned,
             gradient=gradient,
@@ -150,13 +160,16 @@ class ControlProblem(HoldsViews):
             value=value.reshape(fixed_cost.shape),
         )
         add_up = Bound(link_stages.add_up, link_stages.Sum(tape.flow[0], tape.flow[1:], tape.total))
-        price = Bound(price_routes, incidence(options, learners.loss, value))
+        price = [Bound(price_routes, incidence(options, learners.loss, value))]
         load, load_back = (
             Bound(load_routes, incidence(options, x, flow)) for x in (mixed, adjoint)
         )
         drive = [Bound(_mix, tape), load, add_up, update_times, Bound(_record_round, tape)]
-        back = [load_back, add_up, Bound(_weigh_links, tape), price, Bound(_step_back, tape)]
-        self._stages = drive, [*drive, price, *learners.stages], back
+        if tape.turn_time.any():
+            drive.append(Bound(_record_turns, tape))
+            price.append(add_penalties(game.listed.active, learners.loss))
+        back = [load_back, add_up, Bound(_weigh_links, tape), *price, Bound(_step_back, tape)]
+        self._stages = drive, [*drive, *price, *learners.stages], back
         self._drive, self._play, self._back = map(Loop, self._stages)
 
     def restart(self) -> None:

@@ -142,8 +142,8 @@ class _Study:
         time = self.base.time
         self.empty_time = self.delay.evaluate(np.zeros_like(time))[0]
         self.add = time if add is None else np.full_like(time, add)
-        routes = StoredRoutes(xr.Dataset(store_routes(self.base.pool), {"link": range(len(time))}))
-        spent = routes.flow * routes.sums(time)
+        routes = StoredRoutes(xr.Dataset(store_routes(self.base.pool), roads.network.coords()))
+        spent = routes.flow * (routes.sums(time) + routes.penalties())
         self.pair_time = np.bincount(routes.pair, spent, len(roads.pairs.trips))
         total = self._travel_time(self.base)
         self.unharmed = _Outcome(0.0, 0.0, total, self.base.gaps[-1], status, 0)
@@ -192,7 +192,7 @@ class _Study:
         return _Outcome(stranded, excess, total, harmed.gaps[-1], status, len(harmed.gaps))
 
     def _travel_time(self, solved: Solver) -> float:
-        by_class = travel_time(solved.flow, solved.time, by_class=True)
+        by_class = travel_time(solved.flow, solved.time, by_class=True) + solved.turn_time
         return float(by_class @ (1 / self.roads.car_equivalents))
 
 
