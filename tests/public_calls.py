@@ -135,6 +135,7 @@ def samples():
         "Sweep": {"data": o["sweep"].data, "meta": o["sweep"].meta},
         "Toll": {"links": [1], "add": 1},
         "Traffic": {"demand": roads.classes[0].demand},
+        "Turns": {"from_link": [1], "to_link": [2], "penalty": [1]},
         "WirelessGame": {"channel": el.Channel.symmetric(2, 0.1), "bounds": (0, 9), "noise": 1},
         "Table": {"space": matrix.space, "spec": block_spec(matrix)},
         "boxes": {"sizes": [1, 1], "bounds": (0, 1)},
@@ -185,7 +186,7 @@ def samples():
 
 
 OF_A_RUN_ON_ROADS = """cut_through_table data_warnings group_table link_table plot_map resilience
-route_table skim_table"""
+route_table skim_table turn_table"""
 
 
 def method_sample(owner, method):

@@ -78,6 +78,7 @@ from .roads.model.demand import Demand as Demand
 from .roads.model.demand import Traffic as Traffic
 from .roads.model.network import Network as Network
 from .roads.model.roads import Roads as Roads
+from .roads.model.turns import Turns as Turns
 from .roads.results.group_tables import cut_through_table as cut_through_table
 from .roads.results.group_tables import group_table as group_table
 from .roads.results.skims import skim_matrices as skim_matrices
@@ -87,6 +88,7 @@ from .roads.results.tables import link_table as link_table
 from .roads.results.tables import route_table as route_table
 from .roads.results.tables import select_link_table as select_link_table
 from .roads.results.tables import skim_table as skim_table
+from .roads.results.turn_flows import turn_table as turn_table
 from .roads.results.warnings import data_warnings as data_warnings
 from .roads.schemes.selection import Links as Links
 from .roads.studies.marginal_tolls import MarginalTolls as MarginalTolls

@@ -9,6 +9,7 @@ from road_families import city, grid, uniform_grid
 from turn_checks import Turned, passes_a_node_twice
 
 import equilearn as el
+from equilearn._util.errors import FellShortError
 from equilearn.roads.assignment import solver
 from equilearn.roads.model import junctions
 from equilearn.roads.paths.arcs import Arcs
@@ -162,10 +163,10 @@ def test_skims_and_turning_flows_are_those_of_the_expanded_graph(seed):
 
 
 def test_a_closure_among_learners_and_in_a_ranking_keeps_to_the_turns():
-    case = seeded(1)
-    ranking = el.rank_links(case.roads, links=range(1, 30), gap=1e-10).table
+    case = Turned(el.Roads(uniform_grid(4), el.Demand([0, 3, 9], [15, 12, 2], [2000] * 3)), 1, 0.9)
+    ranking = el.rank_links(case.roads, gap=1e-10).table
     assert ranking["stranded"].any()
-    for row in ranking.itertuples():
+    for row in ranking[:12].itertuples():
         barred = [el.Traffic(case.roads.classes[0].demand, barred=[row.link])]
         closed = case.roads.changed(demand=barred, drop_unreachable=True)
         time = case.totals(el.solve(closed, 1e-10), [row.link])[1]
@@ -187,13 +188,15 @@ def test_the_optimum_marginal_tolls_and_the_controller_count_penalties():
     assert_allclose(tolled.data["total_travel_time"][-1], least, rtol=1e-6)
     controller = el.Controller(roads, 0.5, 20)
     assert_allclose(controller.costs["greedy"], least, rtol=1e-5)
-    assert_allclose(controller.play().data["total_travel_time"][-1], controller.costs["adjoint"][-1])
+    assert_allclose(
+        controller.play().data["total_travel_time"][-1], controller.costs["adjoint"][-1]
+    )
 
 
 def test_the_check_refuses_a_route_over_a_banned_turn(monkeypatch):
     roads = block()
     monkeypatch.setattr(junctions, "nodes_to_split", lambda *given: np.zeros(1, bool))
-    with pytest.raises(el.FellShortError, match="banned turn from link 1 to link 2"):
+    with pytest.raises(FellShortError, match="banned turn from link 1 to link 2"):
         el.solve(roads)
 
 

@@ -32,7 +32,10 @@ def turns_at(network: Network, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarra
     """Return the two links of every turn at the nodes of a mask, be it legal or not."""
     leaving, arriving = np.argsort(network.tail, kind="stable"), np.flatnonzero(nodes[network.head])
     exits = np.bincount(network.tail, minlength=len(nodes))
-    counts, first = exits[network.head[arriving]], (np.cumsum(exits) - exits)[network.head[arriving]]
+    counts, first = (
+        exits[network.head[arriving]],
+        (np.cumsum(exits) - exits)[network.head[arriving]],
+    )
     check_memory(_BYTES_PER_TURN * counts.sum(), "Listing the turns", "Check the links' end nodes.")
     along = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
     return arriving.repeat(counts), leaving[along]

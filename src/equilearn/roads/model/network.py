@@ -162,6 +162,8 @@ class Network(Immutable):
         no_through: Ids | None = None,
         turns: Turns | TurnTable | None = None,
         u_turns: UTurns | None = None,
+        length_unit: Literal["m", "km", "ft", "mi"] | None = None,
+        time_unit: Literal["s", "min", "h"] | None = None,
     ) -> Self:
         """Return a copy with other costs, closed nodes or turns. What is not given stays.
 
@@ -173,8 +175,12 @@ class Network(Immutable):
             no_through: All the nodes that routes may not pass through.
             turns: All the turns that are banned or take time.
             u_turns: Whether U-turns are allowed.
+            length_unit: The unit that the lengths are in. They are not converted.
+            time_unit: The unit that the times are in. They are not converted.
         """
         other = copy.copy(self)
+        other.length_unit = length_unit or self.length_unit
+        other.time_unit = time_unit or self.time_unit
         other._set_costs(
             self.delay if delay is None else delay,
             self.length if length is None else length,

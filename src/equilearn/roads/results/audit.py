@@ -110,7 +110,8 @@ def audit(
 def _check_turns(network: Network, pairs: Pairs, routes: AuditedRoutes) -> None:
     """Refuse a route with flow that takes a banned turn."""
     bans = Bans(network)
-    for tree, (first, count) in enumerate(zip(*routes[:2], strict=True)):
+    for tree, count in enumerate(routes.tree_nodes):
+        first = routes.first_tree_node[tree]
         parent, link = routes.parent[first : first + count], routes.link[first : first + count]
         turning = 1 + np.flatnonzero(parent[1:])
         for tree_node in turning[bans.hold_for(link[parent[turning]], link[turning])]:

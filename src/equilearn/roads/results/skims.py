@@ -100,7 +100,7 @@ def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats, Fl
     costs = by_link(result, "class_cost").reshape(-1, *roads.barred.shape)  # by group first
     closed = roads.barred
     if "final_closed" in data:
-        closed = closed | data["final_closed"].values.reshape(costs.shape).astype(bool)
+        closed = data["final_closed"].values.reshape(costs.shape).astype(bool)
     elif any(
         _is_closure_in_force(event, result) for event in result.meta["game"].get("events", ())
     ):

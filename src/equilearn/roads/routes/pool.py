@@ -147,11 +147,13 @@ class RoutePool:
     def set_link_routes(
         self, trees: RouteTrees, size: np.ndarray, end: Index, pair: Index, flow: Floats
     ) -> None:
-        """Call `set_routes` for trees of links alone, without the routes that take a banned turn."""
+        """Call `set_routes` for trees of links alone, but drop routes that take a banned turn."""
         network, arcs = self.graph.network, self.graph.arcs
         if network.has_turns:
             trees, start = resized(trees, trees.size), np.r_[0, np.cumsum(size)]
-            legal = route_penalties(trees, start, end, turn_rules(network), arcs.link_count) < np.inf
+            legal = (
+                route_penalties(trees, start, end, turn_rules(network), arcs.link_count) < np.inf
+            )
             size = np.diff(np.r_[0, np.cumsum(legal)][start])
             trees, end = with_turn_arcs(trees, size, end[legal], arcs.turns, arcs.link_count)
             pair, flow = pair[legal], flow[legal]
