@@ -89,6 +89,7 @@ def samples():
     seeking = {"step": 0.1, "growth": 0.5, "amplitude": 0.5}
     trace = pd.DataFrame({"src": [1, 3], "dst": [2, 4], "gain": [-50.0, -60.0], "time": 0})
     bounds = ["lipschitz", "at_zero", "radius", "noise", "overshoot", "decay", "gap", "ripple"]
+    with_streets = roads.changed(side_streets=el.Links(type="a"))
     stored = {"data": run.data, "meta": run.meta}
     return {
         **{name: {} for name in el.__all__ if defaults_suffice(getattr(el, name))},
@@ -106,9 +107,11 @@ def samples():
         "Controller": {"roads": roads, "share": 0.5, "rounds": 3, "iterations": 1},
         "CournotGame": {"costs": [1, 2], "bounds": (0, 60)},
         "CustomDelay": {"shape": lambda load, link: 1 + load, "free_time": 1, "capacity": 5},
+        "CutThroughCurve": {"table": pd.DataFrame(), "meta": {}},
         "Demand": {"origin": [1], "destination": [3], "trips": [10]},
         "FalseReport": {"links": [1], "add": 1},
         "GameEnv": {"game": market},
+        "Gravity": {"trips": 10, "decay_time": 5},
         "Links": {"type": "a"},
         "MatrixGame": {"payoffs": PENNIES},
         "MirrorMap": {"potential": np.exp, "inverse": np.log},
@@ -147,6 +150,7 @@ def samples():
             "loss": el.LogDistance(),
         },
         "choice_log": {"result": run},
+        "cut_through_curve": {"roads": roads, "groups": [el.Group(avoid={"a": 1})], "shares": [0]},
         "distributed_regression": {"agents": 2, "block": 2, "samples": 9},
         "estimate_by_state": {"result": o["fading"], "states": 2},
         "fit": {"log": el.choice_log(run).query("player == 0").head(12)},
@@ -178,6 +182,7 @@ def samples():
         "summarize": {"result": run},
         # Beside an executor any scheduler is refused, so that no bad address is ever dialled.
         "sweep": {"scenario": el.Scenario(KEYS), "executor": o["executor"], "workers": 1},
+        "through_traffic_table": {"result": o["commute"], "roads": with_streets},
         "foschini_miljanic": {"game": el.WirelessGame.paper(), "target_db": 3},
         "wmmse": {"game": el.WirelessGame.paper(), "iterations": 5},
         "write_outputs": {"result": run, "folder": "outputs"},
@@ -218,6 +223,8 @@ def method_sample(owner, method):
         "rows": "receivers",
         "result": o["trading"] if isinstance(owner, el.BoxJudge) else o["commute"],
         "most": 10,
+        "groups": [el.Group()],
+        "traffic": o["roads"].classes[0],
         "network": o["roads"].network,
         "times": [0, 0.5],
         "game": el.QuadraticGame([1], (0, 2)),

@@ -144,6 +144,29 @@ class NetworkFlags:
         }
 
 
+Avoid = Annotated[
+    list[str] | None,
+    Option(
+        metavar="TYPE=F",
+        help="Drivers who follow signs see such links as F free times longer. Repeatable.",
+    ),
+]
+AppShare = Annotated[
+    float | None, Option(metavar="S", help="The share of drivers who use an app and not signs.")
+]
+
+
+def avoided_types(given: list[str] | None) -> dict[str, float]:
+    """Return the multiple that `--avoid` gives each link type."""
+    pairs = _pairs("--avoid", "TYPE=F, such as residential=2", given)
+    try:
+        return {kind: float(multiple) for kind, multiple in pairs.items()}
+    except ValueError:
+        raise InputError(
+            f"--avoid needs a number after each type, as in residential=2, and got {given}."
+        ) from None
+
+
 @dataclass(frozen=True)
 class PlayFlags:
     """How much to play, and with which seed. Each field sets the scenario key of the same name."""

@@ -11,6 +11,7 @@ from equilearn.analysis.convergence.ends import distinct_ends, ended_apart
 from equilearn.analysis.convergence.verdict import verdict
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
+from equilearn.roads.results.group_tables import summarize_groups
 from equilearn.roads.results.warnings import data_warnings
 from equilearn.roads.studies.resilience import resilience
 
@@ -18,8 +19,6 @@ FORMAT_VERSION = 1
 #: The entries of `meta` that a summary repeats: those of any run, and those of a solve.
 _RUN_FACTS = "status", "seconds", "rounds", "replicates", "seed", "version"
 _SOLVER_FACTS = "optimum", "target_gap", "sweeps", "total_cost", "revenue"
-#: A column with more labels than this is not a classification of roads, and gets no table.
-_MOST_LINK_TYPES = 50
 #: Replicates may all end at different points, so only some of those are listed.
 _MOST_ENDS = 8
 #: What a solve gives in `meta`, and a run records by round.
@@ -80,8 +79,7 @@ def summarize(result: RunOrSolution) -> dict[str, Any]:
     summary |= _stranded_trips(result)
     if result.has_rounds:
         summary |= verdict(result)
-    if "final_group_cost" in data:
-        summary |= _by_group(result)
+    summary |= summarize_groups(result)
     if result.has_links and "pair" in data.dims:
         summary["warnings"] = data_warnings(result)
         game.pop("warnings", None)
@@ -112,17 +110,3 @@ def _estimates(result: Result) -> dict[str, Any]:
     ends = distinct_ends(result, _MOST_ENDS)
     listed = [{"estimate": by_player(result, point), "replicates": count} for point, count in ends]
     return {"estimate": None, "ends": listed}
-
-
-def _by_group(result: Result) -> dict[str, Any]:
-    """Return the tables of the groups of drivers, each as a list of rows."""
-    from equilearn.roads.results.group_tables import (
-        count_link_types,
-        cut_through_table,
-        group_table,
-    )
-
-    tables = {"groups": group_table(result)}
-    if 1 < count_link_types(result) <= _MOST_LINK_TYPES:
-        tables["cut_through"] = cut_through_table(result)
-    return {name: table.to_dict("records") for name, table in tables.items()}

@@ -44,6 +44,7 @@ def _corridor() -> Roads:
         link_type=["freeway", "arterial"],
         coordinates={1: (0, 0), 2: (1, 0)},
         name="corridor",
+        time_unit="min",
     )
     return Roads(network, Demand([1], [2], [7000]))
 

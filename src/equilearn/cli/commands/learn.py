@@ -17,6 +17,8 @@ def learn(
     ] = None,
     play: flags.PlayFlags,
     network: flags.NetworkFlags,
+    avoid: flags.Avoid = None,
+    app_share: flags.AppShare = None,
     start: flags.Start = None,
     threads: flags.Threads = None,
     output: flags.RunOutputFlags,
@@ -24,13 +26,15 @@ def learn(
     """Let travellers learn their routes, day by day."""
     from equilearn.cli.delivery import play_and_deliver
     from equilearn.cli.loading import refuse_overridden, road_scenario
+    from equilearn.scenarios.app_users import with_signs
 
     changes = play.changes() | {
         "players.rule": rule,
         "game.relative_noise": noise,
         "game.start": start and start.absolute(),
     }
-    scenario = road_scenario(network).changed(changes)
+    scenario = with_signs(road_scenario(network), flags.avoided_types(avoid), app_share)
+    scenario = scenario.changed(changes)
     if noise is not None:
         refuse_overridden(scenario, "--noise", "relative_noise")
     play_and_deliver(scenario, output, threads)

@@ -19,6 +19,8 @@ def solve(
     ] = None,
     max_seconds: Annotated[float | None, Option(metavar="S", help="Stop after this long.")] = None,
     network: flags.NetworkFlags,
+    avoid: flags.Avoid = None,
+    app_share: flags.AppShare = None,
     start: flags.Start = None,
     threads: flags.Threads = None,
     output: flags.RunOutputFlags,
@@ -40,8 +42,9 @@ def solve(
     from equilearn.cli.loading import road_scenario
     from equilearn.cli.printing import compile_notice
     from equilearn.scenarios import solving
+    from equilearn.scenarios.app_users import with_signs
 
-    scenario = road_scenario(network)
+    scenario = with_signs(road_scenario(network), flags.avoided_types(avoid), app_share)
     extra = solving.ExtraFiles(routes, skims, omx, select_link or ())
     delivery = Delivery(output, scenario, start)
     delivery.check_files(extra.names())

@@ -33,6 +33,7 @@ from equilearn.io.tables.text_files import File
 from equilearn.roads.model.demand import Demand, Traffic
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
+from equilearn.roads.studies.gravity import Gravity
 
 
 @checked
@@ -70,9 +71,10 @@ def read_roads(
             name of a public network such as "sioux-falls", a data frame or GeoDataFrame of links,
             a NetworkX graph or a `Network`. "city.gpkg:links" names a layer or a sheet.
         demand: A TNTP or OMX file, a long or square table as a file or a data frame, a square
-            array, a mapping of (origin, destination) to trips, a `Demand` or a `Traffic`. A list
-            of these gives one user class each, and so does a mapping from the classes' names. By
-            default, the demand file beside the network, or those that its settings list.
+            array, a mapping of (origin, destination) to trips, a `Demand`, a `Traffic` or a
+            `Gravity`. A list of these gives one user class each, and so does a mapping from the
+            classes' names. By default, the demand file beside the network, or those that its
+            settings list.
         nodes: A node file or data frame, with coordinates and zones. By default, the node file
             beside the network, if there is one.
         toll_factor: The time that a unit of toll costs. By default it comes from the trips file,
@@ -189,7 +191,10 @@ def _read_trips(
         in_file = isinstance(one.source, File)
         key = one.source if in_file else id(one.source), one.matrix
         if key not in read:
-            trips = _trips_of(one.source, one.matrix, lookup, options)
+            if isinstance(one.source, Gravity):
+                trips = Trips(one.source.demand(network), [one.source.note()])
+            else:
+                trips = _trips_of(one.source, one.matrix, lookup, options)
             label = str(one.source) if in_file else "The demand"
             read[key] = with_zone_numbers(trips, network, label, not in_file)
         parts.append(read[key])

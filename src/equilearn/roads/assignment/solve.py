@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,8 @@ from equilearn._util.types import Floats
 from equilearn.engine.play import installed_version
 from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.assignment.solver import Solver
-from equilearn.roads.model.roads import Roads, link_coords
+from equilearn.roads.model.demand import Group
+from equilearn.roads.model.roads import Roads, class_coords, link_coords
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.results.totals import beckmann_objective, total_cost, travel_time
@@ -32,6 +34,7 @@ def solve(
     gap: float = 1e-8,
     *,
     objective: Literal["user", "system"] = "user",
+    groups: Sequence[Group] | None = None,
     start: OnRoads | None = None,
     threads: int | None = None,
     max_sweeps: int = 1000,
@@ -51,7 +54,10 @@ def solve(
         gap: The relative gap to reach: the share of the total cost that would be saved if, at the
             present costs, every trip took its cheapest route. The mean of the trips' own gaps must
             also be within the square root of this.
-        objective: "user" for the user equilibrium, or "system" for the system optimum.
+        objective: "user" for the user equilibrium, or "system" for the system optimum. The optimum
+            goes by true costs, whatever link types the drivers avoid.
+        groups: Groups of drivers that split the demand. This solves `roads.split(groups)`. The gap
+            is in the costs that each group perceives, and the solution holds the true costs.
         start: An earlier result on the same links, whose routes are the starting point. Its demand,
             delays and tolls may differ.
         threads: How many threads to use, by default one for each core. The flows do not depend on
@@ -69,11 +75,13 @@ def solve(
     check_count("max_sweeps", max_sweeps)
     if max_seconds is not None:
         check_number("max_seconds", max_seconds, least=0)
-    delay = roads.network.preloaded_delay
+    roads = roads.split(groups) if groups else roads
+    delay, fixed_cost, bias = roads.network.preloaded_delay, roads.fixed_cost, roads.bias
     if objective == "system":
         trips = (roads.pairs.trips * roads.car_equivalents[roads.pairs.traffic]).sum()
         delay.check_convex(trips, roads.network.links)
         delay = delay.marginal()  # the optimum is the equilibrium under marginal costs
+        fixed_cost, bias = fixed_cost - bias, np.zeros_like(bias)
     deadline = time.perf_counter() + (math.inf if max_seconds is None else max_seconds)
     digits = -math.log10(max(gap, _SMALLEST_GAP))
     with (
@@ -83,7 +91,7 @@ def solve(
         progress_bar("Solving", digits, progress) as report,
     ):
         graph = SearchGraph(roads.network, roads.pairs, roads.car_equivalents)
-        solver = Solver(graph, delay, roads.fixed_cost, roads.barred, gap, workers)
+        solver = Solver(graph, delay, fixed_cost, roads.barred, gap, workers)
         solver.begin(start, [traffic.name for traffic in roads.classes])
         gaps = solver.gaps
 
@@ -108,7 +116,7 @@ def solve(
     }
     coords = {
         "sweep": np.arange(1, len(gaps) + 1),
-        "class": [traffic.name for traffic in roads.classes],
+        **class_coords(roads, bias),
         **link_coords(roads),
     }
     return Solution(xr.Dataset(variables, coords), meta)
@@ -121,8 +129,8 @@ def _summarise(
     network, graph, class_flow = roads.network, solver.graph, solver.flow
     flow, vehicles = class_flow.sum(axis=0), class_flow / roads.car_equivalents[:, None]
     times, slope = network.preloaded_delay.evaluate(flow)
-    cost, cheapest = times + roads.fixed_cost, solver.pool.found.cheapest
-    if objective == "system":  # the search went by marginal costs
+    cost, cheapest = times + (roads.fixed_cost - roads.bias), solver.pool.found.cheapest
+    if objective == "system" or roads.bias.any():  # the search went by marginal or perceived costs
         cheapest = graph.cheapest_of_all(np.where(roads.barred, np.inf, cost), solver.pool.workers)
     variables = {
         "flow": ("link", flow),
@@ -136,7 +144,7 @@ def _summarise(
         **store_routes(solver.pool),
     }
     totals: dict[str, Floats] = {
-        "objective": beckmann_objective(network.preloaded_delay, class_flow, roads.fixed_cost),
+        "objective": beckmann_objective(network.preloaded_delay, class_flow, solver.fixed_cost),
         "total_travel_time": travel_time(vehicles, times),
         "total_cost": total_cost(class_flow, cost),
         "revenue": total_cost(vehicles, roads.toll),

@@ -28,12 +28,14 @@ from equilearn.roads.learning.active_routes import (
 )
 from equilearn.roads.learning.choice_set import ChoiceSet, GrowingChoiceSet
 from equilearn.roads.learning.events import Conditions, Event
-from equilearn.roads.learning.groups import Group, UserClasses
+from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.learning.judge import MEASURES
 from equilearn.roads.learning.listed_routes import FEW_ROUTES, MOST_ROUTES, ListedRoutes, all_routes
 from equilearn.roads.learning.state import RoutingState, Setup
+from equilearn.roads.model.demand import Group
 from equilearn.roads.model.network import check_same_links
 from equilearn.roads.model.roads import Roads, link_coords
+from equilearn.roads.model.side_streets import street_coords
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.tables import by_link
 from equilearn.roads.results.totals import beckmann_objective
@@ -211,13 +213,14 @@ class RoutingGame(Game):
         return {name: dims for name, dims in MEASURES.items() if not absent.get(name)}
 
     def coords(self) -> Mapping[str, Any]:
-        names = [group.name for group in self.user_classes.groups]
-        trips = self.user_classes.by_group(self.user_classes.pairs.trips)
+        roads, classes = self.roads, self.user_classes
+        names, trips = [g.name for g in classes.groups], classes.by_group(classes.pairs.trips)
         return {
             "group": names,
             "group_trips": ("group", trips),
-            "class": self.user_classes.names,
-            **link_coords(self.roads, len(names)),
+            "class": classes.names,
+            **link_coords(roads, len(names)),
+            **street_coords(roads.network, roads.side_street_mask, classes.avoid, classes.bias),
         }
 
     def describe(self) -> dict[str, Any]:
@@ -253,7 +256,7 @@ class RoutingGame(Game):
         return flow[..., 0]
 
     def loss(self, shares: ArrayLike) -> Floats:
-        """Compute the true cost of each listed route, without events.
+        """Compute each listed route's cost as its group perceives it, without events or noise.
 
         Args:
             shares: Each route's share of its pair's trips, in one flat array, pair by pair.

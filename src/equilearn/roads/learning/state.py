@@ -56,7 +56,8 @@ class RoutingState(Table):
     Attributes:
         driven: The shares on the road, which inertia can hold back from those in `action`.
         total: The flow of all classes, by (link, replicate).
-        charge: The cost besides time.
+        charge: The cost besides time, with the bias of those who avoid a link.
+        true_cost: The cost without that bias.
         believed: The costs as reported, before noise.
         reported: The same with noise, which the rules see.
         mean_reported: Their moving average, by which a class with noise searches for routes.
@@ -75,6 +76,7 @@ class RoutingState(Table):
         self.total = self.flow[0] if classes == 1 else np.zeros((links, width))
         self.turn_time = np.zeros((2, classes, width))
         self._has_penalties = bool(choice_set.pool.graph.arcs.virtual_cost.any())
+        self.true_cost = np.zeros(shape) if self.user_classes.bias.any() else self.cost
         self.since, self.stranded = 1, np.zeros(classes)
         lags = self.user_classes.of_groups("lag")
         days = spec.rounds if setup.daily else 0
@@ -127,10 +129,10 @@ class RoutingState(Table):
         variables = {
             "final_flow": (links, self.total),
             "final_time": (links, self.time),
-            "final_cost": (links, self.cost[0]),
+            "final_cost": (links, self.true_cost[0]),
             "average_flow": (links, self.sums[0].sum(axis=0) / (rounds - self.since + 1)),
             "final_class_flow": (classes, vehicles),
-            "final_class_cost": (classes, self.cost),
+            "final_class_cost": (classes, self.true_cost),
             "final_believed_cost": (classes, self.believed),
             "final_closed": (("class", "link"), self.now.barred.astype(np.int8)),
             **routes,
@@ -198,7 +200,7 @@ class RoutingState(Table):
         for user_class in range(len(self.flow)):
             moves += self._report_moves(user_class, t)
         if setup.daily:
-            arrays = self.flow, self.time, self.cost, self.stranded, self.daily_totals
+            arrays = self.flow, self.time, self.true_cost, self.stranded, self.daily_totals
             moves.append(Bound(stages.record_totals, stages.DailyTotals(*arrays)))
         names = ["flow", "time", "cost", "believed", "sums"] + ["turn_time"] * self._has_penalties
         self.watched = {name: getattr(self, name) for name in names}
@@ -215,7 +217,12 @@ class RoutingState(Table):
             if event.first <= t <= event.last:
                 moves += event.moves(self.links)
         costs = stages.Costs(flow, self.time.ravel(), charge, cost, *sums)
-        return [*moves, Bound(stages.update_costs, costs)]
+        moves.append(Bound(stages.update_costs, costs))
+        if self.true_cost is not self.cost:
+            unpaid = -self.user_classes.bias.repeat(self.spec.width)[None]
+            terms = stages.Sum(self.cost.ravel(), unpaid, self.true_cost.ravel())
+            moves.append(Bound(stages.add_up, terms))
+        return moves
 
     def _report_moves(self, user_class: int, t: int) -> list[Bound]:
         """Bind the kernels that lead from the true times to what one user class is told."""

@@ -67,6 +67,9 @@ def city(size: int = 31, seed: int = 1) -> Roads:
         coordinates=dict(zip(ids.tolist(), map(tuple, xy), strict=True)),
         link_type=kind,
         name="city",
+        connector=kind == "connector",
+        length_unit="km",
+        time_unit="min",
     )
     trips = _gravity(centres, rng)
     origin, destination = np.nonzero(trips)

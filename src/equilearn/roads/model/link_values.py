@@ -1,14 +1,20 @@
 """Checks of values that are given for each link, with errors that name the faulty link."""
 
+import difflib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from equilearn._util.arrays import as_array, numbers
 from equilearn._util.errors import InputError
 from equilearn._util.immutable import read_only
 from equilearn._util.types import Floats
+
+#: A message offers at most this many of the network's types or names.
+_MOST_OFFERED = 12
 
 
 def per_link(name: str, value: ArrayLike, ids: np.ndarray, unlimited: bool = False) -> Floats:
@@ -42,3 +48,26 @@ def refuse(wrong: np.ndarray, name: str, values: Floats, ids: np.ndarray, need: 
         raise InputError(
             f"Link {ids[first]} has a {name} of {values[first]:g}, which must be {need}.{more}"
         )
+
+
+def plain_label(label: object) -> str:
+    """Return a link's type or name as it is compared: as text, whatever its case and spacing."""
+    return " ".join(str(label).casefold().split())
+
+
+def labelled(
+    network: str, what: str, labels: np.ndarray | None, wanted: Iterable[object]
+) -> np.ndarray:
+    """Mark the links with one of the `wanted` labels, and refuse a label that no link has."""
+    if labels is None:
+        raise InputError(f"The links of {network} have no {what}s. Give each link a {what}.")
+    kind, distinct = pd.factorize(labels)
+    plain, names = list(map(plain_label, distinct)), sorted(filter(None, map(str, distinct)))
+    for label in wanted:
+        if plain_label(label) not in plain:
+            close = difflib.get_close_matches(str(label), names, 1)
+            hint = f"Did you mean {close[0]!r}?" if close else ""
+            if len(names) <= _MOST_OFFERED:
+                hint = f"Choose from: {', '.join(names)}."
+            raise InputError(f"No link of {network} has the {what} {label!r}. {hint}".strip())
+    return np.r_[np.isin(plain, list(map(plain_label, wanted))), False][kind]

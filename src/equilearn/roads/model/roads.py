@@ -4,20 +4,29 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import product
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from equilearn._util.arguments import checked
-from equilearn._util.errors import InputError
+from equilearn._util.errors import InputError, at_key
 from equilearn._util.immutable import Immutable
 from equilearn._util.types import Floats, Ints
 from equilearn.roads.model.connectivity import Unreachable, describe_islands, why_unreachable
-from equilearn.roads.model.demand import Demand, Traffic
+from equilearn.roads.model.demand import Demand, Group, Traffic, check_groups, class_names
 from equilearn.roads.model.ids import positions
 from equilearn.roads.model.link_values import per_link, refuse
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.reachability import connected
+from equilearn.roads.model.side_streets import (
+    LinkSelection,
+    bias_of,
+    checked_selection,
+    street_coords,
+)
+
+_Selection = Annotated[LinkSelection, checked_selection]
 
 
 class Pairs(NamedTuple):
@@ -51,6 +60,8 @@ class Roads(Immutable):
         drop_unreachable: Whether to leave out and count the trips that have no route. Otherwise
             they are refused.
         notes: Sentences on what was assumed in reading the data, which results pass on.
+        side_streets: The `Links` on which results tell through traffic from access. By default
+            they are the link types that any class or group avoids.
 
     Attributes:
         classes: The user classes, as a tuple of `Traffic`.
@@ -61,7 +72,9 @@ class Roads(Immutable):
         warnings: Messages on islands, and on the zones whose trips were left out for want of a
             route. Results pass them on.
         toll: By (class, link), the toll that a vehicle pays.
-        fixed_cost: By (class, link), the part of the cost that does not depend on flow.
+        fixed_cost: By (class, link), the part of the cost that does not depend on flow. Routes
+            are chosen by it, so it includes the bias.
+        bias: By (class, link), how much dearer than it is a link seems to a class that avoids it.
         barred: By (class, link), whether the class may not use the link.
         car_equivalents: For each class, how many cars one of its vehicles counts as.
     """
@@ -78,6 +91,7 @@ class Roads(Immutable):
         distance_factor: float | None = None,
         drop_unreachable: bool = False,
         notes: Sequence[str] = (),
+        side_streets: _Selection | None = None,
     ) -> None:
         given = Traffic(demand) if isinstance(demand, Demand) else demand
         factors = {"toll_factor": toll_factor, "distance_factor": distance_factor}
@@ -90,6 +104,11 @@ class Roads(Immutable):
         extra = [per_link("extra_toll", c.extra_toll, network.links) for c in self.classes]
         self.toll = network.toll + np.array(extra)
         self.fixed_cost = np.array(list(map(self._fixed_cost, self.classes, self.toll)))
+        self.bias = np.array([bias_of(network, c.avoid, c.group or c.name) for c in self.classes])
+        self.fixed_cost += self.bias
+        self.side_streets = side_streets
+        with at_key("side_streets"):
+            self.side_street_mask = None if side_streets is None else side_streets.mask(network)
         self.barred = np.array([network.select(traffic.barred) for traffic in self.classes])
         self.car_equivalents = np.array([float(c.car_equivalents) for c in self.classes])
         self.balance = dict.fromkeys(("read", "assigned", "intrazonal", "dropped"), 0.0)
@@ -109,6 +128,7 @@ class Roads(Immutable):
         network: Network | None = None,
         demand: Demand | Traffic | Sequence[Traffic] | None = None,
         drop_unreachable: bool = False,
+        side_streets: _Selection | None = None,
     ) -> "Roads":
         """Return the same problem with another network or another demand.
 
@@ -119,6 +139,7 @@ class Roads(Immutable):
             drop_unreachable: Whether to leave out trips that the change leaves without a route.
                 Otherwise they are refused, since their absence would look like a saving. Pairs that
                 these roads already drop stay dropped.
+            side_streets: The side streets to use instead.
         """
         if isinstance(demand, Demand):
             if len(self.classes) > 1:
@@ -129,6 +150,7 @@ class Roads(Immutable):
             demand or self.classes,
             drop_unreachable=self.drop_unreachable or drop_unreachable,
             notes=self.notes,
+            side_streets=side_streets or self.side_streets,
         )
         if not drop_unreachable and (stranded := other._dropped_beyond(self)):
             raise InputError(
@@ -136,6 +158,29 @@ class Roads(Immutable):
                 "leave them out, give drop_unreachable=True to changed."
             )
         return other
+
+    def split(self, groups: Sequence[Group]) -> "Roads":
+        """Return the same problem with a class for each group's part of each class.
+
+        Args:
+            groups: The groups of drivers, whose shares sum to 1.
+        """
+        check_groups(groups)
+        parts = zip(product(groups, self.classes), class_names(groups, self.classes), strict=True)
+        return self.changed(demand=[self._part(*both, name) for both, name in parts])
+
+    def _part(self, group: Group, traffic: Traffic, name: str) -> Traffic:
+        with at_key(f"barred of {group.name}"):
+            barred = self.network.select(traffic.barred) | self.network.select(group.barred)
+        return replace(
+            traffic,
+            demand=traffic.demand.scaled(group.share),
+            name=name,
+            toll_factor=traffic.toll_factor if group.toll_factor is None else group.toll_factor,
+            barred=self.network.labels[barred] if barred.any() else (),
+            avoid=group.avoided_in(traffic),
+            group=group.name,
+        )
 
     def describe(self) -> dict[str, Any]:
         """Return what was read and assumed, as JSON values for a result's metadata."""
@@ -266,4 +311,17 @@ def link_coords(roads: Roads, groups: int = 1) -> dict[str, Any]:
     coords = roads.network.coords()
     if (roads.toll != roads.network.toll).any():
         coords["class_toll"] = ("class", "link"), np.tile(roads.toll, (groups, 1))
+    if (closed := ~roads.network.through).any():
+        at_centroid = closed[roads.network.tail] | closed[roads.network.head]
+        coords["at_centroid"] = "link", at_centroid.astype(np.int8)
     return coords
+
+
+def class_coords(roads: Roads, bias: Floats) -> dict[str, Any]:
+    """Return a solution's classes, with their groups, their `bias` and their side streets."""
+    classes = roads.classes
+    coords: dict[str, Any] = {"class": [traffic.name for traffic in classes]}
+    if any(traffic.group for traffic in classes):
+        coords["class_group"] = "class", [traffic.group or traffic.name for traffic in classes]
+    avoided = [traffic.avoid for traffic in classes]
+    return coords | street_coords(roads.network, roads.side_street_mask, avoided, bias)

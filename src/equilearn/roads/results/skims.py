@@ -25,7 +25,8 @@ def skim_matrix(roads: Roads, result: OnRoads) -> xr.DataArray:
     """Compute the shortest-path cost between all zones, at the link costs of a result.
 
     It covers all zones if the network declares any, and else those with trips. The costs of a run
-    are those of the first replicate's last round, with the tolls and closures of that round.
+    are those of the first replicate's last round, with the tolls and closures of that round. A
+    class that avoids some link types has the true cost of the route that seems cheapest to it.
 
     Args:
         roads: The roads that were solved or played.
@@ -35,7 +36,9 @@ def skim_matrix(roads: Roads, result: OnRoads) -> xr.DataArray:
         The costs by (class, origin, destination), which are inf where there is no route. If the
             costs differ between groups, each group's part of each class has its own matrix.
     """
-    names, costs, _ = _costs_by_class(roads, result)
+    if "class_bias" in result.data:
+        return skim_matrices(roads, result)["cost"]
+    names, costs, *_ = _costs_by_class(roads, result)
     arcs, hierarchy, ids = _between_all_zones(roads, len(costs))
     count, each = len(ids), np.arange(len(ids), dtype=np.int32)
     first, destination = np.arange(count + 1, dtype=np.int32) * count, np.tile(each, count)
@@ -61,15 +64,21 @@ def skim_matrices(roads: Roads, result: OnRoads) -> xr.Dataset:
         `cost`, `time`, `distance` and `toll` by (class, origin, destination). All are inf where
             there is no route.
     """
-    names, costs, tolls = _costs_by_class(roads, result)
-    arcs, hierarchy, ids = _between_all_zones(roads, len(costs) * len(_MEASURES))
-    values = np.zeros((len(arcs), len(_MEASURES) - 1))
-    time, length, toll = values.T
+    names, costs, tolls, bias = _costs_by_class(roads, result)
+    # With a bias the search goes by perceived costs, so a last layer sums the true ones.
+    layers = len(_MEASURES) + bool(bias.any())
+    arcs, hierarchy, ids = _between_all_zones(roads, len(costs) * layers)
+    values = np.zeros((len(arcs), layers - 1))
+    (time, length, toll), true_cost = values.T[:3], values.T[3:]
     time[:], length[: arcs.link_count] = arcs.costs(by_link(result, "time")), roads.network.length
-    matrices = np.empty((len(costs), len(_MEASURES), len(ids), len(ids)))
-    for of_class, cost, own_toll in zip(matrices, arcs.costs(costs), tolls, strict=True):
+    matrices = np.empty((len(costs), layers, len(ids), len(ids)))
+    for of_class, cost, own_toll, own_bias in zip(matrices, costs, tolls, bias, strict=True):
         toll[: arcs.link_count] = own_toll
-        skim_with_sums(hierarchy, customize(hierarchy, cost), values, of_class)
+        true_cost[:] = arcs.costs(cost)
+        perceived = customize(hierarchy, arcs.costs(cost + own_bias))
+        skim_with_sums(hierarchy, perceived, values, of_class)
+    if bias.any():
+        matrices[:, 0] = matrices[:, -1]
     return xr.Dataset({m: _labelled(matrices[:, k], names, ids) for k, m in enumerate(_MEASURES)})
 
 
@@ -93,8 +102,8 @@ def _labelled(matrix: Floats, classes: list[str], zones: np.ndarray) -> xr.DataA
     return xr.DataArray(matrix, coords, list(coords))
 
 
-def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats, Floats]:
-    """Return the classes' names, and by (class, link) their costs, inf if closed, and tolls."""
+def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats, Floats, Floats]:
+    """Return the classes' names, and by (class, link) the costs (inf if closed), tolls and bias."""
     data, names = result.data, [traffic.name for traffic in roads.classes]
     _check_same_roads(roads, result)
     costs = by_link(result, "class_cost").reshape(-1, *roads.barred.shape)  # by group first
@@ -106,10 +115,18 @@ def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats, Fl
     ):
         raise InputError("This result does not say which links were closed. Play the run again.")
     costs = np.where(closed, np.inf, costs)
-    if (costs == costs[0]).all():
-        return names, costs[0], roads.toll
+    bias = np.zeros(costs.shape)
+    if "class_bias" in data:
+        bias = data["class_bias"].values.reshape(costs.shape)
+    if (costs == costs[0]).all() and (bias == bias[0]).all():
+        return names, costs[0], roads.toll, bias[0]
     tolls = np.tile(roads.toll, (len(costs), 1))
-    return data["class"].values.tolist(), costs.reshape(tolls.shape), tolls
+    return (
+        data["class"].values.tolist(),
+        costs.reshape(tolls.shape),
+        tolls,
+        bias.reshape(tolls.shape),
+    )
 
 
 def _is_closure_in_force(event: dict, result: Result) -> bool:
@@ -128,5 +145,6 @@ def _check_same_roads(roads: Roads, result: Result) -> None:
     if theirs != roads.fingerprint or data.sizes["class"] != classes:
         raise InputError(
             "The result is not one of these roads: they differ in costs, zones, closures or "
-            "demand. Give the roads that were solved or played."
+            "demand. Give the roads that were solved or played, which are roads.split(groups) "
+            "after a solve with groups."
         )

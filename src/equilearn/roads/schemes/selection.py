@@ -1,25 +1,22 @@
 """Choosing links by id, direction, type, street name or area."""
 
-import difflib
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
 from equilearn.roads.model.directions import BACKWARD, FORWARD
 from equilearn.roads.model.ids import Ids, positions, some_ids
+from equilearn.roads.model.link_values import labelled
 from equilearn.roads.model.network import Network
 from equilearn.roads.schemes.areas import AreaLike, extent
 
 #: A description lists at most this many ids or labels. Beyond that, it gives their number.
 _MOST_NAMED = 3
-#: A message offers at most this many of the network's types or names.
-_MOST_OFFERED = 12
 _CROSSINGS = {"in": "into", "out": "out of"}
 
 
@@ -130,9 +127,9 @@ class Links:
         if self.ids is not None:
             yield network.select(self.ids)
         if self.type is not None:
-            yield _labelled(network, "type", network.link_type, self.type)
+            yield labelled(network.name, "type", network.link_type, self.type)
         if self.name is not None:
-            yield _labelled(network, "name", network.link_name, self.name)
+            yield labelled(network.name, "name", network.link_name, self.name)
         if self.direction in (FORWARD, BACKWARD):
             yield network.backward == (self.direction == BACKWARD)
         by_area_alone = self._has_area and self.ids is None and self.type is None
@@ -184,28 +181,6 @@ def node_points(network: Network) -> Floats:
             "list the area's nodes."
         )
     return points
-
-
-def _plain(label: object) -> str:
-    return " ".join(str(label).casefold().split())
-
-
-def _labelled(
-    network: Network, what: str, labels: np.ndarray | None, wanted: Iterable[Hashable]
-) -> np.ndarray:
-    """Mark the links with one of the `wanted` labels, and refuse a label that no link has."""
-    if labels is None:
-        raise InputError(f"The links of {network.name} have no {what}s. Choose them otherwise.")
-    kind, distinct = pd.factorize(labels)
-    plain, names = list(map(_plain, distinct)), sorted(filter(None, map(str, distinct)))
-    for label in wanted:
-        if _plain(label) not in plain:
-            close = difflib.get_close_matches(str(label), names, 1)
-            hint = f"Did you mean {close[0]!r}?" if close else ""
-            if len(names) <= _MOST_OFFERED:
-                hint = f"Choose from: {', '.join(names)}."
-            raise InputError(f"No link of {network.name} has the {what} {label!r}. {hint}".strip())
-    return np.isin(plain, list(map(_plain, wanted)))[kind]
 
 
 def _ids_or_links(name: str, value: Any) -> Any:

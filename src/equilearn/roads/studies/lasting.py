@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from equilearn._util.errors import InputError, at_key
 from equilearn.roads.learning.events import CapacityCut, Closure, Conditions, Event, Surge, Toll
-from equilearn.roads.learning.groups import Group, UserClasses
-from equilearn.roads.model.demand import Demand, Traffic
+from equilearn.roads.learning.groups import UserClasses
+from equilearn.roads.model.demand import Demand, Group, Traffic
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.studies.marginal_tolls import MarginalTolls
 
@@ -17,7 +17,8 @@ def lasting_roads(
 ) -> Roads:
     """Return the roads under the events that have no end, or that go on in the last of `rounds`.
 
-    Groups become user classes if any has `barred` or `toll_factor`, or a lasting toll names groups.
+    Groups become user classes if any has `barred`, `toll_factor` or `avoid`, or if a lasting toll
+    names groups.
     """
     lasting, notes = [], list(roads.notes)
     for place, event in enumerate(events):
@@ -36,7 +37,7 @@ def lasting_roads(
     user_classes = UserClasses(roads, groups)
     for t in {event.first for event in events}:  # so that a faulty event is named by its place
         Conditions(roads.network, user_classes, events, t)
-    differ = any(group.barred or group.toll_factor is not None for group in groups)
+    differ = any(g.barred or g.avoid or g.toll_factor is not None for g in groups)
     if not (differ or any(getattr(event, "groups", None) is not None for event in lasting)):
         user_classes = UserClasses(roads, [Group()])
     if not (lasting or differ):
@@ -50,6 +51,7 @@ def lasting_roads(
             [_as_class(roads, now, user_class) for user_class in range(len(user_classes.names))],
             drop_unreachable=roads.drop_unreachable,
             notes=notes,
+            side_streets=roads.side_streets,
         )
     settled.fixed_cost = now.fixed_cost
     settled.warnings = list(dict.fromkeys([*roads.warnings, *settled.warnings]))
@@ -65,6 +67,7 @@ def _as_class(roads: Roads, now: Conditions, user_class: int) -> Traffic:
     """Describe one user class of a routing game under these conditions as a `Traffic`."""
     user_classes, zones = now.user_classes, roads.network.zones
     pairs, own = user_classes.pairs, user_classes.pairs.traffic == user_class
+    group = user_classes.groups[user_classes.group[user_class]]
     return replace(
         roads.classes[user_classes.traffic[user_class]],
         demand=Demand(
@@ -73,4 +76,6 @@ def _as_class(roads: Roads, now: Conditions, user_class: int) -> Traffic:
         name=user_classes.names[user_class],
         toll_factor=user_classes.toll_factor[user_class],
         barred=roads.network.labels[now.barred[user_class]],
+        avoid=user_classes.avoid[user_class],
+        group=group.name if group.avoid or len(user_classes.groups) > 1 else None,
     )

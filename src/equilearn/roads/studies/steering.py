@@ -18,7 +18,7 @@ from equilearn.engine.rule import Players, Rule, Stage
 from equilearn.roads.assignment.solve import solve_fully
 from equilearn.roads.learning.active_routes import incidence, price_routes
 from equilearn.roads.learning.fixed_routes import FixedRoutesGame
-from equilearn.roads.learning.groups import Group
+from equilearn.roads.model.demand import Group
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.studies import controller_plans as control
@@ -105,6 +105,8 @@ class Controller:
         check_number("share", share, least=0, most=1)
         check_count("rounds", rounds, most=MOST_ROUNDS)
         check_count("iterations", iterations)
+        if roads.bias.any():
+            raise InputError("Steering needs drivers who see the true costs. Leave out avoid.")
         equilibrium = solve_fully(roads, _EXACT, progress=progress)
         optimum = solve_fully(
             roads, _EXACT, objective="system", start=equilibrium, progress=progress

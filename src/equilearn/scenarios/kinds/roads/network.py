@@ -13,9 +13,11 @@ from equilearn.roads.model.delay import BPR, Conical
 from equilearn.roads.model.demand import Traffic
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
+from equilearn.roads.studies.gravity import Gravity
 from equilearn.scenarios.arguments import FromToml, Id
 from equilearn.scenarios.keys import Keys, Name
 from equilearn.scenarios.kinds.roads.inline import Link, Node, Trips, inline_demand, inline_network
+from equilearn.scenarios.kinds.roads.selection import LinkKeys
 from equilearn.scenarios.paths import FileOrName, FilePath, is_input
 
 #: The keys that are handed to `read_roads` as they are.
@@ -39,6 +41,13 @@ _READER_OPTIONS = {
 }
 #: How far shares may sum from 1 through rounding alone.
 _SHARE_ROUNDING = 1e-9
+
+
+class GravityKeys(Keys):
+    """The arguments of `Gravity`."""
+
+    trips: float = Field(gt=0, allow_inf_nan=False)
+    decay_time: float = Field(gt=0, allow_inf_nan=False)
 
 
 class VehicleClassKeys(Keys):
@@ -86,6 +95,8 @@ class RoadKeys(Keys):
     links: list[Link] = Field([])
     nodes: list[Node] = Field([])
     trips: list[Trips] = Field([])
+    gravity: GravityKeys | None = None
+    side_streets: LinkKeys | None = None
     classes: list[VehicleClassKeys] = Field([])
     demand_scale: float = Field(1.0, gt=0, allow_inf_nan=False)
     delay: Annotated[Literal["given", "conical"], FromToml] = "given"
@@ -115,11 +126,12 @@ class RoadKeys(Keys):
             raise ValueError("give either a network (a path or a name) or a list of links.")
         if self.nodes and not self.links:
             raise ValueError("nodes go with a list of links. A network brings its own.")
-        if self.demand and self.trips:
-            raise ValueError("give either a demand (a path) or a list of trips.")
+        if sum(map(bool, (self.demand, self.trips, self.gravity))) > 1:
+            raise ValueError("give either a demand (a path) or a list of trips or gravity.")
         shares = [keys.share for keys in self.classes if keys.share]
         by_matrix = any(keys.matrix and not keys.demand for keys in self.classes)
-        splits_demand = self.classes and (shares or self.trips or (self.demand and not by_matrix))
+        has_demand = self.trips or self.gravity or (self.demand and not by_matrix)
+        splits_demand = self.classes and (shares or has_demand)
         if splits_demand and abs(sum(shares) - 1) > _SHARE_ROUNDING:
             raise ValueError(
                 f"the classes' shares of the demand sum to {sum(shares):.10g}. Make that 1, so "
@@ -135,6 +147,12 @@ class RoadKeys(Keys):
 
     def roads(self) -> Roads:
         """Read the network and its traffic."""
+        roads = self._with_classes()
+        if self.side_streets is None:
+            return roads
+        return roads.changed(side_streets=self.side_streets.build(roads.network))
+
+    def _with_classes(self) -> Roads:
         read = self._read()
         if not self.classes and self.demand_scale == 1 and self.delay == "given":
             return read
@@ -154,6 +172,8 @@ class RoadKeys(Keys):
         """The network with each class's demand. Without classes, with the game's demand alone."""
         network: Any = self.network or inline_network(self.links, self.nodes)
         demand: Any = inline_demand(self.trips) if self.trips else self.demand
+        if self.gravity:
+            demand = Gravity(**self.gravity.model_dump())
         if self.network in EXAMPLES and not is_input(network):
             example = EXAMPLES[network]()
             network, demand = example.network, demand or list(example.classes)

@@ -8,7 +8,7 @@ from equilearn._util.errors import at_key
 from equilearn.engine.registry import register
 from equilearn.roads.assignment.solve import solve_fully
 from equilearn.roads.learning.game import NEW_ROUTE_SHARE, RoutingGame
-from equilearn.roads.learning.groups import Group, check_groups
+from equilearn.roads.model.demand import Group, check_groups
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.studies.lasting import lasting_roads
@@ -47,6 +47,7 @@ class GroupKeys(SimplexPlayer):
     reconsider: float | None = None
     toll_factor: float | None = None
     barred: list[Id] | None = None
+    avoid: dict[str, float] | None = None
 
 
 @register("roads")
