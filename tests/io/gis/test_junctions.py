@@ -171,3 +171,16 @@ def test_a_ladder_with_uncut_rails_has_the_distances_of_its_grid(tmp_path, seed)
     assert (~roads.network.connector).sum() == 2 * (8 + 2 * 9)
     time = el.summarize(el.solve(roads))["total_travel_time"]
     assert 1000 * time == approx(rungs[6] - rungs[1] + 300, abs=1)
+
+
+def test_the_id_of_a_line_that_was_split_leads_to_its_pieces():
+    network = read([WEST_EAST, line((-100, 0), NORTH)], columns={"id": [7, 8]}).network
+    with pytest.raises(el.InputError, match="name its pieces, such as 7_1"):
+        network.select(7)
+
+
+def test_every_side_street_of_a_long_road_splits_it():
+    x = np.random.default_rng(0).permutation(np.arange(-480, 480, 30))
+    sides = [line((at, 0), (at, 15 + abs(at))) for at in x]
+    network = read([WEST_EAST, *sides], end=(500, 0)).network
+    assert len(network.links) == 2 * (2 * len(sides) + 1)

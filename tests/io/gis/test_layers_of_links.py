@@ -12,6 +12,7 @@ from gis_files import (
     UTM,
     in_system,
     line,
+    pyproj,
     shapely,
     write_layer,
     write_zones,
@@ -170,3 +171,24 @@ def test_a_geodataframe_gives_what_its_file_does(tmp_path):
     for source in frame, frame.rename_geometry("shape"), tmp_path / "r.parquet":
         network = el.read_roads(source, TRIPS).network
         assert (network.crs, network.length) == (MERCATOR, approx([1200, 2000], rel=1e-6))
+
+
+@pytest.mark.parametrize("degrees", [1e-4, 0.04, 3])
+def test_lengths_are_those_of_geodesics_anywhere_on_the_earth(degrees):
+    random = np.random.default_rng(0)
+    start = np.r_[random.uniform((-180, -85), (180, 85), (200, 2)), [[180, 10]]]
+    end = start + degrees * random.uniform((0, -1), (1, 1), start.shape)
+    end[:, 0] = (end[:, 0] + 180) % 360 - 180
+    links = pd.DataFrame({**ROADS, "geom": shapely.linestrings(np.stack([start, end], axis=1))})
+    links[["a", "b"]] = np.arange(1, 2 * len(links) + 1).reshape(-1, 2)
+    geodesics = pyproj.Geod(ellps="WGS84").inv(*start.T, *end.T)[2]
+    assert el.read_roads(links, TRIPS, crs=DEGREES).network.length == approx(geodesics, rel=1e-7)
+
+
+def test_the_zones_in_a_file_of_several_layers_are_its_only_points(tmp_path):
+    path = write_layer(tmp_path / "city.gpkg", LINES, layer="Strassen", **ROADS)
+    write_zones(path, (-50, 0), (1250, 0), layer="Bezirke")
+    assert el.read_roads(path, TRIPS, zones=path).network.connector.sum() == 4
+    write_zones(path, (0, 50), layer="Schulen")
+    with pytest.raises(el.InputError, match="may be its zones: Bezirke, Schulen"):
+        el.read_roads(path, TRIPS, zones=path)

@@ -156,3 +156,10 @@ def test_a_worker_of_a_sweep_gets_a_named_layer_and_all_parts_of_a_shapefile(tmp
     assert {"r.gpkg", "places.dbf"} <= {path.name for path in input_files(scenario)}
     with on_copies(scenario, InputCache().inputs_of(scenario)) as copy:
         assert copy.build().game.roads.network.delay.free_time[0] == approx(2)
+
+
+def test_zones_are_in_the_order_of_their_ids_and_name_their_connectors():
+    roads = el.read_roads(links(), TRIPS, zones=zones((0, -10), (400, -10))[::-1], crs="m")
+    network = roads.network
+    assert (network.zones.tolist(), attached(roads, 1), attached(roads, 2)) == ([1, 2], [1], [4])
+    assert network.link_name[network.connector].tolist() == ["Zone 1"] * 2 + ["Zone 2"] * 2

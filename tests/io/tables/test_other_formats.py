@@ -180,3 +180,13 @@ def test_a_missing_extra_says_what_to_install(tmp_path, monkeypatch, suffix):
     zipfile.ZipFile(path := tmp_path / f"links.{suffix}", "w").close()
     with pytest.raises(el.InputError, match=r'pip install "equilearn\[gis\]"'):
         read_sheet(path, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal"), [("4,5", None), ("4.5", None), (4.5, ","), ("4,500", ","), (4.5, None)]
+)
+def test_a_workbooks_numbers_keep_their_values_beside_any_decimal_mark(tmp_path, text, decimal):
+    pytest.importorskip("openpyxl")
+    LINKS.assign(time=[10.125, text]).to_excel(path := tmp_path / "links.xlsx", index=False)
+    roads = el.read_roads(path, DEMAND, decimal=decimal)
+    assert roads.network.delay.free_time.tolist() == [10.125, 4.5]

@@ -12,9 +12,10 @@ import numpy as np
 from equilearn._util.errors import InputError
 from equilearn._util.extras import needing
 from equilearn._util.types import Floats
+from equilearn.io.gis.geometry import is_placed, line_of
 from equilearn.roads.model.link_shapes import LinkShapes
 
-LON_LAT = "EPSG:4326"
+LON_LAT, WEB_MERCATOR = "EPSG:4326", "EPSG:3857"
 CURE = (
     "Set crs (--crs) to its code, such as EPSG:4326 for longitude and latitude, or to m, km, ft "
     "or mi for a local plane"
@@ -32,6 +33,12 @@ _MOST_DEGREES = 180, 90
 _LINE_IN_DEGREES = 0.02
 #: Where nothing tells the coordinates' unit, tolerances take the median line as this many metres.
 _USUAL_LINE = 100.0
+# The equatorial radius of WGS 84 in metres, and the square of its eccentricity.
+_RADIUS, _ECCENTRICITY_SQUARED = 6_378_137.0, 6.694_379_990_14e-3
+# Over a step of up to this many degrees, taking the Earth as flat errs by less than 1 in 10^7.
+_SHORT_STEP = 0.05
+# A map serves to tell what is near what if so many lines, evenly spread, are this true to scale.
+_SAMPLE, _TRUE_TO_SCALE = 100, 0.005
 
 
 def _pyproj() -> ModuleType:
@@ -114,13 +121,18 @@ def _objection(crs: str, lines: LinkShapes) -> str:
 
 
 def _median_line(lines: LinkShapes) -> float:
-    lengths = _sums(lines, np.hypot(*np.diff(lines.points, axis=0).T))
+    lengths = map_lengths(lines)
     return float(np.median(lengths[lengths > 0])) if (lengths > 0).any() else np.nan
+
+
+def map_lengths(lines: LinkShapes) -> Floats:
+    """Return each line's length in the unit of its coordinates, or NaN for no line."""
+    return _sums(lines, np.hypot(*np.diff(lines.points, axis=0).T))
 
 
 def _sums(lines: LinkShapes, steps: Floats) -> Floats:
     """Add up the `steps` from each point to the next along each line. NaN marks no line."""
-    line = np.repeat(np.arange(len(lines.counts)), lines.counts)
+    line = line_of(lines)
     inside = line[1:] == line[:-1]
     sums = np.bincount(line[1:][inside], steps[inside], len(lines.counts))
     return np.where(lines.counts > 0, sums, np.nan)
@@ -141,11 +153,11 @@ def converted(points: Floats, source: str, target: str) -> Floats:
     """Convert rows of x and y from one system to another. NaN stays NaN."""
     if source == target:
         return points
-    known, result = np.isfinite(points).all(axis=1), np.full(points.shape, np.nan)
     # Lists, because pyproj takes an array of one number for that number.
-    columns = points[known].T if known.sum() > 1 else points[known].T.tolist()
-    result[known] = np.transpose(_transformer(source, target).transform(*columns))
-    if len(wrong := points[np.isinf(result).any(axis=1)]):
+    columns = points.T if len(points) > 1 else points.T.tolist()
+    result = np.column_stack(_transformer(source, target).transform(*columns))
+    result[~is_placed(points)] = np.nan
+    if len(wrong := points[is_placed(points) & ~is_placed(result)]):
         x, y = wrong[0]
         raise InputError(f"The point ({x:.10g}, {y:.10g}) cannot be in {title(source)}. {CURE}.")
     return result
@@ -163,10 +175,27 @@ def true_lengths(lines: LinkShapes, crs: str) -> Floats:
     Lengths on a map would not do: Web Mercator doubles them at 60 degrees of latitude.
     """
     if not is_on_earth(crs):
-        metres = lines.points * map_metres(crs)
-        return _sums(lines, np.hypot(*np.diff(metres, axis=0).T))
+        return map_lengths(lines) * map_metres(crs)
     lon, lat = converted(lines.points, crs, LON_LAT).T
-    return _sums(lines, np.asarray(_pyproj().Geod(ellps="WGS84").line_lengths(lon, lat)))
+    # A short step is measured by the radii of curvature at its middle, which is much quicker than
+    # finding a geodesic.
+    east, north, middle = np.diff(lon), np.diff(lat), np.radians(lat[1:] + lat[:-1]) / 2
+    cosine = np.cos(middle)
+    bulge = 1 - _ECCENTRICITY_SQUARED * (1 - cosine**2)
+    degrees = np.hypot(east * cosine, north * (1 - _ECCENTRICITY_SQUARED) / bulge)
+    steps = _RADIUS / np.sqrt(bulge) * np.radians(degrees)
+    long = np.abs(east) + np.abs(north) > _SHORT_STEP
+    at = np.flatnonzero(long & (np.diff(line_of(lines)) == 0))
+    if len(at):
+        ends = (axis[where].tolist() for where in (at, at + 1) for axis in (lon, lat))
+        steps[at] = _pyproj().Geod(ellps="WGS84").inv(*ends)[2]
+    return _sums(lines, steps)
+
+
+def _is_true_to_scale(lines: LinkShapes, crs: str) -> bool:
+    sample = lines.take(np.arange(0, len(lines.counts), len(lines.counts) // _SAMPLE + 1))
+    true, drawn = true_lengths(sample, crs), map_lengths(sample) * map_metres(crs)
+    return bool((true > 0).any() and np.allclose(drawn[true > 0], true[true > 0], _TRUE_TO_SCALE))
 
 
 class MetricPlane:
@@ -179,7 +208,7 @@ class MetricPlane:
 
     def __init__(self, lines: LinkShapes, crs: str | None) -> None:
         self._systems, self._scale = None, 1.0
-        if crs and is_on_earth(crs):
+        if crs and is_on_earth(crs) and not _is_true_to_scale(lines, crs):
             ((lon, lat),) = converted(lines.points[:1], crs, LON_LAT)
             self._systems = crs, f"+proj=stere +lon_0={lon:.2f} +lat_0={lat:.2f} +datum=WGS84"
         elif crs:
@@ -200,7 +229,7 @@ def system_of(
     or else in degrees. They are refused if they then lie nowhere near the network.
     """
     own, crs = own and named(own), crs and named(crs)
-    points = points[np.isfinite(points).all(axis=1)]
+    points = points[is_placed(points)]
     if not len(points) or (not (own and crs) and _is_near(points, network)):
         return None
     if not crs:
@@ -222,6 +251,6 @@ def system_of(
 
 def _is_near(points: Floats, network: Floats) -> bool:
     """Whether the middle one of the points is no further from the network than that is wide."""
-    low, high = np.nanmin(network, axis=0), np.nanmax(network, axis=0)
+    low, high = np.transpose([(np.nanmin(axis), np.nanmax(axis)) for axis in network.T])
     off = np.maximum(np.maximum(low - points, points - high), 0)
     return bool(np.median(np.hypot(*off.T)) <= np.hypot(*(high - low)))

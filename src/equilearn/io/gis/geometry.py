@@ -63,6 +63,8 @@ def joined_lines(geometry: np.ndarray) -> np.ndarray:
     kinds = shapely.get_type_id(geometry)
     lines = np.where(np.isin(kinds, (LINE, MULTILINE)), geometry, np.array(None))
     lines[shapely.is_empty(lines)] = None
+    if MULTILINE not in kinds:
+        return lines
     single = (kinds == MULTILINE) & (shapely.get_num_geometries(lines) == 1)
     lines[single] = shapely.get_geometry(lines[single], 0)
     several = np.flatnonzero(shapely.get_type_id(lines) == MULTILINE)
@@ -82,6 +84,22 @@ def parts_of_lines(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return parts[drawn], rows[drawn]
 
 
+def is_placed(points: Floats) -> np.ndarray:
+    """Return a mask of the points whose x and y are both finite."""
+    return np.isfinite(points[:, 0]) & np.isfinite(points[:, 1])
+
+
+def line_of(shapes: LinkShapes) -> np.ndarray:
+    """Return for each point the position of the line that it belongs to."""
+    return np.repeat(np.arange(len(shapes.counts)), shapes.counts)
+
+
+def mean_points(shapes: LinkShapes) -> Floats:
+    """Return the mean of each line's points, which is the same in both directions, or else 0."""
+    line, counts = line_of(shapes), np.maximum(shapes.counts, 1)
+    return np.column_stack([np.bincount(line, x, len(counts)) / counts for x in shapes.points.T])
+
+
 def link_shapes(geometry: np.ndarray) -> LinkShapes:
     """Return the x and y along each line. A row with no line, or a faulty one, has no points."""
     shapely, lines = load_shapely(), joined_lines(geometry)
@@ -90,8 +108,10 @@ def link_shapes(geometry: np.ndarray) -> LinkShapes:
     lines[several] = shapely.line_merge(lines[several])
     points, rows = shapely.get_coordinates(lines, return_index=True)
     counts = np.bincount(rows, minlength=len(geometry))
-    counts[rows[~np.isfinite(points).all(axis=1)]] = 0
-    return LinkShapes.of_counts(points[counts[rows] > 0], counts)
+    if len(faulty := rows[~is_placed(points)]):
+        counts[faulty] = 0
+        points = points[counts[rows] > 0]
+    return LinkShapes.of_counts(points, counts)
 
 
 def shape_ends(shapes: LinkShapes) -> Floats:
@@ -108,13 +128,13 @@ def oriented(shapes: LinkShapes, ends: Floats) -> LinkShapes:
     """
     drawn = shape_ends(shapes)
     along, against = (np.linalg.norm(d - ends, axis=2).sum(axis=0) for d in (drawn, drawn[::-1]))
-    return shapes.take(np.arange(len(along)), reverse=against < along)
+    wrong = against < along
+    return shapes.take(np.arange(len(wrong)), reverse=wrong) if wrong.any() else shapes
 
 
 def line_strings(shapes: LinkShapes) -> np.ndarray:
     """Return a shapely line for each link, or None for one that has no shape."""
     lines = np.full(len(shapes.counts), None, object)
     if len(shapes.points):
-        rows = np.repeat(np.arange(len(lines)), shapes.counts)
-        load_shapely().linestrings(shapes.points, indices=rows, out=lines)
+        load_shapely().linestrings(shapes.points, indices=line_of(shapes), out=lines)
     return lines

@@ -14,7 +14,7 @@ from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
 from equilearn._util.words import counted
 from equilearn.io.gis.crs import MetricPlane
-from equilearn.io.gis.geometry import line_strings, load_shapely
+from equilearn.io.gis.geometry import line_of, line_strings, load_shapely
 from equilearn.roads.model.link_shapes import LinkShapes
 
 #: Ends within this many metres are one node. That is more than rounding moves them (six decimals
@@ -29,6 +29,8 @@ _DOUBTFUL_END, _DOUBTFUL_JUNCTION = 10.0, 2.5
 _ROUNDING = 0.15
 # Roads whose heights differ by more than this many metres pass over each other.
 _CLEARANCE = 3.0
+# The cells along each side of the raster that counts nodes. In a city, each is about 20 m wide.
+_RASTER = 1024
 
 
 class Lines(NamedTuple):
@@ -105,7 +107,7 @@ def find_junctions(
     cuts = _Near(*(column[on_line] for column in near))
     if len(cuts.node) and len(shared) and not at_shared_points:
         raise InputError(
-            f"{lines.place(_line_of(shapes)[shared[0]])}: the line crosses another at "
+            f"{lines.place(line_of(shapes)[shared[0]])}: the line crosses another at "
             f"{_spelled(shapes.points[shared[0]])}, which is a point of both, and the layer is not "
             "split at its other junctions. If they meet there, split both. If one is a bridge, "
             "delete that point."
@@ -116,10 +118,6 @@ def find_junctions(
     if passing := levelled + len(shared) * (not at_shared_points):
         notes.append(f"At {counted(passing, 'point')}, lines cross and are not joined.")
     return Junctions(*_split(shapes, flat, ends, cuts, vertex), shapes.points[vertex], notes)
-
-
-def _line_of(shapes: LinkShapes) -> np.ndarray:
-    return np.repeat(np.arange(len(shapes.counts)), shapes.counts)
 
 
 def _spelled(point: Floats) -> str:
@@ -175,7 +173,9 @@ def _neighbour_counts(ends: np.ndarray, count: int) -> np.ndarray:
 
 def _lines_near(flat: LinkShapes, nodes: Floats, ends: np.ndarray, reach: float) -> _Near:
     shapely = load_shapely()
-    strings = line_strings(flat)
+    strings = np.full(ends.shape[1], None, object)
+    passing = np.flatnonzero(_may_pass_a_node(flat, nodes, ends, reach))
+    strings[passing] = line_strings(flat.take(passing))
     node, line = shapely.STRtree(strings).query(shapely.box(*(nodes - reach).T, *(nodes + reach).T))
     other = (ends[:, line] != node).all(axis=0)
     node, line = node[other], line[other]
@@ -183,6 +183,29 @@ def _lines_near(flat: LinkShapes, nodes: Floats, ends: np.ndarray, reach: float)
     distance = shapely.distance(points, strings[line])
     node, line, points, distance = (a[distance <= reach] for a in (node, line, points, distance))
     return _Near(node, line, distance, shapely.line_locate_point(strings[line], points))
+
+
+def _may_pass_a_node(flat: LinkShapes, nodes: Floats, ends: np.ndarray, reach: float) -> np.ndarray:
+    """Return a mask of the lines whose bounding box, widened by `reach`, may hold another's node.
+
+    The nodes are counted on a raster by a summed-area table (Crow, 1984). That spares making a
+    shapely object of each line, which is slow.
+    """
+    low, high = (
+        pick(pick.reduceat(flat.points, flat.offsets[:-1]), pick(*nodes[ends])) + margin
+        for pick, margin in ((np.minimum, -reach), (np.maximum, reach))
+    )
+    corner = low.min(axis=0)
+    size = (high.max(axis=0) - corner) / (_RASTER - 1)
+    (x, y), (left, bottom), (right, top) = (
+        ((points - corner) / size).astype(int).T for points in (nodes, low, high)
+    )
+    below = np.zeros((_RASTER + 1, _RASTER + 1), np.int32)
+    np.add.at(below, (x + 1, y + 1), 1)
+    below = below.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
+    columns = below[right + 1, top + 1] - below[left, top + 1]
+    inside = columns - (below[right + 1, bottom] - below[left, bottom])
+    return inside > 1 + (ends[0] != ends[1])
 
 
 def _mileage(flat: LinkShapes) -> Floats:
@@ -234,11 +257,9 @@ def _refuse_near_misses(
     first = doubtful[np.argmin(near.distance[doubtful])]
     at, gap = vertex[near.node[first]], near.distance[first]
     more = len(set(near.node[doubtful])) - 1
-    others = f" {counted(more, 'other end')} come{'s' * (more == 1)} as near to a line." * bool(
-        more
-    )
+    others = f" The same holds for {counted(more, 'other end')}." if more else ""
     raise InputError(
-        f"{lines.place(_line_of(flat)[at])}: the line ends at {_spelled(lines.shapes.points[at])}, "
+        f"{lines.place(line_of(flat)[at])}: the line ends at {_spelled(lines.shapes.points[at])}, "
         f"{gap:.2g} m from another line, and does not meet it.{others} Set snap (--snap) to the "
         f"metres within which lines meet: {np.ceil(gap * 1.01):g} closes this gap, and {SNAP:g} "
         "leaves such gaps open."

@@ -13,7 +13,8 @@ from equilearn.io.roads.dialects.aequilibrae import project
 from equilearn.io.roads.dialects.choose import HEADINGS, dialect_of
 from equilearn.io.roads.dialects.osmnx.edges import refuse_whole_ways
 from equilearn.io.roads.dialects.settings import read_settings
-from equilearn.io.roads.geography.lines import read_link_table, with_geometry
+from equilearn.io.roads.geography.agreement import agreeing
+from equilearn.io.roads.geography.lines import names_nodes, read_link_table, with_geometry
 from equilearn.io.roads.geography.places import in_system, placed
 from equilearn.io.roads.geography.zones import with_zones
 from equilearn.io.roads.links.build import build_network
@@ -170,11 +171,12 @@ def _tables(links: Any, nodes: Nodes, options: Options, classes: Sequence[Vehicl
 def _from_tables(tables: Tables, name: str, zones: Any) -> Supply:
     """Let the tables' dialect interpret them, attach the `zones` if any, and build the network."""
     refuse_whole_ways(tables)
+    has_nodes = names_nodes(tables.links)
     tables = with_geometry(tables)
     pair_ends(tables.links)
     dialect = dialect_of(tables)
     tables.notes.append(f"The links are read as {dialect.title}.")
-    record = placed(dialect.read(tables), tables.options.crs)
+    record = agreeing(tables, placed(dialect.read(tables), tables.options.crs), has_nodes)
     refuse_unread(tables, dialect.harmless)
     refuse_side_files(tables, record)
     record.notes.extend(tables.links.unused_note())

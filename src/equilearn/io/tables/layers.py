@@ -42,7 +42,9 @@ def chosen(source: PathLike | File) -> File:
     return file._replace(layer=matches[0])
 
 
-def open_table(source: PathLike | File | pd.DataFrame) -> tuple[str, Layer | str]:
+def open_table(
+    source: PathLike | File | pd.DataFrame, decimal: str | None = None
+) -> tuple[str, Layer | str]:
     """Return a table's name for messages, and either its typed columns or its delimited text."""
     if isinstance(source, pd.DataFrame):
         return "The data frame", layer_of(source)
@@ -54,7 +56,7 @@ def open_table(source: PathLike | File | pd.DataFrame) -> tuple[str, Layer | str
         return name, read_geojson(file)
     if file.format == formats.PARQUET:
         return name, read_parquet(file)
-    return name, workbook.sheet_text(file) if file.format else read_text(file)
+    return name, workbook.sheet_text(file, decimal) if file.format else read_text(file)
 
 
 def choice_error(file: File, fault: str, names: Sequence[str]) -> InputError:

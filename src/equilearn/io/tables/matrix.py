@@ -47,7 +47,7 @@ def read_matrix(
     Labels may stand above, to the left, or both, around a corner that is blank or text. With
     `or_list`, a table is refused if it could also be rows of id, id and value without a header.
     """
-    name, table = open_table(source)
+    name, table = open_table(source, decimal)
     if isinstance(table, Layer):
         source = table.frame
         if source.shape[1] == len(source) + 1:  # read without index_col

@@ -202,7 +202,7 @@ def read_sheet(
     "." or ",", and is needed only where the numbers leave the decimal mark open.
     """
     wanted = {**required, **(optional or {})}
-    name, text = open_table(source)
+    name, text = open_table(source, decimal)
     if isinstance(text, Layer):
         return _from_layer(name, text, required, wanted, decimal)
     separator, skip, header = find_header(name, text, required)

@@ -11,6 +11,7 @@ from typing import Any
 
 from equilearn._util.errors import InputError
 from equilearn._util.extras import needing
+from equilearn.io.tables.cells import decimal_mark
 from equilearn.io.tables.formats import refuse_known_binary
 from equilearn.io.tables.rows import check_cells
 from equilearn.io.tables.text_files import File, check_unpacked_size, read_bytes, reading
@@ -27,20 +28,30 @@ def sheet_names(file: File) -> list[str]:
         return [sheet.title for sheet in shown if any(map(any, _rows(file, sheet)))]
 
 
-def sheet_text(file: File) -> str:
-    """Return the sheet `file.layer` as comma-separated text. A formula gives its saved value."""
+def sheet_text(file: File, decimal: str | None) -> str:
+    """Return the sheet `file.layer` as comma-separated text. A formula gives its saved value.
+
+    Numbers get the `decimal` mark, or else that of the numbers that the sheet stores as text, so
+    that both are read rightly.
+    """
     content = _content(file)
     with _opened(file, content) as book:
         rows = list(_rows(file, book[file.layer]))
         _check_formulas(file, content, rows)
     width = max(map(len, rows))
     check_cells(file, width * len(rows))
+    with_commas = (cell for row in rows for cell in row if isinstance(cell, str) and "," in cell)
+    mark = decimal or decimal_mark("\n".join(with_commas), ",") or "."
     writer = csv.writer(text := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows([*map(_on_one_line, row), *[""] * (width - len(row))] for row in rows)
+    writer.writerows(
+        [*(_spelled(cell, mark) for cell in row), *[""] * (width - len(row))] for row in rows
+    )
     return text.getvalue()
 
 
-def _on_one_line(cell: object) -> object:
+def _spelled(cell: object, mark: str) -> object:
+    if isinstance(cell, float):
+        return repr(cell).replace(".", mark)
     return "" if cell is None else " ".join(cell.splitlines()) if isinstance(cell, str) else cell
 
 

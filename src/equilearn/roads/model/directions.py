@@ -119,7 +119,11 @@ class LinkIndex:
     def _unknown(self, name: str) -> InputError:
         stem, side = _split(name)
         if positions(self._distinct, [stem])[0] < 0:
-            return InputError(f"{self._owner} has no link with the id {name} among its links.")
+            pieces = [one for one in map(str, self._distinct) if one.startswith(f"{stem}_")]
+            hint = f" If it was split, name its pieces, such as {pieces[0]}." if pieces else ""
+            return InputError(
+                f"{self._owner} has no link with the id {name} among its links.{hint}"
+            )
         forward, backward = (f"{stem}{_SEPARATOR}{end}" for end in (FORWARD, BACKWARD))
         if side < 0:
             return InputError(

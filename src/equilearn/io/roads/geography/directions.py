@@ -115,12 +115,11 @@ def _default_way(tables: Tables, flags: Sheet, way: np.ndarray, twin: np.ndarray
 def _has_twin(sheet: Sheet) -> np.ndarray:
     """Return a mask of the lines that another one retraces in the opposite direction."""
     shapes = geometry.link_shapes(geometry.geometry_of(sheet))
-    first, last = geometry.shape_ends(shapes) @ [1, 1j]
-    if not len(shapes.points):
-        return np.zeros(len(sheet), bool)
-    rows = np.repeat(np.arange(len(sheet)), shapes.counts)
-    # The sum of a line's points is the same in both directions, up to rounding.
-    middle = np.bincount(rows, shapes.points.sum(axis=1) - shapes.points[0].sum(), len(sheet))
-    start, end = pd.factorize(np.r_[first, last])[0].reshape(2, -1)
+    start, end = pd.factorize((geometry.shape_ends(shapes) @ [1, 1j]).ravel())[0].reshape(2, -1)
+    # Single precision hides that the mean is rounded differently in the two directions.
+    middle = geometry.mean_points(shapes._replace(points=shapes.points - shapes.points[:1])) @ [
+        1,
+        1,
+    ]
     keys = pd.MultiIndex.from_arrays([start, end, middle.astype(np.float32)])
     return keys.swaplevel(0, 1).isin(keys) & (start != end)

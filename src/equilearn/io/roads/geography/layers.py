@@ -1,9 +1,12 @@
 """Tells which layers of a GeoPackage, or sheets of a workbook, hold which part of a network."""
 
 import re
+from typing import Any
+
+import pandas as pd
 
 from equilearn.io.tables.layers import choice_error, chosen, layers
-from equilearn.io.tables.text_files import File
+from equilearn.io.tables.text_files import File, as_file
 
 #: The words in the name of a layer, or of a GIS file, that holds zones.
 ZONE_WORDS = "zones?|tazs?|centroids?"
@@ -13,7 +16,7 @@ _WORDS = {
     "zones": ZONE_WORDS,
     "links": "links?|edges|net|network|roads?|streets?",
 }
-_LINES = re.compile("LINE|CURVE$|STRING")
+_LINES, _AREAS = re.compile("LINE|CURVE$|STRING"), re.compile("POINT|POLYGON|SURFACE")
 
 
 def layers_by_role(file: File) -> dict[str, list[File]]:
@@ -39,6 +42,21 @@ def layers_by_role(file: File) -> dict[str, list[File]]:
         if name != links and role != "links":
             found.setdefault(role, []).append(file._replace(layer=name))
     return found
+
+
+def zone_layer(source: Any) -> Any:
+    """Return the layer of zones in a file of several layers, or else the `source` as it is.
+
+    It is the only one that is named for zones, or else the only one of points or polygons.
+    """
+    if isinstance(source, pd.DataFrame) or (file := as_file(source)).layer:
+        return source
+    kinds = layers(file)
+    named = [name for name in kinds if _role(name) == "zones"]
+    shaped = [n for n, kind in kinds.items() if _AREAS.search(kind or "") and _role(n) != "nodes"]
+    if len(found := named or shaped) > 1:
+        raise choice_error(file, "has several tables that may be its zones", found)
+    return file._replace(layer=found[0]) if found else source
 
 
 def _role(name: str) -> str:

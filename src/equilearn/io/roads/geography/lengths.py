@@ -36,6 +36,12 @@ def needs_lengths(links: Table) -> bool:
     return bool(len(sheet))
 
 
+def states_times(links: Table) -> bool:
+    """Whether any link states its time, which then does not depend on its length."""
+    sheet = links.peek({**_TIME, **by_direction(COLUMNS, "free_flow_time")})
+    return not all(sheet.blank(name).all() for name in sheet.columns)
+
+
 def with_lengths(tables: Tables) -> Tables:
     """Fill in the lengths that are not stated, and find the unit of those that are."""
     links, crs = tables.links, tables.crs
@@ -108,16 +114,25 @@ def _measured_unit(
 
 def _refuse_map_lengths(sheet: Sheet, length: Floats, true: Floats, crs: str) -> None:
     """Refuse lengths that a GIS has measured in degrees, or on a map that is not true to scale."""
-    on_map = geometry.load_shapely().length(geometry.geometry_of(sheet))
-    heading, unit = sheet.headings["length"], systems.map_metres(crs)
-    scale = np.median(on_map * unit / true)
-    sizes = [1.0, *(unit / metres for metres in units.METRES.values())]
-    if abs(scale - 1) <= _DISTORTED:
+    ratio, heading = np.median(length / true), sheet.headings["length"]
+    if any(abs(ratio * metres - 1) <= _DISTORTED for metres in units.METRES.values()):
         return
-    if any(np.median(np.abs(length / (on_map * size) - 1)) < _SAME for size in sizes):
-        fault = "in degrees" if np.isnan(unit) else f"{scale:.3g} times the true length"
-        raise InputError(
-            f"{sheet.source}: the column {heading} was measured on the map, and in "
-            f"{systems.title(crs)} that is {fault}. To measure truly, set "
-            f"{how_to(f'ignore {heading}')}."
+    lines = geometry.link_shapes(geometry.geometry_of(sheet))
+    # A layer keeps its lengths when it is converted to another system.
+    earlier = (systems.WEB_MERCATOR, systems.LON_LAT) * systems.is_on_earth(crs)
+    for system in dict.fromkeys([crs, *earlier]):
+        points = systems.converted(lines.points, crs, system)
+        on_map, unit = (
+            systems.map_lengths(lines._replace(points=points)),
+            systems.map_metres(system),
         )
+        scale = np.median(on_map * unit / true)
+        sizes = [1.0, *(unit / metres for metres in units.METRES.values())]
+        same = any(np.median(np.abs(length / (on_map * size) - 1)) < _SAME for size in sizes)
+        if same and not abs(scale - 1) <= _DISTORTED:
+            fault = "in degrees" if np.isnan(unit) else f"{scale:.3g} times the true length"
+            raise InputError(
+                f"{sheet.source}: the column {heading} was measured on the map, and in "
+                f"{systems.title(system)} that is {fault}. To measure truly, set "
+                f"{how_to(f'ignore {heading}')}."
+            )

@@ -57,7 +57,7 @@ def read_link_table(source: Any, known: tuple[str, ...], options: Options) -> Ta
 def with_geometry(tables: Tables) -> Tables:
     """Return the tables with what the links' geometry adds. The table of links changes in place."""
     links, options = tables.links, tables.options
-    is_layer, has_nodes = links.sheet.geometry is not None, _names_nodes(links)
+    is_layer, has_nodes = links.sheet.geometry is not None, names_nodes(links)
     needed = not has_nodes or needs_lengths(links)
     _refuse_cut_heading(links, options)
     try:
@@ -78,7 +78,7 @@ def with_geometry(tables: Tables) -> Tables:
     return tables
 
 
-def _names_nodes(links: Table) -> bool:
+def names_nodes(links: Table) -> bool:
     """Whether the table has both ends of its links. One alone is refused as a misspelling."""
     ends = links.peek(ENDS)
     # These headings have other meanings too, such as the source of the data.

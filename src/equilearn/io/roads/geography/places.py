@@ -44,7 +44,7 @@ def placed(record: NetworkRecord, crs: str | None) -> NetworkRecord:
     ids, ends, xy = node_places(record)
     if (shapes := record.shapes) is not None:
         if (unplaced := np.isnan(xy).any(axis=1)).any():
-            xy[unplaced] = _meeting_points(shape_ends(shapes), ends, len(ids))[unplaced]
+            xy[unplaced] = meeting_points(shape_ends(shapes), ends, len(ids))[unplaced]
             found = dict(
                 zip(ids[unplaced].tolist(), map(tuple, xy[unplaced].tolist()), strict=True)
             )
@@ -86,28 +86,26 @@ def new_ids(taken: np.ndarray, count: int, word: str) -> np.ndarray:
     return np.array([f"{word} {number}" for number in range(1, count + 1)], object)
 
 
-def _meeting_points(drawn: Floats, ends: np.ndarray, count: int) -> Floats:
-    """Return for each node the point at which most of its lines end.
+def meeting_points(drawn: Floats, ends: np.ndarray, count: int) -> Floats:
+    """Return for each node the end of its first line at which its other lines end too, or NaN.
 
-    A line may be drawn from either end, so that is tried where the lines disagree.
+    A line may be drawn from either end, and lines need not meet exactly. `drawn` is as from
+    `shape_ends`, and `ends` holds the nodes' positions by (tail and head, link).
     """
-    known = np.isfinite(drawn).all(axis=(0, 2))
-    nodes, points = ends[:, known].ravel(), drawn[:, known].reshape(-1, 2)
-    xy = np.full((count, 2), np.nan)
-    xy[nodes] = points
-    if (xy[nodes] == points).all():
-        return xy
-    both = np.r_[points, drawn[::-1, known].reshape(-1, 2)]
-    codes, places = pd.factorize(both @ [1, 1j])
-    # A line's vote for the end at which it is drawn weighs a little more, which breaks ties.
-    weight = np.repeat([1.01, 1.0], len(nodes))
-    pair, pairs = pd.factorize(np.tile(nodes, 2).astype(np.int64) * len(places) + codes)
-    ranked = pairs[np.argsort(np.bincount(pair, weight), kind="stable")]
-    xy[ranked // len(places)] = np.c_[places.real, places.imag][ranked % len(places)]
-    # A dead end lies at whichever end of its line the other node does not.
-    degree = np.bincount(nodes, minlength=count)
-    for end in 0, 1:
-        folded = known & (xy[ends[0]] == xy[ends[1]]).all(axis=1) & (ends[0] != ends[1])
-        lone = folded & (degree[ends[end]] < degree[ends[1 - end]])
-        xy[ends[end, lone]] = drawn[1 - end, lone]
-    return xy
+    tips = drawn @ [1, 1j]
+    known = np.isfinite(tips).all(axis=0)
+    node, across = ends[:, known].T.ravel(), ends[::-1, known].T.ravel()
+    near, far = tips[:, known].T.ravel(), tips[::-1, known].T.ravel()
+    linked, first = np.unique(node, return_index=True)
+    places, neighbour = np.full((2, count), complex(np.nan, np.nan)), np.zeros(count, int)
+    places[:, linked], neighbour[linked] = (near[first], far[first]), across[first]
+    as_drawn, reverse = (
+        np.bincount(node, np.minimum(abs(near - place), abs(far - place)), count)
+        for place in places[:, node]
+    )
+    dead_end = np.bincount(node, across != neighbour[node], count) == 0
+    turned = (reverse < as_drawn) & ~dead_end
+    # A dead end lies at whichever end of its line its neighbour does not.
+    gaps = abs(places - np.where(turned, places[1], places[0])[neighbour])
+    place = np.where(turned | (dead_end & (gaps[0] < gaps[1])), places[1], places[0])
+    return np.c_[place.real, place.imag]

@@ -13,6 +13,7 @@ from equilearn._util.words import counted
 from equilearn.io.gis import attachment, geometry
 from equilearn.io.gis import crs as systems
 from equilearn.io.gis.junctions import SNAP
+from equilearn.io.roads.geography.layers import zone_layer
 from equilearn.io.roads.geography.places import all_lines, new_ids, node_places
 from equilearn.io.roads.headings import Table, read_table, spellings
 from equilearn.io.roads.links.columns import each_distinct
@@ -53,7 +54,7 @@ def with_zones(record: NetworkRecord, source: Any, options: Options) -> NetworkR
     """Attach the zones in `source`, unless it lists their nodes. Refuse if zones are lacking."""
     if source is not None:
         with naming("zones", source):
-            table = read_table(source, _ID, spellings(_XY), options)
+            table = read_table(zone_layer(source), _ID, spellings(_XY), options)
             _refuse_unclear_id(table)
             if not (record.nodes.unnamed or table.peek(_NODES).blank("nodes").all()):
                 return replace(
@@ -116,7 +117,7 @@ def _attached(record: NetworkRecord, sheet: Sheet, options: Options) -> NetworkR
         everywhere = _Roads(names, ends, np.r_[xy, middles[loose]], np.r_[roads.flat, flat[loose]])
         joined = np.array([centroid[loose][zone], node])
         _check_distances(record, sheet.source, everywhere, joined, ids[loose][zone])
-        record = _with_connectors(record, everywhere, joined)
+        record = _with_connectors(record, everywhere, joined, ids[loose][zone])
     own_nodes = names[centroid].tolist()
     added = zip(names[centroid[loose]].tolist(), map(tuple, middles[loose].tolist()), strict=True)
     if record.nodes.zones:
@@ -130,7 +131,7 @@ def _attached(record: NetworkRecord, sheet: Sheet, options: Options) -> NetworkR
 
 
 def _zones_of(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
-    """Return the zones' ids and geometries. Polygons of the same id make up one zone."""
+    """Return the zones' sorted ids and their geometries. Polygons of one id make up one zone."""
     shapely = geometry.load_shapely()
     zones = geometry.geometry_of(sheet).copy()
     missing = shapely.is_missing(zones) | shapely.is_empty(zones)
@@ -138,10 +139,10 @@ def _zones_of(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
     zones[missing] = shapely.points(xy)
     wrong = ~np.isfinite(shapely.bounds(zones)).all(axis=1) | (shapely.get_dimensions(zones) == 1)
     sheet.refuse(wrong, "zone_id", "has no point or polygon. Give it one, or an x and a y")
-    codes, ids = pd.factorize(sheet.ids("zone_id"))
+    codes, ids = pd.factorize(sheet.ids("zone_id"), sort=True)
     repeated = pd.Index(codes).duplicated()
     sheet.refuse(repeated & (shapely.get_dimensions(zones) == 0), "zone_id", "stands twice")
-    merged = zones[~repeated]
+    merged = zones[np.unique(codes, return_index=True)[1]]
     for code, parts in pd.Series(zones).groupby(codes) if repeated.any() else ():
         merged[code] = shapely.union_all(shapely.make_valid(parts.to_numpy()))
     return ids, merged
@@ -230,11 +231,13 @@ def _check_distances(
     )
 
 
-def _with_connectors(record: NetworkRecord, roads: _Roads, joined: np.ndarray) -> NetworkRecord:
+def _with_connectors(
+    record: NetworkRecord, roads: _Roads, joined: np.ndarray, zones: np.ndarray
+) -> NetworkRecord:
     """Add a link each way between the nodes that are `joined`, by (centroid and node, connector).
 
     A connector's time and length are those of the median road between ends as far apart. So they
-    are in the network's own units, whatever those are.
+    are in the network's own units, whatever those are. It is named for its one of the `zones`.
     """
     ends = np.array([joined.T.ravel(), joined[::-1].T.ravel()])
     count, spans = ends.shape[1], _spans(roads, roads.ends)
@@ -243,10 +246,10 @@ def _with_connectors(record: NetworkRecord, roads: _Roads, joined: np.ndarray) -
     def like_roads(values: Floats) -> Floats:
         return _spans(roads, ends) * (np.median(values[real] / spans[real]) if real.any() else 0)
 
-    def extended(values: np.ndarray, more: Any) -> np.ndarray:
+    def extended(values: np.ndarray | None, more: Any) -> np.ndarray:
+        values = np.full(len(record.ids), "", object) if values is None else values
         return np.concatenate([values, np.broadcast_to(more, (*values.shape[:-1], count))], axis=-1)
 
-    kinds = np.full(len(record.ids), "", object) if record.link_type is None else record.link_type
     added = {
         "ids": new_ids(record.ids, count // 2, "connector").repeat(2),
         "tail": roads.ids[ends[0]],
@@ -258,6 +261,8 @@ def _with_connectors(record: NetworkRecord, roads: _Roads, joined: np.ndarray) -
         **dict.fromkeys(("b", "preload", "toll"), 0.0),
         "power": 1.0,
         **dict.fromkeys(("allowed", "connector"), True),
+        "link_type": "connector",
+        "link_name": np.array([f"Zone {zone}" for zone in zones], object).repeat(2),
     }
     shapes = record.shapes and LinkShapes.of_counts(
         np.r_[record.shapes.points, roads.xy[ends.T.ravel()]], extended(record.shapes.counts, 2)
@@ -265,7 +270,5 @@ def _with_connectors(record: NetworkRecord, roads: _Roads, joined: np.ndarray) -
     return replace(
         record,
         **{name: extended(getattr(record, name), more) for name, more in added.items()},  # type: ignore[arg-type]
-        link_type=extended(kinds, "connector"),
-        link_name=None if record.link_name is None else extended(record.link_name, ""),
         shapes=shapes,
     )
