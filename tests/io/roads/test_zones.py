@@ -95,3 +95,23 @@ def test_the_zones_that_path4gmns_makes_up_go_with_its_demand(tmp_path):
     files = {"syn_zone_csv": "zone_id,activity_nodes\n1,3\n2,1\n"}
     roads = read_tables(tmp_path, RING, None, syn_demand_csv="o,d,volume\n1,2,100\n", **files)
     assert el.solve(roads).links()["flow"].tolist() == [0, 0, 100, 100]
+
+
+SHORT_CUT = (
+    "from,to,time,capacity,type\n1,4,1,900,{0}\n4,3,1,900,{0}\n3,5,1,900,{0}\n"
+    "4,5,10,900,street\n5,2,1,900,{0}\n"
+)
+
+
+def test_a_centroid_without_trips_is_no_short_cut(tmp_path):
+    with pytest.raises(InputError, match="--through-zones"):
+        read_tables(tmp_path, SHORT_CUT.format("connector"))
+    network = read_tables(tmp_path, SHORT_CUT.format("connector"), through_zones="forbid").network
+    assert network.nodes[network.through].tolist() == [4, 5]
+
+
+def test_a_variant_of_the_links_shares_the_nodes_and_demand_beside_it(tmp_path):
+    nodes = "id,type\n1,centroid\n2,centroid\n3,centroid\n4,junction\n5,junction\n"
+    read_tables(tmp_path, SHORT_CUT.format("street"), node_csv=nodes)
+    network = el.read_roads(write(tmp_path, build_link_csv=SHORT_CUT.format("road"))).network
+    assert network.nodes[network.through].tolist() == [4, 5]

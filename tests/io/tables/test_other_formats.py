@@ -66,7 +66,7 @@ def test_a_square_table_keeps_its_labels(tmp_path, suffix, library):
     pytest.importorskip(library)
     table = pd.DataFrame([[np.nan, 1.234], [2.0, 0]], [7, 5], ["7", "5"])
     (table.to_excel if suffix == "xlsx" else table.to_parquet)(path := tmp_path / f"od.{suffix}")
-    values, rows, _ = read_matrix(path, default=0)
+    values, rows, *_ = read_matrix(path, default=0)
     assert (values.tolist(), rows.tolist()) == ([[0, 1.234], [2, 0]], [7, 5])
 
 

@@ -36,6 +36,7 @@ def learn(roads, rounds=5):
             ],
         ),
         ({"capacity": np.repeat([10, 1000], 6), "connector": np.arange(12) < 6}, ["connectors"]),
+        ({"capacity": np.repeat([10, 1000], 6), "link_type": np.repeat([3, 1], 6)}, ["type 3"]),
         ({"trips": np.where(np.arange(6) == 3, 2000, 10).repeat(6)}, ["Trips from zone 4"]),
         ({"preload": 5000 * (np.arange(12) == 1)}, ["1 link carries", "link 2 carries 5.0"]),
         ({"time": 1440, "time_unit": "min"}, ["300 of 300 trips", "2.0 days", "units"]),

@@ -14,7 +14,7 @@ import numpy as np
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.options import Options, how_to, how_to_ignore
-from equilearn.io.tables.cells import BLANKS
+from equilearn.io.tables.cells import BLANKS, TOTAL
 from equilearn.io.tables.header import MAX_HEADING_LENGTH, Columns, MissingColumns, heading_key
 from equilearn.io.tables.sheet import Sheet, read_sheet
 
@@ -70,6 +70,8 @@ class Table:
         sheet: All columns but those that the user asked to ignore.
         mapped: The names of the picked columns whose headings the user gave.
         preferred: For a column, the spelling to try before its others.
+        derived: The keys of the columns that were worked out, and not read.
+        notes: What was left out in reading it.
     """
 
     def __init__(self, sheet: Sheet, options: Options) -> None:
@@ -85,6 +87,8 @@ class Table:
         )
         self.mapped: set[str] = set()
         self.preferred: dict[str, str] = {}
+        self.derived: set[str] = set()
+        self.notes: list[str] = []
         self._options = options
         self._read: set[str] = set()
 
@@ -127,6 +131,7 @@ class Table:
     def put(self, heading: str, cells: np.ndarray) -> None:
         """Add a column that was worked out, or replace the one of that heading."""
         key, sheet = _key(heading), self.sheet
+        self.derived.add(key)
         columns, headings = sheet.columns | {key: cells}, sheet.headings | {key: heading}
         self.sheet = replace(sheet, columns=columns, headings=headings)
 
@@ -134,6 +139,25 @@ class Table:
         """Take out the columns with these headings."""
         for key in map(_key, headings):
             del self.sheet.columns[key], self.sheet.headings[key]
+
+    def drop_totals(self, required: Columns) -> None:
+        """Take out the last row if it holds totals.
+
+        Such a row has a label like Total, which stands in a column of numbers, or else the row
+        lacks a cell that is `required`.
+        """
+        sheet, size = self.sheet, len(self.sheet)
+        last = sheet.where(np.array([size - 1]))
+        labelled = [key for key in sheet.columns if TOTAL.fullmatch(last.text(key)[0])]
+        if not labelled or size < 2:
+            return
+        above = sheet.where(np.arange(size - 1))
+        needed = list(map(_key, self.peek(required).headings.values()))
+        unfilled = sum(key in labelled or last.blank(key)[0] for key in needed)
+        among_numbers = any(all(map(str.isdigit, above.text(key))) for key in labelled)
+        if among_numbers or unfilled > (not set(needed).isdisjoint(labelled)):
+            self.sheet = above
+            self.notes.append(f"The totals in {sheet.place(-1)} are left out.")
 
     def unread(self) -> list[str]:
         """Return the keys of the columns that nothing has picked."""
@@ -165,8 +189,8 @@ class Table:
         )
 
     def unused_note(self) -> list[str]:
-        """Return a note that lists the columns that nothing has picked, if there are any."""
-        return self.sheet.unused(dict.fromkeys(self._read, ()))
+        """Return the notes on what was left out, and on the columns that nothing has picked."""
+        return self.notes + self.sheet.unused(dict.fromkeys(self._read, ()))
 
 
 def _words(heading: str) -> str:
@@ -193,9 +217,11 @@ def read_table(source: Any, required: Columns, known: Iterable[str], options: Op
         key: () for key in map(_key, [*known, *options.columns.values()]) if key not in needed
     }
     try:
-        return Table(read_sheet(source, needed, optional, decimal=options.decimal), options)
+        table = Table(read_sheet(source, needed, optional, decimal=options.decimal), options)
     except MissingColumns as missing:
         cure = how_to("column NAME=HEADING", "columns")
         error = MissingColumns(f"{missing} Name another heading with {cure}.")
         error.found = missing.found
         raise error from None
+    table.drop_totals(required)
+    return table

@@ -19,6 +19,7 @@ from equilearn.io.roads.catalogue import CATALOGUE, TERMS
 from equilearn.io.roads.dialects.aequilibrae.project import DATABASE, is_project
 from equilearn.io.roads.geography.layers import ZONE_WORDS, layers_by_role
 from equilearn.io.roads.graphs import is_graphml
+from equilearn.io.roads.links.unread import UNREAD_FILES
 from equilearn.io.tables import formats
 from equilearn.io.tables.text_files import File, as_file, contents, read_text, stored_paths
 
@@ -33,6 +34,7 @@ _ROLES = {
 _SIDE_ROLES = re.compile(
     r"config|geometry|zones?|syn_zone|use_group|use_definition"
     r"|settings|mode_type|agent_type|demand_period|demand_file_list"
+    rf"|link_types?|{'|'.join(UNREAD_FILES)}"
     r"|link_tod|lane|lane_tod|segment|segment_tod|segment_lane|segment_lane_tod|movement_tod"
     r"|movements?|turns?(_?(restrictions?|penalty|penalties|bans?|prohibitions?|costs?))?"
 )
@@ -98,6 +100,9 @@ def locate(network: PathLike) -> NetworkFiles:
         stem = links.name.rpartition(".")[0].lower() or links.name.lower()
     # A file without a stem, such as demand.csv, is used only if the folder has no other network.
     alone = sum(_role(file)[0] == "links" for file in beside) <= (role == "links")
+    # But a link table with no files of its own, such as build_link.csv, is a variant of the others.
+    if role == "links" and links.name.lower().endswith((".csv", ".tsv", ".parquet")):
+        alone |= not any(_role(file) in (("nodes", stem), ("demand", stem)) for file in beside)
 
     def companions(wanted: str) -> list[File]:
         found = {file: _role(file)[1] for file in beside if _role(file)[0] == wanted}

@@ -22,7 +22,7 @@ _OPTIONAL = {
     "x": ["x_coord", "lon", "lng", "longitude"],
     "y": ["y_coord", "lat", "latitude"],
     "zone_id": ["zone", "taz", "zone_no", "taz_id"],
-    "node_type": [],
+    "node_type": ["type", "kind", "node_class", "category"],
     "is_centroid": ["centroid", "is_zone"],
 }
 _TRUE, _FALSE = r"true|t|yes|y|1([.,]0*)?", r"false|f|no|n|0([.,]0*)?"

@@ -133,8 +133,8 @@ def resolve(
     (tail and head, link, x and y). `from_osm` says that the table comes from OpenStreetMap.
     """
     speed_unit = stated.speed and stated.speed.among(METRES_A_MINUTE)
-    typical, measured = _median(length), _unit_from_coordinates(length, ends)
-    hours = _median(length / speed)  # if the lengths are in miles or kilometres
+    typical, measured = median(length), _unit_from_coordinates(length, ends)
+    hours = median(length / speed)  # if the lengths are in miles or kilometres
     if stated.length:
         unit, why = stated.length.among(METRES), f"from {stated.length.place}"
         objection = _objection(unit, measured, length, hours, ends)
@@ -166,14 +166,15 @@ def resolve(
     return unit, speed_unit, note
 
 
-def _median(values: Floats) -> float:
+def median(values: Floats) -> float:
+    """Return the median of the values that are finite and above 0, or NaN if there are none."""
     known = values[np.isfinite(values) & (values > 0)]
     return float(np.median(known)) if len(known) else np.nan
 
 
 def _fits(length: Floats, straight: Floats) -> bool:
     """Whether the lengths are, typically, a plausible detour over the straight distances."""
-    return _DETOUR[0] <= _median(length / np.where(straight > 0, straight, np.nan)) <= _DETOUR[1]
+    return _DETOUR[0] <= median(length / np.where(straight > 0, straight, np.nan)) <= _DETOUR[1]
 
 
 def _unit_from_coordinates(length: Floats, ends: Floats) -> str | None:
@@ -191,7 +192,7 @@ def _objection(unit: str, measured: str | None, length: Floats, hours: float, en
     if measured:
         return "" if measured == unit else f"and the nodes' coordinates put it in {measured}"
     if unit in ("m", "ft"):
-        too_short = _median(length) * METRES[unit] < _LEAST_METRES
+        too_short = median(length) * METRES[unit] < _LEAST_METRES
         return "which is too short for a road" if too_short else ""
     projected = (np.abs(ends) > _MOST_KILOMETRES).any()
     if projected and _fits(length, np.hypot(*(ends[1] - ends[0]).T)):

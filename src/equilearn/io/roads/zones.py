@@ -97,14 +97,21 @@ def refuse_unclear_through_zones(roads: Roads) -> None:
 
 
 def _zone_nodes(network: Network, demands: list[Demand]) -> np.ndarray:
-    """Return a mask of the zones' nodes. Without declared zones, those that the demand names."""
+    """Return a mask of the zones' nodes.
+
+    Without declared zones, they are those that the demand names, and the centroids of zones that
+    have no trips: nodes that only connectors touch, and that are no neighbours of a named one.
+    """
     if network.zones_declared:
         return network.zone_of >= 0
     named = np.zeros(len(network.nodes) + 1, bool)  # the last entry is for unknown ids
     for demand in demands:
         for ids in demand.origin, demand.destination:
             named[positions(network.nodes, pd.unique(ids))] = True
-    return named[:-1]
+    other = ~network.connector | named[network.tail] | named[network.head]
+    idle = np.ones(len(network.nodes), bool)
+    idle[network.tail[other]] = idle[network.head[other]] = False
+    return named[:-1] | idle
 
 
 def _possible_centroids(roads: Roads) -> np.ndarray:

@@ -8,6 +8,8 @@ import numpy as np
 MAX_ID_LENGTH = 200
 #: The ways in which spreadsheets and databases write a missing value, in lower case.
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "(null)", "none", "<na>"})
+#: The label of a row or a column of totals.
+TOTAL = re.compile(r"\s*((grand |sub)?totals?|sum)\s*:?\s*", re.IGNORECASE)
 # A whole number of up to this many digits always fits in an int64.
 _SAFE_DIGITS = 18
 _MAX_INT64 = 2**63 - 1

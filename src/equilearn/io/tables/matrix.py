@@ -10,6 +10,7 @@ import pandas as pd
 from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike
 from equilearn._util.types import Floats
+from equilearn._util.words import counted
 from equilearn.io.tables import cells
 from equilearn.io.tables.frames import Layer, frame_cells
 from equilearn.io.tables.layers import open_table
@@ -25,12 +26,14 @@ _POSITIVE_WHOLE = re.compile(r"0*[1-9]\d*(\.0*)?\s*")
 class Matrix(NamedTuple):
     """A square of numbers, with its labels as ids, or None where it has no labels.
 
-    If `rows` and `columns` hold the same ids, the columns come in the order of the rows.
+    If `rows` and `columns` hold the same ids, the columns come in the order of the rows. `corner`
+    is the text between the two sets of labels.
     """
 
     values: Floats
     rows: np.ndarray | None
     columns: np.ndarray | None
+    corner: str = ""
 
 
 def read_matrix(
@@ -46,10 +49,14 @@ def read_matrix(
 
     Labels may stand above, to the left, or both, around a corner that is blank or text. With
     `or_list`, a table is refused if it could also be rows of id, id and value without a header.
+    A last row or column of totals is left out.
     """
     name, table = open_table(source, decimal)
     if isinstance(table, Layer):
         source = table.frame
+        below = source.index[-1:].tolist() + source.iloc[-1:, :1].to_numpy().ravel().tolist()
+        height, width = _without_totals(source.shape, below, source.columns[-1:].tolist())
+        source = source.iloc[:height, :width]
         if source.shape[1] == len(source) + 1:  # read without index_col
             source = source.set_axis(source.iloc[:, 0]).iloc[:, 1:]
         row_word, lines = table.row_word, source.index.to_numpy()
@@ -58,20 +65,21 @@ def read_matrix(
         body = body if body.dtype.kind in "iuf" else frame_cells(pd.Series(body.ravel()))
         body = body.reshape(source.shape)
         top, left = _frame_labels(source)
-        header_line = "of labels"
+        header_line, corner = "of labels", str(source.index.name or "")
     else:
         row_word = "line"
         grid, lines, separator = _grid(name, table)
         if or_list and grid.shape[1] == 3 and all(map(_POSITIVE_WHOLE.fullmatch, grid[:, :2].flat)):
             raise InputError(f"{name} has three columns and no header. Add a header or labels.")
         above, beside = _labelled(name, grid, lines)
+        corner = grid[0, 0].strip() if above and beside else ""
         top, left = grid[0, beside:] if above else None, grid[above:, 0] if beside else None
         body, header_line, lines = grid[above:, beside:], lines[0], lines[above:]
         mark = decimal_of(body, separator, decimal)
     if body.shape[0] != body.shape[1] or not body.size:
         raise InputError(
-            f"{name} has {body.shape[0]:,} rows of {body.shape[1]:,} values, so it is not a "
-            "square matrix. Is it cut off?"
+            f"{name} has {counted(body.shape[0], 'row')} of {counted(body.shape[1], 'value')}, so "
+            "it is not a square matrix. Is it cut off?"
         )
 
     def column(label: str, values: np.ndarray, at: np.ndarray) -> Sheet:
@@ -88,8 +96,8 @@ def read_matrix(
         return Matrix(values, labels, labels)
     order = positions(columns, rows)
     if (order < 0).any():
-        return Matrix(values, rows, columns)
-    return Matrix(values[:, order], rows, rows)
+        return Matrix(values, rows, columns, corner)
+    return Matrix(values[:, order], rows, rows, corner)
 
 
 def _frame_labels(frame: pd.DataFrame) -> tuple[np.ndarray | None, np.ndarray | None]:
@@ -140,7 +148,18 @@ def _grid(name: str, text: str) -> tuple[np.ndarray, np.ndarray, str]:
     grid = grid[:, min(filled[0], end - len(grid)) : end]
     if short := next((line for line, row in rows if len(row) < grid.shape[1]), None):
         raise InputError(f"{name}, line {short} has fewer than {grid.shape[1]} cells. Fill it up.")
-    return grid, lines, separator
+    height, width = _without_totals(grid.shape, [grid[-1, 0]], [grid[0, -1]])
+    return grid[:height, :width], lines[:height], separator
+
+
+def _without_totals(
+    shape: tuple[int, ...], last_row: list[object], last_column: list[object]
+) -> tuple[int, int]:
+    """Return the rows and columns that are left without totals, from the last ones' labels."""
+    ends = [[str(label) for label in labels] for labels in (last_row, last_column)]
+    pivot = all("All" in labels for labels in ends)  # as pandas calls its margins
+    row, column = (pivot or any(map(cells.TOTAL.fullmatch, labels)) for labels in ends)
+    return max(shape[0] - row, min(shape[0], 1)), max(shape[1] - column, min(shape[1], 1))
 
 
 def _labelled(name: str, grid: np.ndarray, lines: np.ndarray) -> tuple[int, int]:

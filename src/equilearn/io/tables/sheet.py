@@ -119,6 +119,10 @@ class Sheet:
                 return whole[codes]
         codes, values = self._distinct(name, cells.identifier)
         self.refuse(np.array([value == "" for value in values], bool)[codes], name, "is empty")
+        dates = np.array([isinstance(v, str) and v.endswith(" 00:00:00") for v in values], bool)
+        if dates.any() and not all(":" in str(value) for value in values):
+            why = "is a date among other ids. If a spreadsheet made it one, enter the id as text"
+            self.refuse(dates[codes], name, why)
         return id_array(values)[codes]
 
     def keys(self, name: str) -> np.ndarray:

@@ -79,15 +79,17 @@ class _Review:
         if not (self._settled or driven[over].sum() > MOST * driven[limited].sum()):
             return []
         worst, count = int(np.argmax(load * (lost > 0))), int(over.sum())
+        spent = self._routes.flow * self._routes.sums(over * self.time)
+        zone = self._zone_behind(spent, "the time spent there")
+        if zone and "connector" in self.data:
+            zone.append("If they enter the roads at too few nodes, give the zone more connectors.")
         said = [
             f"In {self.file}, {counted(count, 'link')} {'carry' if count > 1 else 'carries'} over "
             f"{_OVERLOAD:g} times {'their' if count > 1 else 'its'} capacity, and link "
             f"{self._labels[worst]} carries {load[worst]:,.1f} times its capacity of "
             f"{_amount(capacity[worst])}.",
             *self._links_behind(lost, "the time that is lost there"),
-            *self._zone_behind(
-                self._routes.flow * self._routes.sums(over * self.time), "the time spent there"
-            ),
+            *zone,
             f"Check the capacities, and that {self.demand} is for the same period"
             f"{', unless the events explain it' * bool(self.game.get('events'))}.",
         ]
@@ -143,7 +145,8 @@ class _Review:
             return [f"Link {self._labels[weight.argmax()]} accounts for {share:.0%} of {what}."]
         if "link_type" in data and (data["link_type"].values != data["link_type"].values[0]).any():
             kind, share = largest_part(data["link_type"].values, weight)
-            return [f"Links of the type {kind} account for {share:.0%} of {what}."] * (kind != "")
+            if kind != "":
+                return [f"Links of the type {kind} account for {share:.0%} of {what}."]
         return []
 
     def _zone_behind(self, by_route: Floats, what: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from road_files import LINKS, NET, noted, pairs, write
 
@@ -88,11 +89,11 @@ def test_labels_around_a_zero_are_not_taken_for_trips(tmp_path):
 
 
 def test_repeated_pairs_add_up_and_other_columns_are_named(tmp_path, links):
-    demand = write(tmp_path, od_csv="orig_taz,dest_taz,period,total\n7,110,am,1\n7,110,pm,2\n")
+    demand = write(tmp_path, od_csv="orig_taz,dest_taz,purpose,total\n7,110,a,1\n7,110,b,2\n")
     roads = read_roads(links, demand)
     assert pairs(roads) == {(7, 110): 3}
     assert noted(roads, "1 extra row")
-    assert noted(roads, "not used: period")
+    assert noted(roads, "not used: purpose")
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 4])
@@ -100,3 +101,60 @@ def test_unknown_headings_are_named_as_the_cause(tmp_path, links, rows):
     demand = write(tmp_path, od_csv="Q,Z,Fahrten\n" + "7,110,5\n" * rows)
     with pytest.raises(InputError, match=r"Its header has: Q, Z, Fahrten.*--column"):
         read_roads(links, demand)
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second"),
+    [
+        ("time_period", "1", "2"),
+        ("TOD", "a", "b"),
+        ("hour", "7", "8"),
+        ("departure_time", "420", "480"),
+        ("time", "07:00", "08:00"),
+        ("when", "AM", "PM peak"),
+    ],
+)
+def test_trips_of_different_periods_are_not_added_up_unasked(
+    tmp_path, links, heading, first, second
+):
+    text = f"o,d,{heading},trips\n7,110,{first},1\n7,110,{{}},2\n"
+    assert pairs(read_roads(links, write(tmp_path, od_csv=text.format(first)))) == {(7, 110): 3}
+    demand = write(tmp_path, od_csv=text.format(second))
+    with pytest.raises(InputError, match=f"period of each row.*--ignore {heading}"):
+        read_roads(links, demand)
+    assert pairs(read_roads(links, demand, ignore=heading)) == {(7, 110): 3}
+
+
+@pytest.mark.parametrize("cell", ["NaN", "#N/A"])
+def test_a_failed_calculation_is_no_blank_between_two_zones(tmp_path, links, cell):
+    text = f"o,d,trips\n7,110,1\n7,900,\n7,7,{cell}\n"
+    assert pairs(read_roads(links, write(tmp_path, od_csv=text))) == {(7, 110): 1}
+    with pytest.raises(InputError, match=r"line 5.*is no number"):
+        read_roads(links, write(tmp_path, od_csv=f"{text}110,7,{cell}\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "o,d,trips\n7,110,5\n110,7,2\nTotal,,7\n",
+        ",7,110,Total\n7,0,5,5\n110,2,0,2\nTotal,2,5,7\n",
+        "zone,7,110,Sum\n7,0,5,5\n110,2,0,2\n",
+        "origin,7,110,All\n7,0,5,5\n110,2,0,2\nAll,2,5,7\n",
+    ],
+)
+def test_totals_are_no_trips(tmp_path, links, text):
+    path = write(tmp_path, od_csv=text)
+    for demand in path, pd.read_csv(path), pd.read_csv(path, index_col=0):
+        assert pairs(read_roads(links, demand)) == {(7, 110): 5, (110, 7): 2}
+
+
+@pytest.mark.parametrize("corner", ["destination", "to\\from"])
+def test_a_matrix_whose_rows_may_be_destinations_is_refused(tmp_path, links, corner):
+    with pytest.raises(InputError, match="rows may be destinations"):
+        read_roads(links, write(tmp_path, od_csv=f"{corner},7,110\n7,0,5\n110,2,0\n"))
+
+
+def test_a_matrix_that_is_named_twice_does_not_count_twice(tmp_path, links):
+    path = omx(tmp_path, {"am": VALUES}, {"taz": [7, 110, 900]})
+    with pytest.raises(InputError, match="named twice"):
+        read_roads(links, path, matrix=["am", "am"])

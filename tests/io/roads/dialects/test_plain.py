@@ -38,9 +38,80 @@ def test_a_one_way_road_is_not_taken_for_the_way_back_of_a_two_way_street(tmp_pa
     assert ends(roads) == [(1, 2), (2, 1), (2, 1)]
 
 
-def test_a_row_of_totals_is_no_link(tmp_path):
-    with pytest.raises(InputError, match="line 4 seems to hold totals"):
-        read_tables(tmp_path, "id,from,to,time,cap\n1,1,2,1,9\n2,2,3,1,9\nTotal,3,5,2,18\n")
+@pytest.mark.parametrize("last", ["Total,3,5", ",Total,", ",Grand Total,Total", "SUM,,"])
+def test_a_row_of_totals_is_no_link(tmp_path, last):
+    roads = read_tables(tmp_path, f"id,from,to,time,cap\n1,1,2,1,9\n2,2,3,1,9\n{last},2,18\n")
+    assert ends(roads) == [(1, 2), (2, 3)]
+    assert noted(roads, "line 4 are left out")
+
+
+def test_a_row_that_may_hold_totals_or_a_link_is_not_dropped(tmp_path):
+    named = "name,from,to,time,cap\nMain,1,2,1,9\nTotal,2,3,1,9\n"
+    assert ends(read_tables(tmp_path, named)) == [(1, 2), (2, 3)]
+    with pytest.raises(InputError, match="line 3 seems to hold totals"):
+        read_tables(tmp_path, named.replace("name", "id"))
+
+
+def test_beside_alpha_the_column_b_is_the_exponent(tmp_path):
+    for factor, columns in ("alpha", {}), ("a", {"alpha": "a"}):
+        links = f"from,to,time,cap,{factor},b\n1,2,1,9,0.5,2\n"
+        delay = read_tables(tmp_path, links, columns=columns).network.delay
+        assert (delay.b, delay.power) == (0.5, 2)
+
+
+@pytest.mark.parametrize("cells", [("yes", "-1", "no"), ("FT", "TF", "B"), ("F", "T", "B")])
+def test_a_street_may_be_one_way_against_its_row(tmp_path, cells):
+    rows = "".join(f"{n},{n + 1},1,9,{cell}\n" for n, cell in enumerate(cells, 1))
+    roads = read_tables(tmp_path, f"from,to,time,cap,oneway\n{rows}")
+    assert ends(roads) == [(1, 2), (3, 2), (3, 4), (4, 3)]
+
+
+def test_capitals_that_may_be_directions_are_not_taken_for_true_and_false(tmp_path):
+    links = "from,to,time,cap,oneway\n1,2,1,9,T\n2,3,1,9,F\n"
+    assert ends(read_tables(tmp_path, links.lower())) == [(1, 2), (2, 3), (3, 2)]
+    with pytest.raises(InputError, match="must be yes or FT"):
+        read_tables(tmp_path, links)
+
+
+@pytest.mark.parametrize("heading", ["directed", "Dir"])
+def test_two_way_links_that_all_stand_in_both_directions_are_not_doubled(tmp_path, heading):
+    links = f"from,to,time,cap,{heading}\n1,2,1,9,0\n2,1,1,9,0\n"
+    with pytest.raises(InputError, match=f"double the roads.*--ignore {heading}"):
+        read_tables(tmp_path, links)
+    assert ends(read_tables(tmp_path, links, ignore=heading)) == [(1, 2), (2, 1)]
+
+
+def test_a_table_that_was_pasted_twice_is_refused_and_a_few_twins_are_noted(tmp_path):
+    rows = "".join(f"{n},{n + 1},1,9\n" for n in range(1, 7))
+    with pytest.raises(InputError, match="line 8 repeats an earlier row"):
+        read_tables(tmp_path, "from,to,time,cap\n" + rows * 2)
+    assert noted(read_tables(tmp_path, f"from,to,time,cap\n{rows}1,2,1,9\n"), "1 parallel link")
+
+
+def test_a_direction_without_lanes_is_not_driven_unasked(tmp_path):
+    links = "A,B,Dir,time,capacity,AB_Lanes,BA_Lanes\n1,2,0,1,900,2,0\n"
+    with pytest.raises(InputError, match=r"may mean that the link is closed.*--ignore '\*_Lanes'"):
+        read_tables(tmp_path, links)
+    assert ends(read_tables(tmp_path, links, ignore="*_Lanes")) == [(1, 2), (2, 1)]
+
+
+def test_seconds_are_not_mixed_with_computed_minutes(tmp_path):
+    links = "from,to,{},length_km,speed,capacity\n1,2,600,10,,900\n1,2,,10,60,900\n"
+    with pytest.raises(InputError, match="60 times as long"):
+        read_tables(tmp_path, links.format("time"))
+    roads = read_tables(tmp_path, links.format("time (s)"))
+    assert roads.network.delay.free_time == pytest.approx([10, 10])
+
+
+@pytest.mark.parametrize("length", ["1.500km", "1,500km"])
+def test_visums_cells_have_no_thousands_marks(tmp_path, length):
+    links = f"$LINK:NO;FROMNODENO;TONODENO;LENGTH;CAPPRT;V0PRT\n1;1;2;{length};900;45km/h\n"
+    assert read_tables(tmp_path, links).network.delay.free_time == pytest.approx([2])
+
+
+def test_a_spreadsheets_date_is_no_node(tmp_path):
+    with pytest.raises(InputError, match=r"line 3.*is a date among other ids"):
+        read_tables(tmp_path, "from,to,time,cap\n1,2,1,9\n2,2026-03-01 00:00:00,1,9\n")
 
 
 def test_a_connector_needs_no_lanes_and_no_capacity(tmp_path):
@@ -113,3 +184,8 @@ def test_visums_reverse_columns_and_empty_systems(tmp_path):
 def test_visums_times_are_seconds(tmp_path):
     links = "FromNodeNo,ToNodeNo,CapPrT,t0_PrT\n1,2,900,90\n"
     assert read_tables(tmp_path, links).network.delay.free_time.tolist() == [1.5]
+
+
+def test_leading_zeros_do_not_split_a_node(tmp_path):
+    with pytest.raises(InputError, match="'02' and '2' differ only"):
+        read_tables(tmp_path, "from,to,time,cap\n1,02,1,9\n2,3,1,9\n")

@@ -18,14 +18,15 @@ BEARING = (
     "restriction,closed,is_active,mode,vehicle_types,motor_vehicle,drive_access,toll_am,TOLLGRP,"
     "@toll_md,AMTOLL,congestion_charge,Toll_PrTSys(C),bus_preload,AB_PRELOAD_AM,VOLAD,AddVal1,"
     "background_flow,CAP_PM,AMCAPACITY,amcap,capacity2030,hourly_capacity,PHF,VDF,vdf_type,"
-    "ALPHA_AM,turn_penalty,no_left_turn,TruckBan,capacity_factor"
+    "ALPHA_AM,turn_penalty,no_left_turn,TruckBan,capacity_factor,"
+    "drivable,deleted,fare,signal_delay,bus_pce,status,a"
 )
 HARMLESS = (
     "volume,AB_Flow,BA_FLOW,AB_VOC,v_c_ratio,volume_over_capacity,VolCapRatio,ref_volume,count,"
     "AADT,truck_pct,truck_volume,bike_access,walk_allowed,bike_lanes,turn_lanes,lane_width,grade,"
     "jurisdiction,county,landscape,capital,caption,model_id,modified,directory,barrier_height,"
     "Shape_Length,OBJECTID,speed_limit,bridge,tunnel,surface,notes,parking,row_width,ref_cost,"
-    "screenline,area_type,zone_id,year_opened,bank,urban,base_volume,road_class,access_control"
+    "screenline,area_type,zone_id,year_opened,bank,urban,base_volume,access_control"
 )
 
 
@@ -163,3 +164,55 @@ def test_a_side_file_that_changes_the_answer_is_refused(tmp_path, name, text, me
 )
 def test_a_side_file_that_changes_nothing_passes(tmp_path, files):
     assert len(read_tables(tmp_path, FORK, **files).network.links) == 4
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "name"), [("is_closed", "no yes", "closed"), ("active", "1 0", "open")]
+)
+def test_a_flag_closes_links_once_it_is_named(tmp_path, heading, cells, name):
+    with pytest.raises(InputError, match=f"--column {name}={heading}"):
+        read_tables(tmp_path, with_column(heading, cells))
+    roads = read_tables(tmp_path, with_column(heading, cells), columns={name: heading})
+    assert ends(roads) == [(1, 2)]
+
+
+def test_a_status_bears_on_the_answer_if_it_takes_links_out_of_service(tmp_path):
+    assert noted(read_tables(tmp_path, with_column("status", "checked draft")), "not used: status")
+    with pytest.raises(InputError, match="which links are open"):
+        read_tables(tmp_path, with_column("status", "existing proposed"))
+
+
+def test_the_cure_for_a_column_of_one_direction_names_its_quantity(tmp_path):
+    with pytest.raises(InputError, match="--column free_flow_time_ba=BATIME_AM"):
+        read_tables(tmp_path, with_column("BATIME_AM"))
+
+
+def test_a_year_bears_on_the_answer_if_a_link_has_a_row_for_each(tmp_path):
+    assert noted(read_tables(tmp_path, with_column("year", "2020 2040")), "not used: year")
+    with pytest.raises(InputError, match="rows between the same nodes"):
+        read_tables(tmp_path, "from,to,year,time,capacity\n1,2,2020,1,900\n1,2,2040,1,1800\n")
+
+
+def test_an_unread_time_is_not_replaced_by_length_over_speed(tmp_path):
+    with pytest.raises(InputError, match="--column free_flow_time=FFTIME_AM"):
+        read_tables(tmp_path, "from,to,length_km,speed,capacity,FFTIME_AM\n1,2,1,60,900,7\n")
+
+
+@pytest.mark.parametrize("name", ["tolls", "link_toll", "preload", "closures", "connectors"])
+def test_a_side_file_that_is_not_read_is_refused_by_its_name(tmp_path, name):
+    with pytest.raises(InputError, match=f"is not read.*--ignore {name}.csv"):
+        read_tables(tmp_path, FORK, **{f"{name}_csv": "link_id,value\n1,5\n"})
+    assert len(read_tables(tmp_path, FORK, ignore=f"{name}.csv").network.links) == 4
+
+
+def test_a_class_of_demand_may_have_the_name_of_a_side_file(tmp_path):
+    demand = write(tmp_path, toll_csv="o,d,trips\n1,2,5\n")
+    assert pairs(read_tables(tmp_path, FORK, demand)) == {(1, 2): 5}
+
+
+def test_a_table_of_link_types_is_refused_if_it_closes_one_in_use(tmp_path):
+    types = "link_type,allowed_uses\n1,auto\n2,auto\n7,bus\n"
+    roads = read_tables(tmp_path, with_column("link_type", "1 2"), link_type_csv=types)
+    assert len(roads.network.links) == 2
+    with pytest.raises(InputError, match=r"link_type.csv, line 4"):
+        read_tables(tmp_path, with_column("link_type", "1 7"))

@@ -27,7 +27,8 @@ def test_cars_drive_only_where_they_or_their_group_are_listed(tmp_path):
     ("cells", "expected"),
     [
         (("auto;truck", "auto", "HGV"), {"cars": [1, 2], "truck_am": [1, 3]}),
-        (("auto", "all", "walk"), {"cars": [1, 2], "truck_am": [1, 2]}),
+        (("auto", "auto;bike", "walk"), {"cars": [1, 2], "truck_am": [1, 2]}),
+        (("car;truck", "car"), {"non_truck_cars": [1, 2], "truck": [1]}),
         (("car", "hov", "sov", "taxi"), {"auto": [1, 3], "hov2": [1, 2], "taxi": [1, 4]}),
         (("sov;hov2;hov3", "hov3"), {"sov": [1], "hov2": [1], "hov3": [1, 2]}),
         (("auto;com", "com"), {"auto": [1], "com": [1, 2]}),
@@ -46,6 +47,9 @@ def test_a_class_has_the_use_that_its_name_holds(tmp_path, cells, expected):
         (("auto", "truck"), ("work", "goods"), {"work": "car", "goods": "HGV"}, [[1], [2]]),
         (("sov;mtk", "sov"), ("sov", "truck"), {"truck": "mtk"}, [[1, 2], [1]]),
         (("hov2;hov3", "hov3", "all"), ("hov",), {"hov": "hov2"}, [[1, 3]]),
+        (("auto", "all"), ("car", "truck"), {"truck": "truck"}, [[1, 2], [2]]),
+        (("auto", ""), ("car", "truck"), {"truck": "auto"}, [[1, 2], [1, 2]]),
+        (("auto", "auto;walk"), ("car", "walk"), {"walk": "car"}, [[1, 2], [1, 2]]),
         (("VL;PL", "PL"), ("all",), {"all": "VL"}, [[1]]),
     ],
 )
@@ -110,3 +114,30 @@ def test_a_misspelt_use_does_not_close_a_link(tmp_path, cell):
 def test_an_unknown_word_is_not_taken_for_a_string_of_modes(tmp_path):
     with pytest.raises(InputError, match="not clear which of these the class 'all' is: private"):
         read_tables(tmp_path, parallel("", "private"))
+
+
+@pytest.mark.parametrize("cell", ["not auto", "no trucks", "all except hgv", "all; !truck"])
+def test_a_use_that_is_excluded_is_not_taken_for_one_that_is_allowed(tmp_path, cell):
+    with pytest.raises(InputError, match=r"line 3.*who may not drive"):
+        read_tables(tmp_path, parallel("auto", cell))
+
+
+def test_a_toll_with_a_use_in_brackets_is_for_that_use_alone(tmp_path):
+    demand = dict.fromkeys(("car", "truck"), TRIPS)
+    for heading, tolls in ("toll (HGV)", [[0, 0], [5, 1]]), ("toll (EUR)", [[5, 1], [5, 1]]):
+        assert read_tables(tmp_path, parallel(5, 1, column=heading), demand).toll.tolist() == tolls
+
+
+def test_links_whose_class_is_no_road_are_left_out(tmp_path):
+    kinds = "Arterial", "Walk", "Bike Path", "light_rail", "Walker Street", "non-HOV", "business"
+    roads = read_tables(tmp_path, parallel(*kinds, column="facility_type"))
+    assert open_links(roads) == {"all": [1, 5, 6, 7]}
+
+
+@pytest.mark.parametrize("kind", ["Transit Only", "HOV", "bus_lane", "Proposed arterial"])
+def test_a_class_of_road_for_some_vehicles_needs_its_uses(tmp_path, kind):
+    links = f"from,to,time,capacity,type,allowed_uses\n1,2,9,900,street,\n1,2,1,900,{kind},"
+    with pytest.raises(InputError, match=r"line 3.*may not be open to all"):
+        read_tables(tmp_path, links + "\n")
+    assert open_links(read_tables(tmp_path, links + "bus\n")) == {"all": [1]}
+    assert open_links(read_tables(tmp_path, links + "all\n")) == {"all": [1, 2]}

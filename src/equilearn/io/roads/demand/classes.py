@@ -114,6 +114,8 @@ def _with_matrices(classes: list[DemandClass], matrix: Matrices) -> list[DemandC
         return [one._replace(matrix=matrix.get(one.vehicles.name)) for one in classes]
     names = [matrix] if isinstance(matrix, str) else list(matrix)
     if sum(in_omx) == 1 and not classes[at := in_omx.index(True)].vehicles.name:
+        if len(set(names)) < len(names):
+            raise InputError("A matrix is named twice, which would double its trips. Name it once.")
         return [*classes[:at], *(classes[at]._replace(matrix=n) for n in names), *classes[at + 1 :]]
     if len(names) not in (1, sum(in_omx)):
         raise InputError(

@@ -1,5 +1,6 @@
 """Reads demand from long tables, square tables, arrays and mappings."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,8 +12,9 @@ from equilearn._util.words import counted
 from equilearn.io.roads.headings import Table, Topic, has_amounts, read_table, varies
 from equilearn.io.roads.options import Options
 from equilearn.io.roads.parts import Trips
-from equilearn.io.tables.header import MissingColumns
+from equilearn.io.tables.header import MissingColumns, heading_key
 from equilearn.io.tables.matrix import read_matrix
+from equilearn.io.tables.text_files import File
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.ids import positions
 from equilearn.roads.model.network import Network
@@ -31,6 +33,7 @@ _COLUMNS = {
     "destination": [*_zone_names("d", "destination", "dest", "to"), "target", "dst", "term_node"],
     "trips": ["volume", "demand", "total", "flow", "vehicles", "count", "value"],
 }
+_DESTINATIONS = set(map(heading_key, _COLUMNS["destination"]))
 #: Rows or columns of different classes must not be added up, or dropped, unasked.
 _UNREAD = (
     Topic(
@@ -47,6 +50,29 @@ _UNREAD = (
         ("trips",),
     ),
 )
+# A time of day, or a part of the day, as in 07:30, 0700_0800 or AM peak.
+_TIME_OF_DAY = re.compile(
+    r"(.* )?\d\d?:\d\d.*|\d{4}[-_]\d{4}|(am|pm|morning|midday|evening|night)([ _]?peak)?|off.?peak"
+)
+#: Trips at different times do not meet on the road, so they must not be added up unasked either.
+_PERIOD = "the period of each row, though all rows would be assigned at once"
+_PERIODS = (
+    Topic(
+        _PERIOD,
+        r"\w*period\w*|tod|time ?(of ?day|slice|slot|bin)|interval|^(hour|hr|peak|date|matrix)$"
+        r"|^(week)?day( type)?$|(dep|depart|departure|start) (time|hour)",
+        None,
+        varies,
+    ),
+    Topic(
+        _PERIOD,
+        r"\w+",
+        None,
+        lambda cells: len(cells) > 1 and all(map(_TIME_OF_DAY.fullmatch, cells)),
+    ),
+)
+#: Unlike a blank, these are what a failed calculation or lookup leaves.
+_FAILED = "nan", "#n/a"
 
 
 def read_demand(source: Any, options: Options) -> Trips:
@@ -116,19 +142,33 @@ def _starts_with_labels(demand: Demand, size: int, network: Network) -> bool:
 
 def _from_long_table(table: Table) -> Trips:
     sheet = table.pick(_COLUMNS)
-    table.refuse_unread(_UNREAD, "name|time(?! (slice|of))|cost|dist(ance)?|ref|obs|share|pct")
+    table.refuse_unread(_PERIODS, "name|travel|cost")
+    table.refuse_unread(_UNREAD, "name|time|cost|dist(ance)?|ref|obs|share|pct")
     origin, destination = sheet.ids("origin"), sheet.ids("destination")
     trips = sheet.numbers("trips", np.nan, least=0)
+    if (unknown := np.flatnonzero(np.isnan(trips))).size:
+        pairs = sheet.where(unknown)
+        failed = np.array([cell.lower() in _FAILED for cell in pairs.text("trips")])
+        between = pairs.text("origin") != pairs.text("destination")
+        pairs.refuse(failed & between, "trips", "is no number. For no trips, write 0 or nothing")
     demand, notes = Demand(origin, destination, np.nan_to_num(trips)), []
     if repeats := pd.MultiIndex.from_arrays([origin, destination]).duplicated().sum():
         notes.append(f"Pairs that stand more than once add up: {counted(repeats, 'extra row')}.")
-    if blank := np.isnan(trips).sum():
+    if blank := unknown.size:
         notes.append(f"A blank is taken as no trips, on {counted(blank, 'row')}.")
     return Trips(demand, notes + table.unused_note())
 
 
 def _from_square_table(source: Any, decimal: str | None) -> Trips:
-    values, rows, columns = read_matrix(source, default=0, least=0, decimal=decimal, or_list=True)
+    values, rows, columns, corner = read_matrix(
+        source, default=0, least=0, decimal=decimal, or_list=True
+    )
+    if heading_key(re.split(r"[/\\]", corner)[0]) in _DESTINATIONS:
+        name = source if isinstance(source, File) else "the matrix"
+        raise InputError(
+            f"The corner of {name} says {corner!r}, so its rows may be destinations. If they "
+            "are, transpose it. If they are origins, clear the corner."
+        )
     unlabelled_size = len(values) if rows is None else 0
     if rows is None or columns is None:
         rows = columns = np.arange(1, len(values) + 1)

@@ -10,13 +10,14 @@ import numpy as np
 
 from equilearn.io.roads.links.capacities import capacities, settle_capacity
 from equilearn.io.roads.links.columns import COLUMNS
+from equilearn.io.roads.links.directions import reverse_is_listed, stated_directions
 from equilearn.io.roads.links.fields import record_of
 from equilearn.io.roads.links.record import NetworkRecord
-from equilearn.io.roads.links.rows import Rows, directed_rows, reverse_is_listed, stated_directions
+from equilearn.io.roads.links.rows import Rows, directed_rows
 from equilearn.io.roads.links.side_files import read_side_table
 from equilearn.io.roads.links.tables import Dialect, Tables
 from equilearn.io.roads.links.times import free_times
-from equilearn.io.roads.links.uses import Meanings, allowed_classes, words_in
+from equilearn.io.roads.links.uses import Meanings, allowed_classes, refuse_reserved_roads, words_in
 from equilearn.io.roads.options import how_to
 from equilearn.io.tables.sheet import Sheet
 
@@ -62,6 +63,7 @@ def gmns_rows(tables: Tables, sheet: Sheet, doubtful_flags: Collection[int] = (0
 
 def gmns_record(tables: Tables, rows: Rows) -> NetworkRecord:
     """Return the record of directed links with the `GMNS_COLUMNS`."""
+    refuse_reserved_roads(rows.sheet)
     time = free_times(tables, rows, gmns=True)
     return record_of(tables, rows, time, capacities(tables, rows.sheet))
 

@@ -2,9 +2,10 @@
 
 from equilearn.io.roads.links.capacities import capacities, settle_capacity
 from equilearn.io.roads.links.columns import COLUMNS
+from equilearn.io.roads.links.directions import stated_directions
 from equilearn.io.roads.links.fields import record_of
 from equilearn.io.roads.links.record import NetworkRecord
-from equilearn.io.roads.links.rows import directed_rows, stated_directions
+from equilearn.io.roads.links.rows import directed_rows
 from equilearn.io.roads.links.tables import Dialect, Tables
 from equilearn.io.roads.links.times import free_times
 from equilearn.io.roads.links.uses import allowed_classes

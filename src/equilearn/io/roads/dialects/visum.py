@@ -79,7 +79,10 @@ def _unit_in_heading(
         return sheet
     numbers = each_distinct(cells, lambda cell: cell.removesuffix(unit), object)
     headings = {**sheet.headings, column: f"{sheet.headings[column]} ({unit})"}
-    return replace(sheet, columns={**sheet.columns, column: numbers}, headings=headings)
+    # Visum writes the cells that carry a unit, and it writes no thousands marks.
+    mark = sheet.decimal or (None if not found else "," if "," in "".join(cells) else ".")
+    columns = {**sheet.columns, column: numbers}
+    return replace(sheet, columns=columns, headings=headings, decimal=mark)
 
 
 DIALECT = Dialect("visum", "a table of Visum's", _COLUMNS, recognises, read, _HARMLESS)

@@ -1,6 +1,5 @@
 """Settles which lines of a layer are one-way. The order of a line's points does not say."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,8 @@ import pandas as pd
 from equilearn._util.errors import InputError
 from equilearn.io.gis import geometry
 from equilearn.io.roads.headings import Table
-from equilearn.io.roads.links.columns import BY_DIRECTION, COLUMNS, by_direction, each_distinct
+from equilearn.io.roads.links.columns import BY_DIRECTION, COLUMNS, by_direction
+from equilearn.io.roads.links.directions import AGAINST, ALONG, BOTH, SIGNS, UNKNOWN, one_way_signs
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.nodes import booleans
 from equilearn.io.roads.options import how_to
@@ -19,14 +19,6 @@ _FLAGS = {
     "oneway": [*COLUMNS["oneway"], "dir_travel", "trafdir"],
     "two_way": COLUMNS["two_way"],
     "directed": COLUMNS["directed"],
-}
-# A column dir or direction with these values is left to the dialect, which reads or refuses it.
-_SIGNS = {"1", "0", "-1", "1.0", "0.0", "-1.0"}
-_ALONG, _AGAINST, _BOTH, _UNKNOWN = 1, -1, 0, 2
-_ONE_WAY_WORDS = {
-    _ALONG: r"true|yes|y|1([.,]0*)?|ft|forward",
-    _AGAINST: r"-1([.,]0*)?|tf|reversed?|backward",
-    _BOTH: r"false|no|0([.,]0*)?|b|both|tw",
 }
 _CURE = f"Set {how_to('directions one-way|two-way')}"
 
@@ -41,20 +33,21 @@ def with_directions(tables: Tables, drawn: bool) -> None:
     if not drawn and not stated:
         return
     flags = links.peek(_FLAGS)
-    signed = any(set(links.peek({name: []}).text(name)) <= _SIGNS for name in ("dir", "direction"))
+    # A column of signs is left to the dialect, which reads or refuses it.
+    signed = any(set(links.peek({name: []}).text(name)) <= SIGNS for name in ("dir", "direction"))
     way = _stated_ways(flags) if not signed else np.zeros(len(flags), int)
-    if stated and (way != _UNKNOWN).all():
+    if stated and (way != UNKNOWN).all():
         raise InputError(f"{flags.source} states each link's direction. Leave directions out.")
     if signed:
         return
     twin = _has_twin(links.sheet) if drawn else np.zeros(len(way), bool)
-    way[way == _UNKNOWN] = _default_way(tables, flags, way, twin)
+    way[way == UNKNOWN] = _default_way(tables, flags, way, twin)
     if not drawn:
-        flags.refuse(way == _AGAINST, "oneway", "is against the row. Swap its nodes")
-    turn_round(links, way == _AGAINST)
+        flags.refuse(way == AGAINST, "oneway", "is against the row. Swap its nodes")
+    turn_round(links, way == AGAINST)
     links.drop(links.pick(_FLAGS).headings.values())
     # A two-way street that is drawn once in each direction gives one link for each drawing.
-    links.put("directed", ((way != _BOTH) | (twin & (stated != "two-way"))).astype(int))
+    links.put("directed", ((way != BOTH) | (twin & (stated != "two-way"))).astype(int))
 
 
 def turn_round(links: Table, rows: np.ndarray) -> None:
@@ -70,40 +63,26 @@ def turn_round(links: Table, rows: np.ndarray) -> None:
 
 
 def _stated_ways(flags: Sheet) -> np.ndarray:
-    way = np.full(len(flags), _UNKNOWN)
+    way = np.full(len(flags), UNKNOWN)
     for name, both_if in ("two_way", True), ("directed", False):
         known = ~flags.blank(name)
-        way[known] = np.where(booleans(flags, name, False) == both_if, _BOTH, _ALONG)[known]
-    words = each_distinct(flags.text("oneway"), str.lower, object)
-    meanings = dict(_ONE_WAY_WORDS)
-    # HERE writes B for both ways, F for from the start and T for towards it.
-    if "b" in words:
-        meanings[_ALONG] += "|f"
-        meanings[_AGAINST] += "|t"
-    # Beside FT and TF, N stands for no traffic at all.
-    meanings[_BOTH] += "" if {"ft", "tf", "b"} & set(words) else "|n"
-
-    def meaning(word: str) -> int:
-        return next((w for w, forms in meanings.items() if re.fullmatch(forms, word)), _UNKNOWN)
-
-    one_way, blank = each_distinct(words, meaning, int), flags.blank("oneway")
-    why = "must be yes or FT (as drawn), -1 or TF (against the drawing), or no or B (both ways)"
-    flags.refuse((one_way == _UNKNOWN) & ~blank, "oneway", why)
-    clash = ~blank & (way != _UNKNOWN) & ((way == _BOTH) != (one_way == _BOTH))
+        way[known] = np.where(booleans(flags, name, False) == both_if, BOTH, ALONG)[known]
+    one_way, blank = one_way_signs(flags), flags.blank("oneway")
+    clash = ~blank & (way != UNKNOWN) & ((way == BOTH) != (one_way == BOTH))
     flags.refuse(clash, "oneway", "contradicts another column of the row. Keep one of them")
     return np.where(blank, way, one_way)
 
 
 def _default_way(tables: Tables, flags: Sheet, way: np.ndarray, twin: np.ndarray) -> int:
     """Return the direction of the rows that state none. Refuse them if it is open."""
-    unknown = way == _UNKNOWN
+    unknown = way == UNKNOWN
     if stated := tables.options.directions:
-        return _BOTH if stated == "two-way" else _ALONG
+        return BOTH if stated == "two-way" else ALONG
     if not unknown.any():
-        return _ALONG
+        return ALONG
     if twin[unknown].mean() > 0.5:
         tables.notes.append("Most lines are drawn in both directions, so each is one-way as drawn.")
-        return _ALONG
+        return ALONG
     if flags.columns:
         flags.refuse(unknown, next(iter(flags.columns)), f"is blank. {_CURE} for such lines")
     raise InputError(

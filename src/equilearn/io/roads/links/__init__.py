@@ -7,6 +7,7 @@ A dialect receives `Tables` (`tables.py`) and returns a `NetworkRecord` (`record
 |---|---|
 | Pick the columns | `columns.py` |
 | Find who may drive on each row | `uses.py` |
+| Find the directions of each row | `directions.py` |
 | Make a row of each direction that somebody may drive | `rows.py` |
 | Work out the times and capacities | `times.py`, `capacities.py` |
 | Read the other fields | `fields.py` |

@@ -11,6 +11,7 @@ from equilearn.io.roads.headings import Table
 from equilearn.io.roads.nodes import booleans
 from equilearn.io.tables.header import Columns
 from equilearn.io.tables.sheet import Sheet
+from equilearn.roads.model.ids import id_array
 
 
 def _with_units(names: str, endings: str) -> list[str]:
@@ -55,8 +56,11 @@ COLUMNS: Columns = {
     "toll": [],
     "preload": [],
     "is_connector": ["connector", "centroid_connector"],
-    "facility_type": ["link_type_name", "highway", "link_type", "type"],
-    "name": ["link_name", "street_name", "road_name"],
+    "facility_type": [
+        *("link_type_name", "highway", "link_type", "type"),
+        *("fclass", "road_class", "road_type"),
+    ],
+    "name": ["link_name", "street_name", "road_name", "street", "st_name", "full_name"],
     "geometry": ["wkt", "geom", "the_geom"],
 }
 #: The columns that a table may give for each direction.
@@ -64,13 +68,27 @@ BY_DIRECTION = (
     *("free_flow_time", "length", "free_speed", "capacity", "lane_capacity", "lanes"),
     *("alpha", "beta", "toll", "preload"),
 )
-_CONNECTOR = re.compile(r"((centroid|zone|zonal)[\W_]*)?connectors?|centroid")
+_CONNECTOR = re.compile(r"((centroid|zone|zonal)[\W_]*)?conn(ectors?)?|centroid|cc")
 
 
 def pair_ends(table: Table) -> None:
-    """Let the table prefer the first two headings of ends that belong together."""
+    """Let the table prefer the first two headings of ends that belong together.
+
+    Unless it is an end, b is the BPR function's factor, or its exponent if alpha is the factor.
+    """
     pair = next((pair for pair in _END_PAIRS if table.has(*pair)), ())
     table.preferred.update(zip(ENDS, pair, strict=False))
+    has_factor, has_power = (any(map(table.has, h)) for h in (("alpha", "a"), ("beta", "power")))
+    if "b" not in pair and has_factor and not has_power:
+        table.preferred["beta"] = "b"
+
+
+def end_nodes(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ids of each row's first and second node, both as numbers or both as text."""
+    first, second = sheet.ids("from"), sheet.ids("to")
+    if first.dtype != second.dtype:
+        return id_array(first.astype(str)), id_array(second.astype(str))
+    return first, second
 
 
 def by_direction(columns: Columns, *names: str) -> Columns:

@@ -1,6 +1,5 @@
 """Turns a link table into one with a row for each direction that somebody may drive."""
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,19 +8,15 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn._util.words import counted
-from equilearn.io.roads.links.columns import connectors
+from equilearn.io.roads.links.columns import connectors, end_nodes
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.uses import named_use
 from equilearn.io.roads.nodes import booleans
-from equilearn.io.roads.options import how_to
+from equilearn.io.tables.cells import TOTAL
 from equilearn.io.tables.sheet import Sheet
-from equilearn.roads.model.ids import id_array
 
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
-_NO_DIRECTION = (
-    "is for the way back, and no column says which links have one. Add Dir, with 1, 0 or -1, or "
-    f"name such a column with {how_to('column direction=HEADING', 'columns')}"
-)
+#: A few links may be twins by design, as in textbooks. More, if they are most, are a table's copy.
+_MOST_TWINS = 8
 
 
 class Rows(NamedTuple):
@@ -56,9 +51,9 @@ def directed_rows(tables: Tables, sheet: Sheet, forward: np.ndarray, backward: n
         backward: The same, from the second node to the first.
     """
     ids = np.arange(1, len(sheet) + 1) if sheet.blank("link_id").all() else sheet.ids("link_id")
-    if ids.dtype == object and _TOTAL.fullmatch(ids[-1]):
+    if ids.dtype == object and TOTAL.fullmatch(ids[-1]):
         raise InputError(f"{sheet.place(-1)} seems to hold totals, and no link. Take it out.")
-    allowed = np.stack([forward, backward], axis=-1)
+    allowed = np.stack([forward, backward], axis=-1) & _is_open(tables)[:, None]
     row, way = np.nonzero(allowed.any(axis=0))
     back = way == 1
     links = _own_direction(sheet.where(row), back)
@@ -67,70 +62,40 @@ def directed_rows(tables: Tables, sheet: Sheet, forward: np.ndarray, backward: n
         links, row, way, back = links.where(road), row[road], way[road], back[road]
     _note_rows(tables, sheet, row)
     first, second = end_nodes(links)
-    _refuse_other_letter_case(tables, links, first, second)
-    repeated = pd.MultiIndex.from_arrays([ids[row], first, second, back]).duplicated()
-    links.refuse(repeated, "link_id", "stands twice between the same nodes")
+    _refuse_other_spelling(tables, links, first, second)
     tail, head = np.where(back, second, first), np.where(back, first, second)
+    parallel = pd.MultiIndex.from_arrays([tail, head]).duplicated(keep=False)
+    if parallel.any():
+        tables.relied_on.add("parallel links")
+        repeated = pd.MultiIndex.from_arrays([ids[row], first, second, back]).duplicated()
+        links.refuse(repeated, "link_id", "stands twice between the same nodes")
+        if sheet.blank("link_id").all():
+            _check_twins(tables, links, row, back)
     return Rows(links, ids[row], tail, head, back, allowed[:, row, way], row)
 
 
-def end_nodes(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
-    """Return the ids of each row's first and second node, both as numbers or both as text."""
-    first, second = sheet.ids("from"), sheet.ids("to")
-    if first.dtype != second.dtype:
-        return id_array(first.astype(str)), id_array(second.astype(str))
-    return first, second
+def _is_open(tables: Tables) -> np.ndarray:
+    """Return a mask of the rows that are open, by the columns that the user names for that."""
+    named = [name for name in ("open", "closed") if tables.options.mapped([name])]
+    flags = tables.links.pick(dict.fromkeys(named, ()))
+    return booleans(flags, "open", True) & ~booleans(flags, "closed", False)
 
 
-def reverse_is_listed(sheet: Sheet, usable: np.ndarray) -> np.ndarray:
-    """Return a mask of the `usable` rows for which another one runs the opposite way."""
-    first, second = end_nodes(sheet.where(usable))
-    listed = np.zeros(len(sheet), bool)
-    reverse = pd.MultiIndex.from_arrays([second, first])
-    listed[usable] = reverse.isin(pd.MultiIndex.from_arrays([first, second]))
-    return listed
-
-
-def both_ways(sheet: Sheet, usable: np.ndarray) -> np.ndarray:
-    """Return a mask of the rows that directed, oneway or two_way give a link in each direction."""
-    street = ~booleans(sheet, "oneway", True) | booleans(sheet, "two_way", False)
-    if street.any():
-        # Tables that mark a street as two-way often list both of its directions as well.
-        street &= ~reverse_is_listed(sheet, usable & street)
-    return ~booleans(sheet, "directed", True) | street
-
-
-def stated_directions(
-    tables: Tables, sheet: Sheet, allowed: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Split `allowed` into forward and backward, by whichever column states the directions.
-
-    Of the headings for 1, 0 and -1, only TransCAD's Dir is sure to mean that. The user may name
-    another.
-    """
-    dirs = set(tables.links.sheet.text("dir")) if "dir" in tables.links.unread() else {""}
-    if tables.options.mapped(["direction"]) or dirs & {"1", "0", "-1", "1.0", "0.0", "-1.0"}:
-        signed = tables.links.pick({"direction": ["dir"]})
-        if "direction" in signed:
-            forward, backward = signed_directions(signed)
-            return allowed & forward, allowed & backward
-    usable = np.asarray(allowed.any(axis=0))
-    both = both_ways(sheet, usable)
-    if not {"directed", "oneway", "two_way"} & set(sheet.columns):
-        for column in (name for name in sheet.columns if name.endswith("_ba")):
-            sheet.refuse(usable & (sheet.numbers(column, 0.0) != 0), column, _NO_DIRECTION)
-    return allowed, allowed & both
-
-
-def signed_directions(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
-    """Return masks of the rows that run forward, and backward, by the column direction.
-
-    As in TransCAD and AequilibraE, 1 is forward, -1 is backward and 0 is both.
-    """
-    direction = sheet.numbers("direction")
-    why = "must be 1 (from the first node to the second), -1 (the other way) or 0 (both ways)"
-    sheet.refuse(~np.isin(direction, (-1, 0, 1)), "direction", why)
-    return direction >= 0, direction <= 0
+def _check_twins(tables: Tables, links: Sheet, row: np.ndarray, back: np.ndarray) -> None:
+    """Note the links whose rows are alike in every cell. Refuse them if most links are."""
+    cells = pd.DataFrame(tables.links.sheet.where(row).columns).assign(_backward=back)
+    copy, twins = cells.duplicated().to_numpy(), cells.duplicated(keep=False).sum()
+    if twins > max(_MOST_TWINS, len(row) / 2):
+        raise InputError(
+            f"{links.place(int(copy.argmax()))} repeats an earlier row, and most links stand more "
+            "than once, which would multiply their capacity. Take the copies out, or give each "
+            "row a link_id."
+        )
+    if twins:
+        tables.notes.append(
+            f"Rows that repeat an earlier one add {counted(copy.sum(), 'parallel link')}, as at "
+            f"{links.place(int(copy.argmax()))}."
+        )
 
 
 def _own_direction(sheet: Sheet, backward: np.ndarray) -> Sheet:
@@ -169,18 +134,19 @@ def _note_rows(tables: Tables, sheet: Sheet, row: np.ndarray) -> None:
         )
 
 
-def _refuse_other_letter_case(
+def _refuse_other_spelling(
     tables: Tables, sheet: Sheet, first: np.ndarray, second: np.ndarray
 ) -> None:
-    """Refuse two nodes such as Harbour and HARBOUR, unless the node table lists both."""
+    """Refuse two nodes such as Harbour and HARBOUR, or 7 and 007, unless the node table lists both."""
     if first.dtype != object:
         return
     seen: dict[str, str] = {}
     for node in pd.unique(np.concatenate([first, second])):
-        other = seen.setdefault(" ".join(node.casefold().split()), node)
+        other = seen.setdefault(" ".join(node.casefold().split()).lstrip("0"), node)
         if other != node and not {node, other} <= tables.nodes.coordinates.keys():
             place = sheet.place(int(np.argmax((first == node) | (second == node))))
             raise InputError(
-                f"{place}: the nodes {node!r} and {other!r} differ only in letter case or spacing. "
-                "Spell them alike if they are one node, or list both in a node table."
+                f"{place}: the nodes {node!r} and {other!r} differ only in letter case, spacing "
+                "or leading zeros. Spell them alike if they are one node, or list both in a node "
+                "table."
             )

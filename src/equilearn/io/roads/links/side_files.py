@@ -14,7 +14,7 @@ from equilearn.io.roads.headings import Table, spellings
 from equilearn.io.roads.links.columns import each_distinct
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.tables import Tables
-from equilearn.io.roads.links.unread import refuse_turns
+from equilearn.io.roads.links.unread import refuse_turns, refuse_unread_file
 from equilearn.io.roads.links.uses import use_of, words_in
 from equilearn.io.roads.options import Options, how_to_ignore
 from equilearn.io.tables.header import Columns, MissingColumns, heading_key
@@ -31,6 +31,11 @@ _MOVEMENT: Columns = {
     "penalty": ["turn_penalty", "delay", "cost", "t0_prt"],
     "capacity": [],
     "allowed_uses": [],
+}
+_LINK_TYPE: Columns = {
+    "type": ["link_type", "link_type_id"],
+    "allowed_uses": ["allowed_uses_p1", "modes"],
+    "blocked": ["agent_type_blocklist"],
 }
 # This much of a file shows whether it has a row below its header.
 _FIRST_BYTES = 2**16
@@ -71,6 +76,21 @@ def refuse_side_files(tables: Tables, record: NetworkRecord) -> None:
                 _refuse_other_lanes(tables, sheet, file.name)
             elif sheet:
                 _refuse_overrides(tables, sheet, file.name, part_of_day=role != "segment")
+        elif role in ("link_type", "link_types"):
+            _refuse_closed_types(tables, file)
+        else:
+            refuse_unread_file(tables, role, file)
+
+
+def _refuse_closed_types(tables: Tables, file: File) -> None:
+    """Refuse a table of the types of link that closes one of those in use to some traffic."""
+    sheet = read_side_table(file, _LINK_TYPE)
+    if sheet and "type" in sheet and tables.links.sheet.blank("alloweduses").all():
+        used = np.isin(sheet.text("type"), list(set(tables.links.sheet.text("linktype"))))
+        why = "is not read. List who may drive in the links' own allowed_uses. "
+        why += how_to_ignore(file.name).removesuffix(".")
+        sheet.refuse(used & ~_admits_cars(sheet), "allowed_uses", why)
+        sheet.refuse(used & ~sheet.blank("blocked"), "blocked", why)
 
 
 def _admits_cars(sheet: Sheet) -> np.ndarray:

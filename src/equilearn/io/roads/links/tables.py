@@ -39,7 +39,8 @@ class Tables:
         crs: The coordinate reference system that the files state.
         options: What the user and the settings state.
         classes: The classes of the demand.
-        relied_on: Whether "lanes" and "default speeds" have counted so far.
+        relied_on: What has counted so far, of "lanes", "speeds", "default speeds" and
+            "parallel links".
         notes: What has been assumed so far. Each step appends to it.
     """
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
 from equilearn._util.words import counted
 from equilearn.io.roads import units
@@ -19,6 +20,8 @@ from equilearn.io.tables.sheet import Sheet
 from equilearn.roads.model.ids import id_array, positions
 
 _NUMBER_WITH_UNIT = re.compile(r"(.*\d) ?([a-z/]{2,5})", re.IGNORECASE)
+#: Seconds make a link seem 60 times as slow as it is. No class of road is slower by half of that.
+_LIKE_SECONDS = 30
 _MISSING = "is missing. Give a length and a free_speed, or a free_flow_time"
 
 
@@ -57,7 +60,10 @@ def free_times(
     if not derived.any():
         length_unit = stated.length and units.spelled(stated.length.text, units.METRES)
         return Times(time, "min" if gmns or time_unit else None, length_unit)
+    tables.relied_on.add("speeds")
     computed, length_unit = _length_over_speed(tables, rows, derived, gmns, stated)
+    if not time_unit:
+        _refuse_seconds(sheet, time, np.where(derived, computed, np.nan))
     return Times(np.where(derived, computed, time), "min", length_unit)
 
 
@@ -85,6 +91,20 @@ def refuse_missing(sheet: Sheet, missing: np.ndarray, column: str, why: str) -> 
     if column not in sheet:
         why += f". If it has another heading, give {how_to(f'column {column}=HEADING', 'columns')}"
     sheet.refuse(missing, column, why)
+
+
+def _refuse_seconds(sheet: Sheet, stated: Floats, computed: Floats) -> None:
+    """Refuse times without a unit that look like seconds, beside the computed minutes."""
+    length = sheet.numbers("length", np.nan)
+    length[length == 0] = np.nan
+    ratio = units.median(stated / length) / units.median(computed / length)
+    if ratio > _LIKE_SECONDS:
+        heading = sheet.headings["free_flow_time"]
+        raise InputError(
+            f"{sheet.source}: for their lengths, the links with a {heading} take {ratio:,.0f} "
+            "times as long as those whose minutes come from a speed. State the unit in the "
+            f'heading, as "{heading} (s)" or "{heading} (min)".'
+        )
 
 
 def _stated_units(tables: Tables, sheet: Sheet, usual: units.Units) -> units.Units:

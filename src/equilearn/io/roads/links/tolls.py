@@ -16,6 +16,8 @@ def tolls_by_class(tables: Tables, rows: Rows) -> Floats:
     """Return the toll by (class, link): that of the class's use, or else the general one."""
     general = rows.sheet.numbers("toll", 0.0)
     keys = {} if "toll" in tables.links.mapped else _columns_by_use(tables)
+    if "toll" in keys.values():
+        general = np.zeros_like(general)
     sheet = tables.links.pick(dict.fromkeys(keys.values(), ())).where(rows.row)
     by_use = {use: sheet.numbers(key, general) for use, key in keys.items()}
     if all(np.array_equal(toll, general) for toll in by_use.values()):
@@ -24,6 +26,7 @@ def tolls_by_class(tables: Tables, rows: Rows) -> Floats:
     alike = all(np.array_equal(toll, first) for toll in others) and (
         bool(others) or bool(by_use.keys() & {"car", "sov"})
     )
+    general_heading = rows.sheet.headings.get("toll") if general.any() else None
     tolls = []
     for vehicles in tables.classes:
         use = named_use(vehicles, by_use)
@@ -34,7 +37,7 @@ def tolls_by_class(tables: Tables, rows: Rows) -> Floats:
         if use is None or (own != use and _has_rival(use, by_use)):
             raise ask_for_use(f"{sheet.source} has tolls for each use", vehicles, by_use)
         tolls.append(by_use[own] if own else general)
-        heading = sheet.headings[keys[own]] if own else rows.sheet.headings.get("toll")
+        heading = sheet.headings[keys[own]] if own else general_heading
         pays = f"the tolls in {heading}" if heading else "no tolls, since no column is for its use"
         tables.notes.append(f"The class {vehicles.name} pays {pays}.")
     return np.array(tolls)
@@ -48,11 +51,14 @@ def _has_rival(use: str, offered: dict[str, Floats]) -> bool:
 
 
 def _columns_by_use(tables: Tables) -> dict[str, str]:
-    """Return the key of each unread column that holds the tolls of one use in this period."""
+    """Return the key of each column that holds the tolls of one use in this period."""
     modes = tables.options.settings.modes
     declared = {use_of(word): mode.use for mode in modes for word in mode.words}
     stated = {use_of(word) for one in tables.classes for word in (one.use or "", *one.labels)}
     keys: dict[str, str] = {}
+    bracketed = re.search(r"[(\[](.+)[)\]]", tables.links.sheet.headings.get("toll", ""))
+    if bracketed and is_known_use(bracketed[1]) and use_of(bracketed[1]) != "all":
+        keys[use_of(bracketed[1])] = "toll"  # as in "toll (truck)"
     for key in tables.links.unread():
         if match := _BY_USE.fullmatch(key):
             word = match[2] or match[3]

@@ -40,10 +40,18 @@ _SPELLINGS = {
     "|tram|lightrail|subway|metro|ferry|aeroway|shoulder|parking|emergency|horse|ride|putw(alk)?",
 }
 #: A link with one of these classes of road is closed to traffic, unless it lists its uses.
-_NO_ROADS = CARLESS_ROADS | {
-    *("rail", "railway", "light_rail", "subway", "tram", "aeroway"),
-    *("bikeway", "sidewalk", "crosswalk", "walkway"),
-}
+_NO_ROAD = re.compile(
+    r"((light|heavy|commuter) ?)?rail(way|road)?|subway|tram(way)?|aeroway|sidewalk|crosswalk"
+    r"|(walk(ing)?|foot|ped(estrian)?|bike|(bi)?cycle)( ?(way|path|track|trail|link|only|access))?"
+)
+#: These classes of road may be for some vehicles only, or for none yet.
+_RESERVED = re.compile(
+    r"(?<!non )\b(hov ?\d?|carpool|brt|bus(es)?|transit|trucks? only|closed|proposed|planned)\b"
+)
+#: A use after one of these is excluded, as in "no trucks".
+_NEGATION = r"(?<![^\W_])(no|not|non|except|excl\w*|without|but)[ _.-]+(?=\w)"
+_EXCLUDING = re.compile(rf"{_NEGATION}|(?<![^\s,;])[!~-](?=\w)", re.IGNORECASE)
+_NOT_DRIVEN = re.compile(r"(?<![a-z])(walk(ing)?|pedestrians?|bikes?|bicycles?)(?![a-z])")
 # The word none closes a link, though it is a blank in a column of numbers.
 _UNLISTED = BLANKS - {"none"}
 #: High-occupancy vehicles, or shared rides, by the least number of people in them.
@@ -101,15 +109,20 @@ def allowed_classes(
     """
     codes, cells = pd.factorize(sheet.text("allowed_uses"))
     listing = _listing(tables, [normalize("NFKC", cell) for cell in cells], meanings, letters)
+    excluding = np.array([bool(_EXCLUDING.search(cell)) for cell in cells], bool)[codes]
+    sheet.refuse(excluding, "allowed_uses", "says who may not drive. List those who may")
     listed = np.array([bool(uses) for uses in listing.lists])[codes]
-    road = each_distinct(road_classes(sheet), lambda kind: kind not in _NO_ROADS, bool)
+    road = each_distinct(road_classes(sheet), _is_road, bool)
     marked_up = np.array([bool(_MARKUP.search(cell)) for cell in cells])
     allowed = []
     for vehicles in tables.classes:
         own = _uses_of(vehicles, listing, alone=len(tables.classes) == 1)
         if own is None:
             where = f"{sheet.source} lists who may drive in {sheet.headings['allowed_uses']}"
-            raise ask_for_use(where, vehicles, listing.offered)
+            # Among known uses, a class may also be one that no link lists.
+            named = all(map(is_known_use, listing.offered)) and named_use(vehicles, ())
+            unlisted = {named} if named and not _is_car(named) else set()
+            raise ask_for_use(where, vehicles, listing.offered | unlisted)
         if listing.offered and (len(tables.classes) > 1 or "car" not in own):
             used = ", ".join(sorted(own & listing.offered)) or "all"
             tables.notes.append(f"The class {vehicles.name} may use the links open to: {used}.")
@@ -120,6 +133,17 @@ def allowed_classes(
     return np.array(allowed)
 
 
+def refuse_reserved_roads(sheet: Sheet) -> None:
+    """Refuse the links that list no uses, and whose class of road is one such as "bus only"."""
+
+    def reserved(kind: str) -> bool:
+        return bool(_RESERVED.search(re.sub(r"[\W_]+", " ", kind)))
+
+    unclear = each_distinct(road_classes(sheet), reserved, bool) & sheet.blank("allowed_uses")
+    why = "may not be open to all. Say who may drive there in a column allowed_uses, such as "
+    sheet.refuse(unclear, "facility_type", why + '"all", "bus" or "none"')
+
+
 def named_use(vehicles: VehicleClass, offered: Collection[str]) -> str | None:
     """Return the use that is stated for a class, or else the first that one of its labels names.
 
@@ -128,7 +152,8 @@ def named_use(vehicles: VehicleClass, offered: Collection[str]) -> str | None:
     if vehicles.use:
         return vehicles.use if vehicles.use in offered else use_of(vehicles.use)
     for label in vehicles.labels:
-        for words in [label], re.findall(r"[^\W_]+\+?", label):
+        affirmed = re.sub(rf"(?i){_NEGATION}[^\W_]+", "", label)
+        for words in [label], re.findall(r"[^\W_]+\+?", affirmed):
             uses = set(map(use_of, words)) - {"all", "none"}
             found = {use for use in uses if is_known_use(use) or (use in offered and len(use) > 1)}
             if len(found) == 1:
@@ -161,6 +186,10 @@ def _expanded(uses: Iterable[str], groups: Meanings) -> set[str]:
             found.add(use)
             waiting += groups.get(use, ())
     return found
+
+
+def _is_road(kind: str) -> bool:
+    return kind not in CARLESS_ROADS and not _NO_ROAD.fullmatch(re.sub(r"[\W_]+", " ", kind))
 
 
 def _is_car(use: str) -> bool:
@@ -210,11 +239,15 @@ def _is_misspelt(uses: set[str], own: set[str], listing: _Listing) -> bool:
 def _uses_of(vehicles: VehicleClass, listing: _Listing, alone: bool) -> set[str] | None:
     """Return the uses that admit a class to a link, or None if that is open and it matters.
 
-    A class whose use is in no list drives where cars do, unless a side file defines that use.
+    A class whose use is in no list drives where cars do, unless a side file defines that use, or
+    the table tells links for cars from links for all.
     """
     lists = [uses for uses in listing.lists if uses and "all" not in uses]
     offered = set().union(*lists) - {"none"}
-    use = named_use(vehicles, offered) or ("car" if alone else None)
+    use = named_use(vehicles, offered)
+    if not use and offered and _NOT_DRIVEN.search(" ".join(vehicles.labels).lower()):
+        return None
+    use = use or ("car" if alone else None)
     if use and (use in offered or (use in listing.defined and use != "car")):
         return {wider for one in _expanded([use], listing.groups) for wider in wider_uses(one)}
     cars = set(wider_uses(use)) if use and _is_car(use) else {"car", "sov"}
@@ -234,4 +267,6 @@ def _uses_of(vehicles: VehicleClass, listing: _Listing, alone: bool) -> set[str]
     else:
         shared_rides = _SHARED_RIDES.fullmatch(use) and any(map(_SHARED_RIDES.fullmatch, others))
         doubtful = bool(unknown or shared_rides)
+        if not doubtful and not _is_car(use) and offered & cars and len(lists) < len(listing.lists):
+            return {use} if vehicles.use else None
     return None if doubtful else cars | ({"sov"} if not offered & cars else set())

@@ -14,9 +14,10 @@ import pandas as pd
 from equilearn.io.roads.dialects.aequilibrae.fields import FIELD_COLUMNS, with_fields
 from equilearn.io.roads.links.capacities import settle_capacity
 from equilearn.io.roads.links.columns import COLUMNS
+from equilearn.io.roads.links.directions import signed_directions
 from equilearn.io.roads.links.osm_roads import osm_record, usual_units
 from equilearn.io.roads.links.record import NetworkRecord
-from equilearn.io.roads.links.rows import directed_rows, signed_directions
+from equilearn.io.roads.links.rows import directed_rows
 from equilearn.io.roads.links.tables import Dialect, Tables
 from equilearn.io.roads.links.uses import allowed_classes, words_in
 from equilearn.io.roads.nodes import booleans

@@ -16,7 +16,7 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn.io.roads.dialects.osmnx.tags import each_tag, has_value, joined
-from equilearn.io.roads.links.rows import end_nodes
+from equilearn.io.roads.links.columns import end_nodes
 from equilearn.io.roads.nodes import booleans
 from equilearn.io.tables.sheet import Sheet
 
