@@ -115,3 +115,9 @@ def test_a_variant_of_the_links_shares_the_nodes_and_demand_beside_it(tmp_path):
     read_tables(tmp_path, SHORT_CUT.format("street"), node_csv=nodes)
     network = el.read_roads(write(tmp_path, build_link_csv=SHORT_CUT.format("road"))).network
     assert network.nodes[network.through].tolist() == [4, 5]
+
+
+def test_the_one_node_of_each_zone_in_a_zone_file_may_be_a_centroid(tmp_path):
+    zones = "zone_id,node_id\n1,1\n2,2\n3,3\n"
+    with pytest.raises(InputError, match="--through-zones"):
+        read_tables(tmp_path, SHORT_CUT.format("street"), zone_csv=zones)

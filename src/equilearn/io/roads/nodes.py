@@ -13,7 +13,7 @@ from equilearn.io.gis.geometry import with_points
 from equilearn.io.roads.headings import Topic, has_amounts, read_table, spellings, varies
 from equilearn.io.roads.options import Options, how_to
 from equilearn.io.roads.parts import Coordinates, coordinates_of
-from equilearn.io.tables.header import MissingColumns
+from equilearn.io.tables.header import MissingColumns, heading_key
 from equilearn.io.tables.sheet import Sheet, read_sheet
 from equilearn.io.tables.text_files import File
 
@@ -82,7 +82,8 @@ def read_nodes(source: Any, options: Options) -> Nodes:
 def with_zone_file(nodes: Nodes, file: File) -> Nodes:
     """Add the zones of a zone.csv that lists each one's nodes, as Path4GMNS and DTALite write it.
 
-    Those nodes are junctions, so routes may pass through them.
+    Those nodes are junctions, so routes may pass through them. But a column node_id may list
+    centroids, so that leaves it open.
     """
     sheet = None
     with suppress(MissingColumns):
@@ -95,7 +96,9 @@ def with_zone_file(nodes: Nodes, file: File) -> Nodes:
             f"zone_id. To attach the zones by their places, give {how_to(f'zones {file}')}. If "
             f"the demand names nodes, give --ignore {file.name}."
         )
-    return with_listed_zones(nodes, sheet)
+    listed = with_listed_zones(nodes, sheet)
+    may_be_centroids = heading_key(sheet.headings["nodes"]) == "nodeid"
+    return listed._replace(through_zones=nodes.through_zones) if may_be_centroids else listed
 
 
 def with_listed_zones(nodes: Nodes, sheet: Sheet) -> Nodes:

@@ -112,7 +112,7 @@ def from_heading(sheet: Sheet, column: str, units: dict[str, float]) -> StatedUn
     heading = sheet.headings.get(column, "")[:MAX_HEADING_LENGTH]
     if bracketed := re.search(r"[(\[](.+)[)\]]", heading):
         return StatedUnit(bracketed[1], f"the heading {heading}")
-    ending = r"(?:length|speed|time)(?!s$)[\W_]*([a-z/]+)$|[ _]([a-z/]+)$"
+    ending = r"(?:length|dist(?:ance)?|speed|time)(?!s$)[\W_]*([a-z/]+)$|[ _]([a-z/]+)$"
     match = re.search(ending, re.sub(r"(?i)[ _](ab|ba)$", "", heading), re.IGNORECASE)
     unit = match and spelled(match[1] or match[2], units)
     return StatedUnit(unit, f"the heading {heading}") if unit else None

@@ -189,3 +189,10 @@ def test_visums_times_are_seconds(tmp_path):
 def test_leading_zeros_do_not_split_a_node(tmp_path):
     with pytest.raises(InputError, match="'02' and '2' differ only"):
         read_tables(tmp_path, "from,to,time,cap\n1,02,1,9\n2,3,1,9\n")
+
+
+def test_times_and_lengths_keep_the_units_of_their_headings(tmp_path):
+    links = "from,to,time_hrs,DistanceKm,speed_kph,cap\n1,2,0.5,3,60,9\n2,3,,2,60,9\n"
+    network = read_tables(tmp_path, links).network
+    assert network.delay.free_time == pytest.approx([30, 2])
+    assert (network.length.tolist(), network.length_unit) == ([3, 2], "km")

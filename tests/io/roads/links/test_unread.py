@@ -19,7 +19,7 @@ BEARING = (
     "@toll_md,AMTOLL,congestion_charge,Toll_PrTSys(C),bus_preload,AB_PRELOAD_AM,VOLAD,AddVal1,"
     "background_flow,CAP_PM,AMCAPACITY,amcap,capacity2030,hourly_capacity,PHF,VDF,vdf_type,"
     "ALPHA_AM,turn_penalty,no_left_turn,TruckBan,capacity_factor,"
-    "drivable,deleted,fare,signal_delay,bus_pce,status,a"
+    "drivable,deleted,fare,signal_delay,bus_pce,status,a,REV,reverse_cost"
 )
 HARMLESS = (
     "volume,AB_Flow,BA_FLOW,AB_VOC,v_c_ratio,volume_over_capacity,VolCapRatio,ref_volume,count,"

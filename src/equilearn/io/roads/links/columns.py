@@ -30,6 +30,7 @@ ENDS: Columns = {
     "from": [first for first, _ in _END_PAIRS[1:]],
     "to": [second for _, second in _END_PAIRS[1:]],
 }
+_TIME_UNITS = "min mins minutes s sec secs seconds h hr hrs hours"
 #: The helpers of this package read a sheet's columns by these names. In the headings, vdf is the
 #: volume-delay function, and fftt the free-flow time.
 COLUMNS: Columns = {
@@ -40,11 +41,11 @@ COLUMNS: Columns = {
     "two_way": ["bidirectional"],
     "allowed_uses": ["allowed_use"],
     "free_flow_time": [
-        *_with_units("free_flow_time free_time", "min minutes s sec seconds h"),
+        *_with_units("free_flow_time free_time", _TIME_UNITS),
         *("fftt", "fft", "ff_time", "t0"),
-        *_with_units("travel_time time", "min minutes s sec seconds h"),
+        *_with_units("travel_time time", _TIME_UNITS),
     ],
-    "length": [*_with_units("length", "m km ft mi miles"), "distance"],
+    "length": _with_units("length distance dist", "m km ft mi miles meters metres feet"),
     "free_speed": _with_units("free_speed free_flow_speed speed", "kph kmh mph"),
     "link_capacity": [],
     "capacity": ["cap"],

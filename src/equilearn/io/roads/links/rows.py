@@ -137,7 +137,7 @@ def _note_rows(tables: Tables, sheet: Sheet, row: np.ndarray) -> None:
 def _refuse_other_spelling(
     tables: Tables, sheet: Sheet, first: np.ndarray, second: np.ndarray
 ) -> None:
-    """Refuse two nodes such as Harbour and HARBOUR, or 7 and 007, unless the node table lists both."""
+    """Refuse nodes such as Harbour and HARBOUR, or 7 and 007, unless the node table has both."""
     if first.dtype != object:
         return
     seen: dict[str, str] = {}

@@ -76,6 +76,8 @@ _TOPICS = (
         _states_directions,
         ("direction", "directed", "oneway", "two_way"),
     ),
+    # Cube marks two-way links in REV, and pgRouting gives the way back a reverse_cost.
+    Topic("the way back", r"^rev(erse)?( cost)?$", None, has_amounts),
     Topic(
         "which links are closed",
         r"closed|closure|blocked|disabled|inactive|deleted|removed",
