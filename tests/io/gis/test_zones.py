@@ -163,3 +163,10 @@ def test_zones_are_in_the_order_of_their_ids_and_name_their_connectors():
     network = roads.network
     assert (network.zones.tolist(), attached(roads, 1), attached(roads, 2)) == ([1, 2], [1], [4])
     assert network.link_name[network.connector].tolist() == ["Zone 1"] * 2 + ["Zone 2"] * 2
+
+
+def test_streets_that_are_all_taken_as_one_way_lead_to_the_option_for_directions():
+    streets, back = links().drop(columns="directed"), {(4, 1): 1.0}
+    with pytest.raises(el.InputError, match=r"No route.*--directions two-way"):
+        el.read_roads(streets, back, crs="m")
+    assert len(el.read_roads(streets, back, crs="m", directions="two-way").network.links) == 6

@@ -71,7 +71,17 @@ def why_unreachable(network: Network, lost: Unreachable) -> tuple[list[str], boo
         said.append(f"For {_some(barred)} the only routes take links that are barred to the class.")
     if network.has_turns:
         said += _turns_at_fault(network, lost)
+    if network.shapes is not None and not (passing | barred).all() and _all_one_way(network):
+        said.append(
+            "No road has a link in each direction. If each line is a two-way street, give "
+            "--directions two-way (directions in Python and scenarios)."
+        )
     return said, bool(passing.all())
+
+
+def _all_one_way(network: Network) -> bool:
+    tail, head = (end[~network.connector].astype(np.int64) for end in (network.tail, network.head))
+    return not np.isin(tail * len(network.nodes) + head, head * len(network.nodes) + tail).any()
 
 
 def _turns_at_fault(network: Network, lost: Unreachable) -> list[str]:
