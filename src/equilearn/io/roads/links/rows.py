@@ -69,7 +69,8 @@ def directed_rows(tables: Tables, sheet: Sheet, forward: np.ndarray, backward: n
         tables.relied_on.add("parallel links")
         repeated = pd.MultiIndex.from_arrays([ids[row], first, second, back]).duplicated()
         links.refuse(repeated, "link_id", "stands twice between the same nodes")
-        if sheet.blank("link_id").all():
+        # Lines that name no nodes are told apart by their course, in geography/agreement.py.
+        if sheet.blank("link_id").all() and not tables.nodes.unnamed:
             _check_twins(tables, links, row, back)
     return Rows(links, ids[row], tail, head, back, allowed[:, row, way], row)
 
