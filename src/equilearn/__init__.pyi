@@ -91,9 +91,15 @@ from .roads.results.tables import skim_table as skim_table
 from .roads.results.through_traffic import through_traffic_table as through_traffic_table
 from .roads.results.turn_flows import turn_table as turn_table
 from .roads.results.warnings import data_warnings as data_warnings
+from .roads.schemes.changes import Change as Change
+from .roads.schemes.changes import NewLink as NewLink
 from .roads.schemes.selection import Links as Links
 from .roads.studies.app_shares import CutThroughCurve as CutThroughCurve
 from .roads.studies.app_shares import cut_through_curve as cut_through_curve
+from .roads.studies.changing import apply_changes as apply_changes
+from .roads.studies.changing import schedule_changes as schedule_changes
+from .roads.studies.comparison import Comparison as Comparison
+from .roads.studies.comparison import compare as compare
 from .roads.studies.gravity import Gravity as Gravity
 from .roads.studies.marginal_tolls import MarginalTolls as MarginalTolls
 from .roads.studies.ranking import Ranking as Ranking

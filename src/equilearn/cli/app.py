@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from equilearn._util.errors import FellShortError, InputError
+from equilearn.cli.commands.compare import compare
 from equilearn.cli.commands.examples import examples
 from equilearn.cli.commands.fit import fit
 from equilearn.cli.commands.learn import learn
@@ -23,6 +24,7 @@ from equilearn.cli.flag_groups import with_groups_expanded
 from equilearn.cli.standard_streams import guarded_streams
 
 COMMANDS: list[Callable[..., None]] = [
+    compare,
     examples,
     fit,
     learn,

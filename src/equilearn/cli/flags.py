@@ -84,6 +84,10 @@ class NetworkFlags:
     length_unit: Annotated[
         str | None, Option(metavar="UNIT", help="The unit of the links' lengths.")
     ] = None
+    time_unit: Annotated[
+        str | None,
+        Option(metavar="UNIT", help="The unit of the links' times, if it is not stated."),
+    ] = None
     speed_unit: Annotated[
         str | None, Option(metavar="UNIT", help="The unit of the links' speeds.")
     ] = None

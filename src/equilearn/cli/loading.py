@@ -5,6 +5,9 @@ from typing import Any
 
 from equilearn._util.errors import InputError
 from equilearn.cli.flags import NetworkFlags, ScenarioFlags
+from equilearn.roads.examples import EXAMPLES
+from equilearn.scenarios.catalogue import example_files
+from equilearn.scenarios.paths import is_input
 from equilearn.scenarios.scenario import Scenario, parse_setting
 
 
@@ -19,7 +22,7 @@ def road_scenario(flags: NetworkFlags) -> Scenario:
     A flag takes precedence over `--set`, and `--set` over the file.
     """
     demand, zones = list(flags.demand or ()), flags.zones
-    if flags.network.lower().endswith(".toml"):
+    if _is_scenario(flags.network):
         scenario = Scenario.load(flags.network)
         if not scenario.is_assignment:
             raise InputError(
@@ -38,6 +41,12 @@ def road_scenario(flags: NetworkFlags) -> Scenario:
         if getattr(flags, key) is not None:
             refuse_overridden(scenario, f"--{key.replace('_', '-')}", key)
     return scenario
+
+
+def _is_scenario(name: str) -> bool:
+    """Whether it names a scenario. A network wins over an example of the same name."""
+    is_example = name in example_files() and name not in EXAMPLES and not is_input(name)
+    return is_example or name.lower().endswith(".toml")
 
 
 def refuse_overridden(scenario: Scenario, flag: str, key: str) -> None:

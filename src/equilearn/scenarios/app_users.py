@@ -11,7 +11,6 @@ from equilearn.roads.studies.app_shares import (
     curve_of_cases,
     with_app_share,
 )
-from equilearn.roads.studies.lasting import lasting_roads
 from equilearn.scenarios.kinds.roads.routing import RoutingPlan
 from equilearn.scenarios.scenario import Scenario
 
@@ -45,10 +44,11 @@ def scenario_curve(
     """Measure cut-through against the share of app users, without and with any changes."""
     plan = cast(RoutingPlan, scenario.plan())
     with scenario.named():
-        events = [event.build_event() for event in plan.events]
-        cases = {
-            "base": partial(lasting_roads, plan.game.roads(), events=events, rounds=plan.rounds)
-        }
+        base = plan.game.roads()
+        scheme = plan.changed_roads(base)
+        cases = {"base": partial(plan.settled, base, scheme)}
+        if scheme is not base:
+            cases["scheme"] = partial(plan.settled, scheme, base)
         curve = curve_of_cases(cases, plan.groups(), shares, gap, threads)
     curve.meta["scenario"] = scenario.describe()
     return curve

@@ -33,6 +33,7 @@ from pydantic import (
     Field,
     GetPydanticSchema,
     PrivateAttr,
+    ValidationInfo,
     create_model,
     model_validator,
 )
@@ -63,11 +64,17 @@ class Arguments(Keys):
 
 
 @cache
-def arguments_of(*classes: type, without: tuple[str, ...] = ()) -> type[Arguments]:
-    """A model with a key for each parameter of these classes, except those named in `without`."""
+def arguments_of(
+    *classes: type, without: tuple[str, ...] = (), key_types: tuple[tuple[str, Any], ...] = ()
+) -> type[Arguments]:
+    """A model with a key for each parameter of these classes, except those named in `without`.
+
+    `key_types` pairs the names of some parameters with types that replace their annotations.
+    """
     fields: dict[str, Any] = {}
     for parameter in (p for named in classes for p in _parameters(named) if p.name not in without):
-        if (key_type := toml_type(parameter.annotation)) is not None:
+        key_type = dict(key_types).get(parameter.name) or toml_type(parameter.annotation)
+        if key_type is not None:
             default: Any = ... if parameter.default is parameter.empty else None
             field = Field(default, alias=parameter.name.lower())
             fields[_PREFIX + parameter.name] = key_type, field
@@ -180,7 +187,7 @@ class ClassKeys(Keys):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _split_off_arguments(cls, given: Any, validate_own: Any) -> Self:
+    def _split_off_arguments(cls, given: Any, validate_own: Any, info: ValidationInfo) -> Self:
         if not isinstance(given, dict):
             return validate_own(given)
         own, choices = cls.key_names(), cls.choices(given)
@@ -193,7 +200,10 @@ class ClassKeys(Keys):
         model = cls._usable_model(choices[name])
         taken, missing = model.key_names(), [k for k in model.required_keys() if k not in rest]
         table.check_keys(taken, sorted(set(rest) - set(taken)), missing)
-        table._named, table._arguments = choices[name], model.model_validate(rest).given()
+        table._named, table._arguments = (
+            choices[name],
+            model.model_validate(rest, context=info.context).given(),
+        )
         return table
 
     @classmethod

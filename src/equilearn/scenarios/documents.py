@@ -15,7 +15,7 @@ from equilearn._util.errors import InputError
 MOST_BYTES = 20_000_000
 MOST_DEPTH = 16
 #: The top-level keys that hold a list of tables.
-_TABLE_LISTS = "players", "events"
+_TABLE_LISTS = "players", "events", "changes"
 
 
 def read_toml(path: Path) -> dict[str, Any]:

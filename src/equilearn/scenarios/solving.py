@@ -15,7 +15,6 @@ from equilearn.roads.assignment.solve import price_of_anarchy, solve
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.skims import skim_matrices
 from equilearn.roads.results.solution import Solution
-from equilearn.roads.studies.lasting import lasting_roads
 from equilearn.scenarios.kinds.roads.routing import RoutingPlan
 from equilearn.scenarios.outputs.run_files import Writers
 from equilearn.scenarios.scenario import Scenario
@@ -57,12 +56,17 @@ def _routes(solution: Solution) -> pd.DataFrame:
     return routes.assign(links=[json.dumps(links, ensure_ascii=False) for links in routes["links"]])
 
 
-def roads_of(scenario: Scenario) -> Roads:
-    """The scenario's roads, as its groups and its lasting events leave them."""
+def roads_of(scenario: Scenario, drop_unreachable: bool = False) -> Roads:
+    """The scenario's roads, as its changes, its groups and its lasting events leave them.
+
+    With `drop_unreachable`, trips that have no route are counted, whatever the scenario says.
+    """
+    if drop_unreachable:
+        scenario = scenario.changed({"game.drop_unreachable": True})
     plan = cast(RoutingPlan, scenario.plan())
     with scenario.named():
-        events = [event.build_event() for event in plan.events]
-        return lasting_roads(plan.game.roads(), plan.groups(), events, plan.rounds)
+        base = plan.game.roads()
+        return plan.settled(plan.changed_roads(base), base)
 
 
 def solve_scenario(

@@ -186,7 +186,7 @@ def _from_tables(tables: Tables, name: str, zones: Any) -> Supply:
 def _from_tntp(files: NetworkFiles, nodes: Any, options: Options) -> Supply:
     if options.dialect:
         raise InputError(f"{files.links} is a TNTP file, which has no dialect. Leave that out.")
-    notes = ["A TNTP file states its times, so the units given are not used."] * any(options.units)
+    notes = ["A TNTP file states its times, so the units given change none."] * any(options.units)
     for role, file in _side_files(files, options).items():
         if role.startswith("turn"):
             refuse_turns(str(file), "lists turns", file.name)

@@ -12,13 +12,13 @@ import numpy as np
 
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
+from equilearn._util.units import METRES as METRES
+from equilearn._util.units import METRES_A_MINUTE as METRES_A_MINUTE
+from equilearn._util.units import MINUTES as MINUTES
 from equilearn.io.tables.header import MAX_HEADING_LENGTH, MissingColumns
 from equilearn.io.tables.sheet import Sheet, read_sheet
 from equilearn.io.tables.text_files import File
 
-METRES = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
-METRES_A_MINUTE = {"km/h": 1000 / 60, "mph": 1609.344 / 60, "m/s": 60.0}
-MINUTES = {"min": 1.0, "s": 1 / 60, "h": 60.0}
 _SPELLINGS = {
     "m": "m|met(er|re)s?",
     "km": "km|kilomet(er|re)s?",
@@ -126,15 +126,17 @@ def resolve(
     ends: Floats,
     gmns: bool,
     from_osm: bool,
-) -> tuple[str, str, str]:
-    """Return the unit of length, the unit of speed, and a note that says where they come from.
+) -> tuple[str, str, str, bool]:
+    """Return the unit of length, the unit of speed, a note on their source, and if they are known.
 
+    They are not known if kilometres with km/h would do as well as miles with mph.
     `length` and `speed` are NaN where they are unknown. `ends` holds the links' coordinates, as
     (tail and head, link, x and y). `from_osm` says that the table comes from OpenStreetMap.
     """
     speed_unit = stated.speed and stated.speed.among(METRES_A_MINUTE)
     typical, measured = median(length), _unit_from_coordinates(length, ends)
     hours = median(length / speed)  # if the lengths are in miles or kilometres
+    known = True
     if stated.length:
         unit, why = stated.length.among(METRES), f"from {stated.length.place}"
         objection = _objection(unit, measured, length, hours, ends)
@@ -148,6 +150,7 @@ def resolve(
     elif hours <= _PLAUSIBLE_HOURS and speed_unit != "m/s":
         unit = "km" if speed_unit == "km/h" else "mi"
         why = "assumed" if speed_unit else "assumed; km with km/h gives the same times"
+        known = bool(speed_unit)
     elif from_osm:
         unit, why = "m", "assumed, as in tables made from OpenStreetMap"
     else:
@@ -163,7 +166,7 @@ def resolve(
     speed_unit = speed_unit or _USUAL_SPEED[unit]
     speed_why = f"from {stated.speed.place}" if stated.speed else "assumed"
     note = f"Lengths are in {unit} ({why}), speeds in {speed_unit} ({speed_why}), times in minutes."
-    return unit, speed_unit, note
+    return unit, speed_unit, note, known
 
 
 def median(values: Floats) -> float:

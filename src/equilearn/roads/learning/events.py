@@ -7,21 +7,20 @@ must follow the flows from round to round also adds kernels, which work on the `
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from equilearn._numba.pointers import Bound
 from equilearn._util.arguments import checked, converter
-from equilearn._util.arrays import is_several, listed
-from equilearn._util.errors import InputError, at_key, check_count, check_number, wrong_kind
+from equilearn._util.errors import InputError, at_key, check_number
 from equilearn._util.types import Floats
-from equilearn.engine.game import NEVER
 from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.model.delay import Delay
 from equilearn.roads.model.ids import Ids, positions
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads, check_costs
+from equilearn.roads.schemes.periods import ENDLESS, Rounds, first_and_last, period
 from equilearn.roads.schemes.selection import LinkChoice, Links, as_links
 
 
@@ -34,6 +33,7 @@ class Conditions:
     Attributes:
         barred: By (class, link), whether the link is closed to the class.
         fixed_cost: By (class, link), the cost besides time.
+        bias: By (class, link), the part of that which is perceived and not paid.
         capacity_factor: By link, what its capacity is multiplied by.
         class_trips: The vehicles of each class on each of its OD pairs. `scale_trips` changes them.
         false_cost: By (class, link), what is added to the reported cost.
@@ -49,11 +49,12 @@ class Conditions:
     ) -> None:
         self.network, self.user_classes, self._key = network, user_classes, "events"
         self.barred, self.fixed_cost = user_classes.barred.copy(), user_classes.fixed_cost.copy()
+        self.bias = user_classes.bias
         self.capacity_factor = np.ones(len(network.links))
         self.class_trips = user_classes.pairs.trips.copy()
         self.false_cost, self.phantom_flow = np.zeros((2, *self.barred.shape))
         self.marginal_pricing = False
-        for place, event in enumerate(events):
+        for place, event in sorted(enumerate(events), key=lambda item: not item[1].sets_the_roads):
             if type(event).apply is Event.apply:
                 raise InputError(
                     f"events.{place}: {type(event).__name__} does nothing. Subclass Event, and "
@@ -64,8 +65,8 @@ class Conditions:
                 self._apply(event)
         if (self.fixed_cost < user_classes.fixed_cost).any():
             with at_key(f"events: with the tolls of round {t}"):
-                check_costs(network, self.fixed_cost.min(axis=0))
-        self.changed_network = network
+                check_costs(self.network, self.fixed_cost.min(axis=0))
+        self.changed_network = network = self.network
         if (self.capacity_factor != 1).any():
             delay: Any = network.delay
             cut = replace(delay, capacity=delay.capacity * self.capacity_factor)
@@ -144,17 +145,6 @@ class LinkState(NamedTuple):
     charge: Floats  # (class, link, replicate) the cost besides time, which a kernel may write
 
 
-def _first_and_last(name: str, value: Any) -> tuple[Any, ...]:
-    # A range is refused, since range(5, 6) would be read as "from round 5 on".
-    if (
-        isinstance(value, range)
-        or not is_several(value)
-        or len(ends := listed(name, value)) not in (1, 2)
-    ):
-        raise wrong_kind(name, "(first, last)", value)
-    return tuple(None if end is None else converter(int)(name, end) for end in ends)
-
-
 @checked
 @dataclass(frozen=True, kw_only=True)
 class Event:
@@ -184,18 +174,19 @@ class Event:
             in `{"factor": {"above": 0}}`.
     """
 
-    rounds: Annotated[Sequence[int | None], _first_and_last] = (1, None)
+    rounds: Rounds = (1, None)
     kind: ClassVar[str] = "event"
     _wanted: ClassVar = "an event such as Closure"
     limits: ClassVar[dict[str, dict[str, float]]] = {}
+    #: Whether it gives the roads that all other events then act on, as a timed `Change` does.
+    sets_the_roads: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         # A user's subclass has a constructor of its own, which `checked` has not seen.
-        object.__setattr__(self, "rounds", _first_and_last("rounds", self.rounds))
+        object.__setattr__(self, "rounds", first_and_last("rounds", self.rounds))
         for name, limits in self.limits.items():
             check_number(name, getattr(self, name), **limits)
-        check_count("The first of rounds", self.first, most=NEVER - 1)
-        check_count("The last of rounds", self.last, least=self.first, most=NEVER - 1)
+        period(self.rounds)
 
     @property
     def first(self) -> Any:
@@ -205,7 +196,7 @@ class Event:
     @property
     def last(self) -> Any:
         """The last round in which it is in force, or a huge number if it never ends."""
-        return NEVER - 1 if len(self.rounds) == 1 or self.rounds[1] is None else self.rounds[1]
+        return ENDLESS if len(self.rounds) == 1 or self.rounds[1] is None else self.rounds[1]
 
     def apply(self, now: Conditions) -> None:
         """Change the conditions of the event's rounds. Every subclass defines this.
@@ -234,7 +225,7 @@ class Event:
 
     def describe(self) -> dict[str, Any]:
         """Return the event's kind, label and rounds, as JSON values for a result's metadata."""
-        last = None if self.last == NEVER - 1 else int(self.last)
+        last = None if self.last == ENDLESS else int(self.last)
         label, links = self.kind.replace("-", " "), getattr(self, "links", ())
         if links := converter(LinkChoice)("links", links):
             label += f" on {as_links(links)}"

@@ -91,7 +91,7 @@ class Judge:
         return self._per_trip(paid.sum(axis=1) + self.turn_time_sum - least) / self.counts
 
     def group_cost(self) -> Floats:
-        return self._per_trip(self._paid(self.cost - self.user_classes.bias[..., None, None]))
+        return self._per_trip(self._paid(self.cost - self.now.bias[..., None, None]))
 
     def group_time(self) -> Floats:
         return self._per_trip(self._travel_time)

@@ -219,7 +219,7 @@ class RoutingState(Table):
         costs = stages.Costs(flow, self.time.ravel(), charge, cost, *sums)
         moves.append(Bound(stages.update_costs, costs))
         if self.true_cost is not self.cost:
-            unpaid = -self.user_classes.bias.repeat(self.spec.width)[None]
+            unpaid = -self.now.bias.repeat(self.spec.width)[None]
             terms = stages.Sum(self.cost.ravel(), unpaid, self.true_cost.ravel())
             moves.append(Bound(stages.add_up, terms))
         return moves

@@ -12,15 +12,18 @@ import xarray as xr
 
 from equilearn._numba.kernels import kernel
 from equilearn._util.errors import InputError
-from equilearn._util.types import Floats
+from equilearn._util.types import Floats, Ints
 from equilearn.engine.game import Variables
 from equilearn.roads.model.ids import positions
-from equilearn.roads.model.network import Network, check_same_links
+from equilearn.roads.model.network import Network
 from equilearn.roads.model.turns import TURN_COORDS, TurnTable
+from equilearn.roads.paths.hierarchy import Index
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.routes.pool import RoutePool, resized
 from equilearn.roads.routes.route_trees import RouteTrees, route_sums, tree_of
 from equilearn.roads.routes.turns_taken import route_penalties
+from equilearn.roads.schemes.access import whole_classes
+from equilearn.roads.schemes.matching import mostly_shared, stored_links
 
 
 def store_routes(pool: RoutePool) -> Variables:
@@ -87,6 +90,18 @@ class StoredRoutes:
         timed = turns.where(np.isfinite(turns.penalty))
         return route_penalties(self.trees, self.start, self.end, timed, self.data.sizes["link"])
 
+    def renumber(self, position: Ints) -> None:
+        """Move each link to a new position. Routes over a link at -1 lose their flow."""
+        if np.array_equal(position, np.arange(len(position))):
+            return
+        trees, end = self.trees, self.end.copy()
+        self.flow = np.where(self.sums((position < 0).astype(np.int64)) > 0, 0.0, self.flow)
+        self.trees = RouteTrees(
+            trees.start, trees.size.copy(), trees.parent.copy(), trees.arc.copy()
+        )
+        _renumber(self.trees, self.start, end, position)
+        self.end = end
+
     def mean_by_pair(self, value: Floats) -> Floats:
         """Average a value per route over each OD pair's trips."""
         pairs = self.data.sizes["pair"]
@@ -105,14 +120,39 @@ def _parents_come_first(trees: RouteTrees) -> bool:
     return in_order
 
 
+@kernel
+def _renumber(trees: RouteTrees, start: np.ndarray, end: Index, position: Ints) -> None:
+    """Renumber the trees' links in place, and cut off each branch at a link that is gone."""
+    moved_to = np.zeros(trees.size.max(), np.uint32)  # 0, the root, for what is cut off
+    for tree in range(len(trees.size)):
+        parent, link = tree_of(trees, tree)
+        size = 1
+        for tree_node in range(1, len(parent)):
+            above, new_link = parent[tree_node], position[link[tree_node]]
+            moved_to[tree_node] = 0
+            if new_link >= 0 and (above == 0 or moved_to[above] > 0):
+                parent[size], link[size], moved_to[tree_node] = moved_to[above], new_link, size
+                size += 1
+        trees.size[tree] = size
+        for route in range(start[tree], start[tree + 1]):
+            end[route] = moved_to[end[route]]
+
+
 def restore_routes(pool: RoutePool, data: xr.Dataset, names: Sequence[str]) -> None:
     """Fill a new pool with those routes of a result that still serve one of its pairs.
 
     `names` names, for each of the pool's user classes, the stored class whose routes it takes. An
-    unknown name means the first stored class. A pair may be left without any route.
+    unknown name means the first stored class. Links may have been added or removed since, and a
+    pair may be left without any route.
     """
     stored, graph = StoredRoutes(data), pool.graph
-    check_same_links(graph.network, data)
+    position = stored_links(graph.network, data)
+    if not mostly_shared(graph.network, position):
+        raise InputError(
+            f"The earlier result has other links than the roads of {graph.network.name}. A scheme "
+            "may add and remove some, but most must have the same ids and ends."
+        )
+    stored.renumber(position)
     stored_pair = _match_pairs(graph, data, names)
     stored_tree = np.repeat(np.arange(len(stored.size)), stored.size)
     # All pairs of a tree match pairs of one stored tree, if any.
@@ -156,12 +196,14 @@ def _zones_joined(stored: StoredRoutes, network: Network) -> tuple[np.ndarray, n
 def _match_pairs(graph: SearchGraph, data: xr.Dataset, names: Sequence[str]) -> np.ndarray:
     """Find the stored OD pair for each of the graph's, or -1."""
     zones, pairs, count = graph.network.zones, graph.pairs, len(graph.network.zones) + 1
-    stored_names = list(data["class"].values)
-    follows = np.array([stored_names.index(n) if n in stored_names else 0 for n in names])
+    # Access-only streets split a class by its pairs, so those are matched within whole classes.
+    stored_class, stored_names = pd.factorize(np.array(whole_classes(list(data["class"].values))))
+    follows = pd.Index(stored_names).get_indexer(whole_classes(names)).clip(0)
     origin, destination = (
         positions(zones, data[f"pair_{e}"].values) for e in ("origin", "destination")
     )
     known = np.flatnonzero((origin >= 0) & (destination >= 0))
-    theirs = (data["pair_class"].values.astype(np.int64) * count + origin) * count + destination
+    theirs = (stored_class[data["pair_class"].values] * count + origin) * count + destination
     ours = (follows[pairs.traffic] * count + pairs.origin) * count + pairs.destination
+    known = known[~pd.Index(theirs[known]).duplicated()]
     return np.r_[known, -1][pd.Index(theirs[known]).get_indexer(ours)]

@@ -117,8 +117,8 @@ def _stated_units(tables: Tables, sheet: Sheet, usual: units.Units) -> units.Uni
 
 def _length_over_speed(
     tables: Tables, rows: Rows, derived: np.ndarray, gmns: bool, stated: units.Units
-) -> tuple[Floats, str]:
-    """Return the time in minutes of each `derived` link, and the unit of length."""
+) -> tuple[Floats, str | None]:
+    """Return the time in minutes of each `derived` link, and the unit of length if it is known."""
     sheet, per_minute = rows.sheet, units.METRES_A_MINUTE
     length = sheet.numbers("length", np.nan, least=0)
     speed, own_unit = np.full(len(sheet), np.nan), np.full(len(sheet), "", object)
@@ -137,7 +137,7 @@ def _length_over_speed(
     ends = _end_coordinates(tables, rows)
     # This spelling is MATSim's, whose speeds are in m/s.
     gmns = gmns and sheet.headings.get("free_speed") != "freespeed"
-    length_unit, speed_unit, note = units.resolve(
+    length_unit, speed_unit, note, known = units.resolve(
         sheet.source, stated, length, speed, ends, gmns, from_osm
     )
     links = counted(derived.sum(), "link")
@@ -145,7 +145,7 @@ def _length_over_speed(
     for unit in in_cells:
         speed[own_unit == unit] *= per_minute[unit or speed_unit]
     speed = np.where(np.isnan(speed), by_class * per_minute["km/h"], speed)
-    return length * units.METRES[length_unit] / speed, length_unit
+    return length * units.METRES[length_unit] / speed, length_unit if known else None
 
 
 def _speeds(sheet: Sheet) -> tuple[Floats, np.ndarray | str]:

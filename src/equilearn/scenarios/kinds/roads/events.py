@@ -1,16 +1,20 @@
 """The `[[events]]` tables, each of which names a kind of event and gives its arguments."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from functools import cache
+from typing import Any, Self, get_type_hints
 
 from pydantic import model_validator
 
 from equilearn.engine.registry import register, registered
 from equilearn.roads.learning import events
 from equilearn.roads.learning.events import Event
+from equilearn.roads.model.network import Network
+from equilearn.roads.schemes.selection import LinkChoice
 from equilearn.roads.studies.marginal_tolls import MarginalTolls
-from equilearn.scenarios.arguments import ClassKeys
+from equilearn.scenarios.arguments import Arguments, ClassKeys, arguments_of
 from equilearn.scenarios.keys import Name
+from equilearn.scenarios.kinds.roads.selection import LinkKeys, LinksKey
 
 
 def _register_built_in_events() -> None:
@@ -21,6 +25,13 @@ def _register_built_in_events() -> None:
 
 
 _register_built_in_events()
+
+
+@cache
+def _with_links_key(event: type) -> type[Arguments]:
+    """The keys of an event. If it takes a `LinkChoice`, its `links` may be a table."""
+    takes_choice = get_type_hints(event, include_extras=True).get("links") == LinkChoice
+    return arguments_of(event, key_types=(("links", LinksKey),) * takes_choice)
 
 
 class EventKeys(ClassKeys):
@@ -36,8 +47,16 @@ class EventKeys(ClassKeys):
         if missing:
             raise ValueError(f"a {self.kind} needs the key {missing[0]!r}. Add it.")
 
-    def build_event(self) -> Event:
-        return self.named_class(**self.arguments)
+    @classmethod
+    def arguments_model(cls, named: type) -> type[Arguments]:
+        return _with_links_key(named)
+
+    def build_event(self, network: Network | None = None) -> Event:
+        """Make the event. An area in a file needs the network, and else is only a placeholder."""
+        arguments = self.arguments
+        if isinstance(arguments.get("links"), LinkKeys):
+            arguments["links"] = arguments["links"].build(network)
+        return self.named_class(**arguments)
 
     @model_validator(mode="after")
     def _check_ranges(self) -> Self:

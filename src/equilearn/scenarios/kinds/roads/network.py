@@ -7,7 +7,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from equilearn._util.errors import InputError
+from equilearn._util.units import METRES, MINUTES
 from equilearn.io.roads.read import read_roads
+from equilearn.io.roads.units import StatedUnit
 from equilearn.roads.examples import EXAMPLES
 from equilearn.roads.model.delay import BPR, Conical
 from equilearn.roads.model.demand import Traffic
@@ -105,6 +107,7 @@ class RoadKeys(Keys):
     distance_factor: float | None = None
     drop_unreachable: bool = False
     length_unit: str | None = None
+    time_unit: str | None = None
     speed_unit: str | None = None
     matrix: str | list[str] | None = None
     lookup: str | None = None
@@ -188,7 +191,24 @@ class RoadKeys(Keys):
             matrix = {k.name: name for k in self.classes if (name := k.matrix or self.matrix)}
         uses = {keys.name: keys.use for keys in self.classes if keys.use} | self.uses
         options = self.model_dump(include=_READER_OPTIONS)
-        return read_roads(network, demand, matrix=matrix, uses=uses, **options)
+        if isinstance(network, Network):
+            del options["length_unit"]
+        return self._in_units(read_roads(network, demand, matrix=matrix, uses=uses, **options))
+
+    def _in_units(self, roads: Roads) -> Roads:
+        """The roads with the units that the scenario states. Nothing is converted."""
+        network, stated = roads.network, {}
+        for key, known in ("length_unit", METRES), ("time_unit", MINUTES):
+            if (text := getattr(self, key)) is not None:
+                unit, read = StatedUnit(text, key).among(known), getattr(network, key)
+                if read not in (None, unit):
+                    raise InputError(
+                        f"{key} is {unit}, but the network is read in {read}. Leave it out."
+                    )
+                stated[key] = unit
+        if all(getattr(network, key) for key in stated):
+            return roads
+        return roads.changed(network=network.changed(**stated))  # type: ignore[arg-type]
 
 
 def _conical(network: Network, alpha: float) -> Network:

@@ -1,5 +1,7 @@
 """Scenarios of the kind "roads": groups of drivers who learn their routes on a road network."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
@@ -7,14 +9,19 @@ from pydantic import Field
 from equilearn._util.errors import at_key
 from equilearn.engine.registry import register
 from equilearn.roads.assignment.solve import solve_fully
+from equilearn.roads.learning.events import Event
 from equilearn.roads.learning.game import NEW_ROUTE_SHARE, RoutingGame
 from equilearn.roads.model.demand import Group, check_groups
+from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.solution import Solution
+from equilearn.roads.schemes.changes import Change
+from equilearn.roads.studies.changing import apply_changes, schedule_changes
 from equilearn.roads.studies.lasting import lasting_roads
 from equilearn.roads.studies.resilience import TOLERANCE
 from equilearn.scenarios.arguments import FromToml, Id
 from equilearn.scenarios.kinds.plan import Plan, Setup
+from equilearn.scenarios.kinds.roads.changes import ChangeKeys
 from equilearn.scenarios.kinds.roads.events import EventKeys
 from equilearn.scenarios.kinds.roads.network import RoadKeys
 from equilearn.scenarios.paths import FilePath
@@ -57,6 +64,7 @@ class RoutingPlan(Plan):
 
     game: RoutingKeys
     players: list[GroupKeys] = Field([])
+    changes: list[ChangeKeys] = Field([])
     events: list[EventKeys] = Field([])
     resilience: bool = True
     recovery_tolerance: float = Field(TOLERANCE, gt=0, le=1)
@@ -72,10 +80,51 @@ class RoutingPlan(Plan):
     def groups(self) -> list[Group]:
         return _groups(self.players or [GroupKeys()])
 
+    def changed_roads(self, base: Roads, drop_unreachable: bool = False) -> Roads:
+        """The roads under the changes that last, or that hold in the last round."""
+        if not (changes := self._changes(base)):
+            return base
+        drop = drop_unreachable or base.drop_unreachable
+        return apply_changes(
+            base, changes, groups=self.groups(), last_round=self.rounds, drop_unreachable=drop
+        )
+
+    def settled(self, roads: Roads, other: Roads, groups: Sequence[Group] = ()) -> Roads:
+        """The roads under the lasting events, for these groups or else the scenario's own.
+
+        `other` are the same roads without or with the changes. Groups and events may name links
+        that only those have.
+        """
+        return lasting_roads(roads, *self._on(roads, other, groups or self.groups()), self.rounds)
+
+    def _changes(self, base: Roads) -> list[Change]:
+        return [keys.build_change(base.network) for keys in self.changes if keys.applies]
+
+    def _on(
+        self, roads: Roads, other: Roads, groups: Sequence[Group]
+    ) -> tuple[list[Group], list[Event]]:
+        """The groups and the events, without the ids of links that only the `other` roads have."""
+        events = [keys.build_event(roads.network) for keys in self.events]
+        if roads is other or not (events or any(group.barred for group in groups)):
+            return list(groups), events
+        absent = _link_names(other.network) - _link_names(roads.network)
+
+        def present(holder: Any, field: str) -> Any:
+            if not (absent and isinstance(ids := getattr(holder, field, None), list | tuple)):
+                return holder
+            return replace(holder, **{field: [name for name in ids if str(name) not in absent]})
+
+        return [present(g, "barred") for g in groups], [present(e, "links") for e in events]
+
     def build(self) -> Setup:
         keys, players, groups = self.game, self.players or [GroupKeys()], self.groups()
         rules = {group.name: p.build_rule() for group, p in zip(groups, players, strict=True)}
-        roads = keys.roads()
+        base = roads = keys.roads()
+        timed: list[Event] = []
+        if changes := self._changes(base):
+            drop = base.drop_unreachable
+            roads, timed = schedule_changes(base, changes, groups=groups, drop_unreachable=drop)
+        groups, events = self._on(roads, base, groups)
         solutions = {
             name: _solution(name, roads, groups)
             for name in dict.fromkeys([keys.start, keys.reference])
@@ -85,13 +134,19 @@ class RoutingPlan(Plan):
             noise=keys.noise,
             relative_noise=keys.relative_noise,
             groups=groups,
-            events=[event.build_event() for event in self.events],
+            events=[*events, *timed],
             routes=keys.routes,
             new_route_share=keys.new_route_share,
             start=solutions[keys.start],
             reference=solutions[keys.reference],
         )
         return Setup(game, rules)
+
+
+def _link_names(network: Network) -> set[str]:
+    """All that names a link or one direction of it."""
+    ids = list(map(str, network.links))
+    return {*ids, *map("{}:{}".format, ids, network.index.directions)}
 
 
 def _groups(players: list[GroupKeys]) -> list[Group]:

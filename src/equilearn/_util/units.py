@@ -1,0 +1,5 @@
+"""The sizes of the units of length, speed and time that networks come in."""
+
+METRES = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
+METRES_A_MINUTE = {"km/h": 1000 / 60, "mph": 1609.344 / 60, "m/s": 60.0}
+MINUTES = {"min": 1.0, "s": 1 / 60, "h": 60.0}

@@ -1,0 +1,97 @@
+"""Adding links to a network, with any nodes that they bring."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from equilearn._util.errors import InputError
+from equilearn.roads.model.ids import id_array, positions
+from equilearn.roads.model.link_shapes import LinkShapes
+from equilearn.roads.model.network import Network
+from equilearn.roads.schemes.changes import NewLink
+from equilearn.roads.schemes.delays import extended
+from equilearn.roads.schemes.rebuilding import rebuilt
+from equilearn.roads.schemes.selection import node_points
+
+#: The type of an added link that is given none, in a network whose links have types.
+NEW_TYPE = "new"
+
+
+def with_new_links(network: Network, added: Sequence[NewLink]) -> Network:
+    """Return the network with these links at its end. A two-way link's directions are adjacent."""
+    if not added:
+        return network
+    _check_ids(network, added)
+    _check_nodes(network, added)
+    links = [one for link in added for one in [link, _reversed(link)][: 1 + link.two_way]]
+    count = len(network.links)
+
+    def column(old: np.ndarray, name: str, default: Any = None) -> list[Any]:
+        new = (getattr(link, name) for link in links)
+        return [*old.tolist(), *(default if value is None else value for value in new)]
+
+    columns: dict[str, Any] = {
+        "tail": id_array(column(network.nodes[network.tail], "tail")),
+        "head": id_array(column(network.nodes[network.head], "head")),
+        "links": id_array(column(network.links, "id")),
+        "length": np.array(column(network.length, "length", 0.0)),
+        "toll": np.array(column(network.toll, "toll")),
+        "backward": np.r_[network.backward, [k for a in added for k in range(1 + a.two_way)]],
+    }
+    for name, old, default in (
+        ("type", network.link_type, NEW_TYPE),
+        ("name", network.link_name, ""),
+    ):
+        if old is not None or any(getattr(link, name) for link in links):
+            columns[f"link_{name}"] = column(
+                np.full(count, "") if old is None else old, name, default
+            )
+    if any(link.points is not None for link in links):
+        columns["shapes"] = _shapes(network, links)
+    take = np.r_[np.arange(count), np.full(len(links), -1)]
+    other = rebuilt(network, take, delay=extended(network.delay, links), **columns)
+    if other.xy is not None and "shapes" in columns:
+        other.xy = node_points(other)  # a new node lies where its links' lines end
+    return other
+
+
+def _reversed(link: NewLink) -> NewLink:
+    points = None if link.points is None else np.asarray(link.points)[::-1]
+    return replace(link, tail=link.head, head=link.tail, points=points)
+
+
+def _shapes(network: Network, links: Sequence[NewLink]) -> LinkShapes:
+    none = np.zeros((0, 2))
+    old = network.shapes or LinkShapes.of_counts(none, np.zeros(len(network.links), int))
+    lines = [none if link.points is None else np.asarray(link.points) for link in links]
+    counts = np.r_[old.counts, list(map(len, lines))]
+    return LinkShapes.of_counts(np.vstack([old.points, *lines]), counts)
+
+
+def _check_ids(network: Network, added: Sequence[NewLink]) -> None:
+    taken = set(map(str, network.links))
+    for link in added:
+        if str(link.id) in taken:
+            raise InputError(f"There is a link {link.id} already. Give the new link another id.")
+        taken.add(str(link.id))
+
+
+def _check_nodes(network: Network, added: Sequence[NewLink]) -> None:
+    """Refuse a new node that no route could pass, since it is most likely a mistyped id."""
+    before, after = defaultdict(set), defaultdict(set)
+    for link in added:
+        for one in [link, _reversed(link)][: 1 + link.two_way]:
+            after[str(one.tail)].add(str(one.head))
+            before[str(one.head)].add(str(one.tail))
+    ends = [(link, str(node)) for link in added for node in (link.tail, link.head)]
+    nodes = [node for _, node in ends]
+    known = positions(network.nodes, nodes) >= 0
+    for (link, node), exists in zip(ends, known, strict=True):
+        if not (exists or (before[node] and after[node] and len(before[node] | after[node]) > 1)):
+            raise InputError(
+                f"The new link {link.id} touches node {node}, which {network.name} does not have. "
+                "Correct the id, or add links that lead through the new node."
+            )

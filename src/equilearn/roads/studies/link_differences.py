@@ -1,0 +1,124 @@
+"""How a scheme's links differ from the base's: in what they are, and in what they carry."""
+
+import numpy as np
+import pandas as pd
+
+from equilearn._util.types import Floats
+from equilearn.roads.model.network import Network
+from equilearn.roads.model.roads import Roads
+from equilearn.roads.results.solution import Solution
+from equilearn.roads.schemes.matching import mostly_shared, same_links
+
+#: The rows by type for links without a type, for centroid connectors, and for turn penalties.
+_UNTYPED, _CONNECTORS, _TURNS = "roads", "connectors", "turns"
+#: Two delay functions are the same if they agree at these loads.
+_LOADS = np.array([0.0, 0.7, 1.3])
+
+
+class LinkDifferences:
+    """The links of both sides in one list: the base's in their order, and then the added ones.
+
+    Attributes:
+        positions: For each of those, its position in the base and in the scheme, or -1.
+        mostly_shared: Whether the base's routes can be a start for the scheme.
+    """
+
+    def __init__(self, base: Roads, scheme: Roads) -> None:
+        self._sides, old = (base, scheme), base.network
+        ends = old.nodes[old.tail], old.nodes[old.head]
+        in_scheme = same_links(scheme.network, old.links, *ends)
+        added = np.setdiff1d(np.arange(len(scheme.network.links)), in_scheme)
+        in_base = np.r_[np.arange(len(old.links)), np.full(len(added), -1)]
+        self.positions = in_base, np.r_[in_scheme, added]
+        self.mostly_shared = mostly_shared(scheme.network, in_scheme)
+
+    def table(self, base: Solution, scheme: Solution) -> pd.DataFrame:
+        """Tabulate each link's flow and time on both sides."""
+        before, after = (_labels(roads.network) for roads in self._sides)
+        added = self.positions[1][self.positions[0] < 0]
+        columns = {name: np.concatenate([before[name], after[name][added]]) for name in before}
+        columns["status"] = self._status()
+        for name, absent in ("flow", 0.0), ("time", np.nan):
+            values = [solution.data[name].values for solution in (base, scheme)]
+            columns[f"base_{name}"], columns[f"scheme_{name}"] = both = self._in_rows(
+                values, absent
+            )
+            columns[f"{name}_change"] = both[1] - both[0]
+        return pd.DataFrame(columns)
+
+    def by_type(self, base: Solution, scheme: Solution, hours: float, km: float) -> pd.DataFrame:
+        """Sum the vehicles' time and distance by link type, and multiply them by these factors."""
+        sums = {}
+        for side, roads, solution in zip(
+            ("base", "scheme"), self._sides, (base, scheme), strict=True
+        ):
+            network, vehicles = roads.network, solution.data["class_flow"].values.sum(axis=0)
+            driven = {"time": solution.data["time"].values * hours, "distance": network.length * km}
+            frame = pd.DataFrame({name: vehicles * each for name, each in driven.items()})
+            sums[side] = frame.groupby(_kinds(network), sort=False).sum()
+            if turning := solution.meta.get("turn_time"):
+                sums[side].loc[_TURNS] = turning * hours, 0.0
+        both, columns = pd.concat(sums, axis=1).fillna(0.0), {}
+        for name in "time", "distance":
+            columns |= {f"{side}_{name}": both[side, name] for side in sums}
+            columns[f"{name}_change"] = both["scheme", name] - both["base", name]
+        return pd.DataFrame(columns).sort_index().rename_axis("type").reset_index()
+
+    def _in_rows(self, values: list[Floats], absent: float) -> list[Floats]:
+        """Put each side's values by link into the order of the list."""
+        pairs = zip(values, self.positions, strict=True)
+        return [np.append(own, absent)[position] for own, position in pairs]
+
+    def _status(self) -> np.ndarray:
+        differs = np.zeros(len(self.positions[0]), bool)
+        for values in zip(*map(_facts, self._sides), strict=True):
+            before, after = self._in_rows(list(values), 0.0)
+            differs |= ~np.isclose(before, after, rtol=1e-9, atol=0)
+        cases = [self.positions[0] < 0, self.positions[1] < 0, differs]
+        return np.array(["same", "added", "removed", "changed"], object)[
+            np.select(cases, [1, 2, 3])
+        ]
+
+
+def _labels(network: Network) -> dict[str, np.ndarray]:
+    blank = np.full(len(network.links), "", object)
+    return {
+        "link": network.labels,
+        "from": network.nodes[network.tail].astype(object),
+        "to": network.nodes[network.head].astype(object),
+        "type": blank if network.link_type is None else network.link_type.astype(object),
+        "name": blank if network.link_name is None else network.link_name.astype(object),
+    }
+
+
+def _kinds(network: Network) -> np.ndarray:
+    """Return the row by type that each link counts in."""
+    if network.link_type is None:
+        return np.array([_UNTYPED, _CONNECTORS], object)[network.connector.astype(int)]
+    kind, distinct = pd.factorize(network.link_type)
+    return np.array([str(name) or _UNTYPED for name in distinct], object)[kind]
+
+
+def _facts(roads: Roads) -> list[Floats]:
+    """Return by link all that a scheme can alter, in a form that does not depend on the classes."""
+    network, trips = (
+        roads.network,
+        np.bincount(roads.pairs.traffic, roads.pairs.trips, len(roads.classes)),
+    )
+    loads = np.outer(np.where(np.isinf(network.capacity), 0, network.capacity), _LOADS)
+    times = network.preloaded_delay.evaluate(loads)[0]
+    turns = network.turns
+    turning = np.bincount(
+        turns.before, np.arctan(turns.penalty), len(network.links)
+    )  # a ban is finite
+    used = roads.barred[trips > 0]
+    tolls = roads.toll.min(axis=0), roads.toll.max(axis=0)
+    return [
+        *times.T,
+        network.capacity,
+        network.length,
+        *tolls,
+        used.any(axis=0),
+        used.all(axis=0),
+        turning,
+    ]

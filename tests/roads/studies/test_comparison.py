@@ -1,0 +1,111 @@
+"""Comparing a scheme with its base: benefit, totals, stranded trips and convergence noise."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+from road_families import generated
+
+import equilearn as el
+from equilearn.report.comparison import comparison_findings
+
+
+def corridor(**options):
+    """A fast street through node 2, and a slower main road. Times do not depend on flow."""
+    labels = {"link_type": ["street", "street", "main"], "length": [500, 500, 3000]}
+    network = el.Network([1, 2, 1], [2, 3, 3], el.BPR([1, 2, 6], np.inf), **labels | options)
+    return el.Roads(network, el.Demand([1, 1, 2], [3, 2, 3], [60, 30, 10]), toll_factor=0.5)
+
+
+def test_braess_gains_by_losing_its_middle_link():
+    braess = el.EXAMPLES["braess"]()
+    tail, head = braess.network.ends
+    middle = braess.network.links[np.isin(tail, head) & np.isin(head, tail)]
+    found = el.compare(braess, el.Change(middle, remove=True), 1e-12)
+    assert (found.base.total_travel_time, found.scheme.total_travel_time) == approx((552, 498))
+    assert (found.benefit, found.stranded, found.meta["winners"]) == approx((54, 0, 6))
+    assert found.links.query("status != 'same'")["link"].tolist() == middle.tolist()
+
+
+def test_anaheim_without_link_142(data):
+    found = el.compare(el.read_roads(data / "tntp" / "Anaheim"), el.Change(142, remove=True))
+    times = found.base.total_travel_time, found.scheme.total_travel_time
+    assert times == approx((1_419_914, 1_730_468), abs=1)
+    assert found.benefit == approx(times[0] - times[1], abs=found.noise)
+
+
+def test_totals_are_in_hours_and_kilometres_and_revenue_stands_apart():
+    found = el.compare(corridor(length_unit="m", time_unit="min"), el.Change(1, toll=10))
+    # 60 trips move to the main road and lose 3 minutes. 30 pay a toll that is worth 5.
+    assert found.benefit == approx(-60 * 3 - 30 * 5)
+    assert (found.meta["revenue_change"], found.meta["toll_cost_change"]) == approx((300, 150))
+    by_type = found.by_type.set_index("type")
+    assert by_type["time_change"].to_dict() == approx({"main": 6, "street": -3})
+    assert by_type["distance_change"].to_dict() == approx({"main": 180, "street": -60})
+    assert found.by_zone.set_index("zone")["losers"].to_dict() == {1: 90, 2: 0}
+    assert "Users lose 5.5 vehicle-hours." in comparison_findings(found)
+
+
+def test_unknown_units_are_never_called_hours():
+    said = " ".join(comparison_findings(el.compare(corridor(), el.Change(1, toll=10))))
+    assert "time_unit and length_unit are not set" in said
+    assert "hours" not in said
+
+
+def test_a_scheme_that_strands_trips_has_no_benefit():
+    found = el.compare(corridor(), el.Change(1, remove=True))
+    assert (found.benefit, found.stranded, found.meta["remaining_benefit"]) == (None, 30, -180)
+    assert found.by_zone["benefit"].isna().tolist() == [True, False]
+    assert found.by_class["benefit"].isna().all()
+
+
+def test_trips_that_gain_a_route_add_no_benefit():
+    cut = el.apply_changes(corridor(), el.Change(1, remove=True), drop_unreachable=True)
+    found = el.compare(cut, corridor())
+    assert (found.benefit, found.meta["newly_served"]) == (180, 30)
+
+
+def test_access_only_streets_leave_the_classes_whole():
+    found = el.compare(corridor(), el.Change(el.Links(nodes=[2], direction="in"), access_only=True))
+    assert found.by_class[["class", "trips", "benefit"]].values.tolist() == [["all", 100, -180]]
+    assert found.links["status"].tolist() == ["changed", "same", "same"]
+
+
+def test_links_are_matched_by_their_ends_after_a_renumbering():
+    base = corridor()
+    shorter = el.Network([2, 1], [3, 3], el.BPR([2, 6], np.inf), length=[500, 3000])
+    found = el.compare(base, el.Roads(shorter, base.classes, drop_unreachable=True))
+    assert found.links["status"].tolist() == ["removed", "same", "same"]
+    assert found.links["flow_change"].tolist() == [-90, -60, 60]
+
+
+def test_other_demand_or_other_weights_are_refused():
+    base = corridor(toll=1)
+    (traffic,) = base.classes
+    for demand in traffic.demand.scaled(1.1), traffic.demand.scaled([1, 1, 0]):
+        with pytest.raises(el.InputError, match="different demand: from zone"):
+            el.compare(base, base.changed(demand=demand))
+    with pytest.raises(el.InputError, match="weigh tolls or distance differently"):
+        el.compare(base, base.changed(demand=replace(traffic, toll_factor=2)))
+
+
+def test_another_share_of_sign_followers_is_compared_by_true_costs():
+    def split(share):
+        signs = el.Group("signs", share, avoid={"street": 5})
+        return corridor().split([signs, el.Group("app", 1 - share)])
+
+    assert el.compare(split(0.75), split(0.25)).benefit == approx(0.5 * 60 * 3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("family", ["parallel", "grid", "city"])
+def test_the_noise_covers_the_distance_to_tighter_solves(family, seed):
+    roads = generated(family, "full", 0.6 + 0.3 * seed, seed, size=6)
+    busiest = el.solve(roads, 1e-2).links().nlargest(2, "flow")["link"]
+    change = el.Change(busiest, capacity_factor=0.7)
+    exact = el.compare(roads, change, 1e-13)
+    for gap in 1e-2, 1e-4, 1e-7:
+        rough = el.compare(roads, change, gap)
+        assert abs(rough.benefit - exact.benefit) <= rough.noise + exact.noise
+    assert rough.noise < 0.01 * exact.base.total_travel_time
