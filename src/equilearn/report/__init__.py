@@ -4,8 +4,8 @@ Read `summary.py` first: it reduces a result to the numbers that the rest presen
 
 - Numbers and sentences: `summary.py`, `words.py`, and `ranking.py` for a ranking of links.
 - What to plot: `charts/`. How to draw it: `svg.py` for the pages, `figures.py` for Matplotlib.
-- The map: `links.py` reads the traffic, `map_layout.py` places the links, and `map_data.py` packs
-  both for the page's script.
+- The top of a page on roads: `headline.py`, in the `units.py` that a reader knows.
+- The map, and the tables that follow its slider: `maps/`.
 - Pages: `page.py` for a run or a solve, `sweep_page.py` for a sweep, `seeker_page.py` for a live
   seeker, `claims.py` for the claims of the publications, and `notebook.py`. `templating.py` fills
   in their `templates/`.

@@ -1,39 +1,33 @@
 """Draws the report's charts and map as Matplotlib figures."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError
+from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads, RunOrSolution
 from equilearn.live.seeker import Seeker
-from equilearn.report import links
 from equilearn.report.charts import COLOURS, Chart, charts
 from equilearn.report.charts.model import Marks
 from equilearn.report.charts.of_seeker import seeker_charts
-from equilearn.report.map_layout import FLOW_EXPONENT, map_ends, parallel_rank
+from equilearn.report.maps.figure import draw_map
+from equilearn.report.maps.frames import known_rounds, peak_round
+from equilearn.report.maps.layout import layout_of
+from equilearn.report.maps.scene import scene_of
+from equilearn.report.maps.views import views_of
 
-#: The size of one chart and the side of the map, in inches.
-_CHART_WIDTH, _CHART_HEIGHT, _MAP_SIDE = 4.8, 3.4, 7
+#: The size of one chart, in inches.
+_CHART_WIDTH, _CHART_HEIGHT = 4.8, 3.4
 #: More charts than the first number are drawn smaller by the factor, in the last number of columns.
 _MANY_CHARTS, _SMALLER, _MANY_COLUMNS = 12, 0.65, 6
-#: About how many typographic points the network spans on a map of that size.
-_MAP_POINTS = 440
-#: The busiest of n links has a width of this / √n points, since their spacing shrinks as 1/√n.
-_WIDTH_SCALE = 150
-#: In points: the limits of that width, the width of an empty link, and the space between
-#: parallel links.
-_WIDEST_LIMITS, _THINNEST, _SPACING = (1.5, 8), 0.25, 2
-#: Keeps the direction of a link without length from being 0/0.
-_LEAST_LENGTH = 1e-12
 
 
 @checked
@@ -107,46 +101,55 @@ def _draw_marks(axes: Axes, marks: Marks) -> Artist:
 
 
 @checked
-def plot_map(result: OnRoads) -> Figure:
-    """Draw a map of the traffic at the end of a run or a solve.
+def plot_map(
+    result: OnRoads,
+    view: Literal["flow", "volume_over_capacity", "change"] | None = None,
+    *,
+    round: int | Literal["peak"] | None = None,
+) -> Figure:
+    """Draw a map of the traffic, with street names, a scale and keys, as the report does.
 
-    A link's width shows its flow, and its colour shows its travel time over its free-flow time.
-    Both are means over the replicates. A network without coordinates is drawn as a schematic if
+    Closed, changed and misreported links are marked, and centroid connectors are left out. The
+    numbers are means over the replicates. A network without coordinates is drawn as a schematic if
     it has at most 300 nodes, and is refused otherwise.
 
     Args:
         result: A result of `play` or `solve` on a road network.
+        view: In "flow", the default, a link's width shows its flow, and its colour its travel time
+            over its free-flow time. "volume_over_capacity" colours by that instead. "change" shows
+            how the flow differs from that of the undisturbed run.
+        round: Which recorded round of a run to draw, or "peak" for the worst. By default, the last.
 
     Returns:
         A Matplotlib figure.
     """
-    ends = map_ends(result)
-    if ends is None:
+    scene = scene_of(result, _chosen_round(result, round))
+    views = views_of(scene)
+    if view == "change" and view not in views:
+        raise InputError(
+            'The view "change" needs a comparison, or a result of play_disturbed or of a '
+            "scenario with events."
+        )
+    if view == "change" and np.isnan(scene.frames.reference).any():
+        raise InputError("This result holds the undisturbed flows of its last round only.")
+    if (layout := layout_of(scene)) is None:
         raise InputError("A map needs a result on roads, with coordinates for the nodes.")
-    _, (flow,), (time,) = links.traffic(result)
-    classes = links.congestion_class(time, result.data["free_time"].values)
-    widest = float(np.clip(_WIDTH_SCALE / math.sqrt(len(flow)), *_WIDEST_LIMITS))
-    widths = np.maximum(widest * (flow / (flow.max() or 1)) ** FLOW_EXPONENT, _THINNEST)
-    offsets = (widths / 2 + parallel_rank(result) * (widest + _SPACING)) / _MAP_POINTS
-    ends = _shifted_right(ends, offsets)
-    order = np.argsort(classes, kind="stable")  # the most congested links lie on top
-    figure, axes = plt.subplots(figsize=(_MAP_SIDE, _MAP_SIDE), layout="constrained")
-    colours = np.array(links.CLASS_COLOURS)[classes[order]].tolist()
-    lines = LineCollection(list(ends[order]), colors=colours, linewidths=widths[order])
-    lines.set_capstyle("round")
-    axes.add_collection(lines)
-    axes.autoscale()
-    axes.set_aspect("equal", adjustable="datalim")
-    axes.set_axis_off()
-    keys = [Line2D([], [], color=colour, linewidth=4) for colour in links.CLASS_COLOURS]
-    title = "Time ÷ time when empty"
-    figure.legend(
-        keys, links.CLASS_LABELS, title=title, loc="outside lower center", ncols=len(keys)
-    )
-    return figure
+    return draw_map(scene, layout, views[view or "flow"])
 
 
-def _shifted_right(ends: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Move each link to its own right, so that the two directions of a road lie side by side."""
-    right = (ends[:, 1] - ends[:, 0])[:, ::-1] * (1, -1)
-    return ends + (right.T * offsets / np.maximum(np.hypot(*right.T), _LEAST_LENGTH)).T[:, None]
+def _chosen_round(result: Result, wanted: int | str | None) -> list[int]:
+    """Return the round to draw in a list, which is empty for a solution."""
+    known = known_rounds(result)
+    if wanted is None:
+        return known[-1:]
+    if not known:
+        raise InputError("round is for a result of play, and this one has no rounds.")
+    if isinstance(wanted, str):
+        return [peak_round(result) or known[-1]]
+    if wanted not in known:
+        nearest = min(known, key=lambda t: abs(t - wanted))
+        raise InputError(
+            f"The flows of round {wanted:,} were not recorded. The nearest that were are those of "
+            f"round {nearest:,}. Choose the rounds to keep with Record."
+        )
+    return [wanted]

@@ -7,15 +7,18 @@ from equilearn._util.files import PathLike, replacing
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.report import svg
-from equilearn.report.charts import charts
-from equilearn.report.links import most_congested
-from equilearn.report.map_data import map_data
+from equilearn.report.charts import Chart, charts
+from equilearn.report.headline import headline_of
+from equilearn.report.maps.page_data import run_map
 from equilearn.report.summary import summarize
 from equilearn.report.templating import render
-from equilearn.report.words import what_happened, what_was_read
+from equilearn.report.units import Units
+from equilearn.report.words import what_was_read
 
 #: Every player may have a rule of its own, so the page lists only the first ones.
 _MOST_RULES = 20
+#: On roads, these charts are about the model and not the traffic, and come at the end.
+_OF_CONVERGENCE = "relative_gap", "regret", "distance", "objective"
 
 
 @checked
@@ -23,7 +26,7 @@ def write_report(result: RunOrSolution, path: PathLike) -> None:
     """Write the report of a run or a solve as one HTML file, which works offline.
 
     The page says in words what happened, charts the recorded measures, and ends with what is
-    needed to repeat the run. For a road network it also has a map and the most congested links.
+    needed to repeat the run. For a road network it also has a map and tables of the traffic.
 
     Args:
         result: A result of `play` or `solve`.
@@ -38,18 +41,32 @@ def report_html(result: Result) -> str:
     """Return the page that `write_report` writes."""
     summary, scenario = summarize(result), result.meta.get("scenario", {})
     game, keys = summary["game"], scenario.get("keys")
+    headline, units, every = headline_of(result, summary), Units.of(game), charts(result)
+    late = [c.name for c in every if c.name in _OF_CONVERGENCE or not result.has_rounds]
+    if headline.convergence:
+        every = [in_units(chart, units) for chart in every]
+    else:
+        late = []
     return render(
         "report.html",
         title=scenario.get("name") or game.get("name") or f"A {game['kind']} game",
         description=(keys or {}).get("description"),
         summary=summary,
-        happened=what_happened(summary),
+        headline=headline,
+        warnings=summary.get("warnings", ()),
+        units=units,
         read=what_was_read(summary),
-        charts=[svg.draw(chart) for chart in charts(result)],
-        has_links=result.has_links,
-        map=map_data(result) if result.has_links else None,
-        congested=most_congested(result) if result.has_links else None,
+        charts=[svg.draw(chart) for chart in every if chart.name not in late],
+        convergence_charts=[svg.draw(chart) for chart in every if chart.name in late],
+        map=run_map(result) if result.has_links else None,
         scenario=keys and tomli_w.dumps(keys),
         command=scenario.get("command"),
         rules=result.meta.get("rules", [])[:_MOST_RULES],
     )
+
+
+def in_units(chart: Chart, units: Units) -> Chart:
+    """Convert a chart of times or costs on roads, and name the unit in its title."""
+    of_a_trip = dict.fromkeys(("group_cost", "believed_cost", "regret"), units.trip_time)
+    unit = (of_a_trip | {"total_travel_time": units.total_time}).get(chart.name)
+    return chart if unit is None or "time" in units.unknown else chart.converted(*unit)

@@ -1,6 +1,6 @@
 """Turns a summary into sentences, for the terminal and the top of the report."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from equilearn._util.words import counted
 
 Summary = Mapping[str, Any]
+#: Writes a number, with or without a unit.
+Writer = Callable[[float], str]
 #: A sentence lists at most so many numbers, events or groups, and so many end points of replicates.
 _MOST_LISTED, _MOST_ENDS = 8, 3
 _WHY_SOLVER_STOPPED = {
@@ -58,8 +60,8 @@ def event_in_words(event: Mapping[str, Any]) -> str:
 
 
 def what_happened(summary: Summary) -> list[str]:
-    """Return the outcome in sentences, the main one first."""
-    said = _outcome_of_solve(summary) if "target_gap" in summary else _outcome_of_run(summary)
+    """Return the outcome in sentences and in the game's own units, convergence first."""
+    said = how_it_ended(summary)
     if "steering" in summary:
         # The outcome of steering comes first, unless the run was cut short.
         said.insert(0 if summary["status"] == "done" else 1, summary["steering"]["outcome"])
@@ -68,18 +70,42 @@ def what_happened(summary: Summary) -> list[str]:
         if "objective" in summary:
             total += f", and the Beckmann objective {number(summary['objective'], 10)}"
         said.append(f"{total}.")
-    if events := summary["game"].get("events"):
-        listed = "; ".join(map(event_in_words, events[:_MOST_LISTED]))
-        said.append(f"Events: {listed}{'; and more' * (len(events) > _MOST_LISTED)}.")
+    return said + list_of_events(summary) + effects_of_events(summary) + further_findings(summary)
+
+
+def how_it_ended(summary: Summary) -> list[str]:
+    """Say whether a solve or a run converged, and how near it came."""
+    return _outcome_of_solve(summary) if "target_gap" in summary else _outcome_of_run(summary)
+
+
+def list_of_events(summary: Summary) -> list[str]:
+    """Return a sentence that lists the events, if there are any."""
+    if not (events := summary["game"].get("events")):
+        return []
+    listed = "; ".join(map(event_in_words, events[:_MOST_LISTED]))
+    return [f"Events: {listed}{'; and more' * (len(events) > _MOST_LISTED)}."]
+
+
+def effects_of_events(summary: Summary, total: Writer = number, each: Writer = number) -> list[str]:
+    """Say what the events did. `total` writes a time summed over trips, and `each` one trip's."""
+    said = []
     if summary.get("most_stranded"):
         most = number(summary["most_stranded"])
         said.append(f"Up to {most} trips a round were stranded, and travel times leave them out.")
         if summary.get("stranded"):
             said.append(f"In the last round {number(summary['stranded'])} still have no route.")
-    if "resilience" in summary:
-        said += _resilience(summary)
+    return said + (_resilience(summary, total, each) if "resilience" in summary else [])
+
+
+def further_findings(
+    summary: Summary, each: Writer = number, distance: Writer = number
+) -> list[str]:
+    """Say how groups, side streets and tolls fared, with these writers of times and distances."""
+    said = []
+    if through := summary.get("through_traffic"):
+        said.append(_through_traffic(through, distance))
     if len(groups := summary.get("groups", ())) > 1:
-        said += _group_costs(groups[:_MOST_LISTED])
+        said += _group_costs(groups[:_MOST_LISTED], each, "rounds" in summary)
     if "sinr_db" in summary:
         said.append(
             f"At the mean gains the estimates give SINRs of {_listed(summary['sinr_db'])} dB."
@@ -94,13 +120,21 @@ def what_happened(summary: Summary) -> list[str]:
     return said
 
 
-def _group_costs(groups: list[Summary]) -> list[str]:
-    costs = [
-        f"{number(row['cost'])} for {row['group']}" for row in groups if row["cost"] is not None
-    ]
-    said = [f"In the last round a trip costs {', '.join(costs)}."] if costs else []
+def _through_traffic(found: Summary, distance: Writer) -> str:
+    if found["through_share"] is None:
+        return "Nobody drives on the side streets."
+    said = f"Through traffic is {found['through_share']:.1%} of the driving on side streets"
+    if found["distance"]:
+        said += f": {distance(found['through_distance'])} of {distance(found['distance'])}"
+    return f"{said}."
+
+
+def _group_costs(groups: list[Summary], each: Writer, is_run: bool) -> list[str]:
+    costs = [f"{each(row['cost'])} for {row['group']}" for row in groups if row["cost"] is not None]
+    opening, when = ("In the last round a", " in the last round") if is_run else ("A", "")
+    said = [f"{opening} trip costs {', '.join(costs)}."] if costs else []
     idle = [row["group"] for row in groups if row["cost"] is None]
-    return said + [f"The group {name} makes no trips in the last round." for name in idle]
+    return said + [f"The group {name} makes no trips{when}." for name in idle]
 
 
 def _outcome_of_solve(summary: Summary) -> list[str]:
@@ -157,34 +191,34 @@ def _misled(summary: Summary) -> bool:
     )
 
 
-def _resilience(summary: Summary) -> list[str]:
+def _resilience(summary: Summary, total: Writer, each: Writer) -> list[str]:
     """Say what the events cost, whether traffic recovered, and which group lost the most."""
     found = summary["resilience"]
     if found["events_begin"] is None:
         return ["The run ended before the first event."]
-    said = [_excess_time(found), _recovery(summary)]
+    said = [_excess_time(found, total), _recovery(summary)]
     if len(found["groups"]) > 1 and not found["stranded"]:
         worst = max(found["groups"], key=lambda row: row["excess_per_trip"] or 0.0)
-        if (each := worst["excess_per_trip"] or 0.0) > 0:
+        if (loss := worst["excess_per_trip"] or 0.0) > 0:
             said.append(
-                f"Drivers in the group {worst['group']} lost the most: {number(each)} each, "
+                f"Drivers in the group {worst['group']} lost the most: {each(loss)} each, "
                 "summed over the whole run."
             )
     return said
 
 
-def _excess_time(found: Summary) -> str:
+def _excess_time(found: Summary, total: Writer) -> str:
     if (summed := found["summed_excess"]) is None:
         return (
             "With the stranded trips missing, travel time cannot be compared with that of the "
             "undisturbed run."
         )
     said = (
-        f"Summed over all rounds, travel time was {number(abs(summed))} "
+        f"Summed over all rounds, travel time was {total(abs(summed))} "
         f"{'more' if summed >= 0 else 'less'} than in the undisturbed run."
     )
     if found["peak_excess_share"] > _NEGLIGIBLE_EXCESS:
-        peak, percent = number(found["peak_excess"]), number(100 * found["peak_excess_share"], 3)
+        peak, percent = total(found["peak_excess"]), number(100 * found["peak_excess_share"], 3)
         said += f" The excess was largest in round {found['peak_round']:,}: {peak} ({percent}%)."
     return said
 

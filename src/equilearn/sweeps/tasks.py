@@ -47,9 +47,10 @@ class Job:
 
 def play_whole(job: Job, *inputs: InputFiles | str) -> Outcome:
     """Play all replicates of a cell."""
-    with _scenario_of(job, inputs) as scenario:
-        result = scenario.run(scenario.build(), threads=job.threads, progress=False)
-    return outcome_of(_finished(result))
+    # As its only part, the cell is spared the work that serves a map alone.
+    result = play_part(job, 0, *inputs)
+    assert result is not None
+    return outcome_of(result)
 
 
 def play_part(job: Job, part: int, *inputs: InputFiles | str) -> Result | None:

@@ -74,6 +74,16 @@ class Chart(NamedTuple):
     dots: bool = False  # whether each point is marked
     marks: Sequence[Marks] = ()
 
+    def converted(self, unit: str, factor: float) -> "Chart":
+        """Return the chart with its lines multiplied by `factor`, and the `unit` in its title."""
+        lines = [
+            line._replace(
+                mean=factor * line.mean, band=None if line.band is None else factor * line.band
+            )
+            for line in self.lines
+        ]
+        return self._replace(title=f"{self.title} ({unit})", lines=lines)
+
 
 def even_sample(count: int, most: int) -> np.ndarray:
     """Return at most `most` evenly spaced indices below `count`, always including the last."""

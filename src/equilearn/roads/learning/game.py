@@ -26,6 +26,7 @@ from equilearn.roads.learning.active_routes import (
     load_routes,
     price_routes,
 )
+from equilearn.roads.learning.affected_links import affected_link_coords
 from equilearn.roads.learning.choice_set import ChoiceSet, GrowingChoiceSet
 from equilearn.roads.learning.events import Conditions, Event
 from equilearn.roads.learning.groups import UserClasses
@@ -221,6 +222,9 @@ class RoutingGame(Game):
             "class": classes.names,
             **link_coords(roads, len(names)),
             **street_coords(roads.network, roads.side_street_mask, classes.avoid, classes.bias),
+            **affected_link_coords(
+                self.roads.network, self.user_classes, self.events, self.changes
+            ),
         }
 
     def describe(self) -> dict[str, Any]:

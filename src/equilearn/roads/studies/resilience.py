@@ -51,6 +51,8 @@ def play_disturbed(
 
     Returns:
         The first run, with `undisturbed_*` variables from the second. `resilience` measures it.
+            If its worst round was not recorded, both are played again up to that round, and
+            `peak_flow`, `peak_time` and `peak_undisturbed_flow` describe it.
     """
     check_number("tolerance", tolerance, above=0, most=1)
     whole = game.game if isinstance(game, Part) else game
@@ -59,21 +61,47 @@ def play_disturbed(
     result = play(game, rules, rounds, **options)
     if result.status != "done":
         return result
-    again: dict[str, Any] = options | {
-        "seed": result.meta["seed"],
-        "record": Record(at=[], keep=[]),
-    }
+    again: dict[str, Any] = options | {"seed": result.meta["seed"]}
+    # Flows by round serve the map, which a part of the replicates does not get.
+    for_map = isinstance(game, Game)
+    record = Record(at=[], keep=[])
+    if for_map and "flow" in result.data:
+        record = Record(at=result.data["round"].values.tolist(), keep=["flow"])
     twin = whole.undisturbed()
-    undisturbed = play(
-        replace(game, game=twin) if isinstance(game, Part) else twin, rules, rounds, **again
-    )
+    paired = replace(game, game=twin) if isinstance(game, Part) else twin
+    undisturbed = play(paired, rules, rounds, **again | {"record": record})
     if undisturbed.status != "done":
         return Result(result.data, result.meta | {"status": undisturbed.status})
     kept = {
-        f"undisturbed_{name.partition('_')[2]}": undisturbed.data[name].variable for name in _KEPT
+        f"undisturbed_{name.split('_', 1)[-1]}": undisturbed.data[name].variable
+        for name in (*_KEPT, *(record.keep or ()))
     }
     facts = {"tolerance": float(tolerance), "seconds": undisturbed.seconds}
-    return Result(result.data.assign(kept), result.meta | {"undisturbed": facts})
+    result = Result(result.data.assign(kept), result.meta | {"undisturbed": facts})
+    return _with_peak(result, whole, rules, again) if for_map else result
+
+
+def _with_peak(result: Result, game: RoutingGame, rules: Rules, options: dict[str, Any]) -> Result:
+    """Add the flows of the worst round if it was not recorded, by playing both runs up to it.
+
+    Which round is the worst is known only once both have ended.
+    """
+    peak, data = resilience(result)["peak_round"], result.data
+    recorded = data["round"].values if "flow" in data else [result.meta["rounds"]]
+    if peak is None or peak in recorded:
+        return result
+    options, ends = options | {"record": Record(at=[], keep=[])}, []
+    for played in game, game.undisturbed():
+        if (run := play(played, rules, peak, **options)).status != "done":
+            return result
+        ends.append(run.data)
+    at_peak = {
+        "peak_flow": ends[0]["final_flow"].variable,
+        "peak_time": ends[0]["final_time"].variable,
+        "peak_undisturbed_flow": ends[1]["final_flow"].variable,
+    }
+    facts = result.meta["undisturbed"] | {"peak_round": peak}
+    return Result(data.assign(at_peak), result.meta | {"undisturbed": facts})
 
 
 @checked

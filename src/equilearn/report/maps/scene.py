@@ -1,0 +1,132 @@
+"""What a map shows: the links with their lines and names, and the traffic on them."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from equilearn._util.types import Floats
+from equilearn.engine.result import Result
+from equilearn.report.maps.frames import Frames, frames_of
+from equilearn.roads.model.link_shapes import LinkShapes
+from equilearn.roads.results.effects import Effect
+from equilearn.roads.results.geometry import link_lines
+from equilearn.roads.results.tables import link_index
+
+#: A network with at most this many links is a diagram: every link is drawn, with its nodes' names.
+MOST_DIAGRAM_LINKS = 100
+
+
+class Scene(NamedTuple):
+    """The links of a network, and the traffic on them in one or more frames."""
+
+    links: pd.DataFrame  # label, from, to, name, type, length, toll, preload and connector
+    lines: LinkShapes  # in the network's own coordinates
+    frames: Frames
+    game: dict[str, Any]  # the result's description of the roads, with their units
+    reference_name: str = "the undisturbed run"
+
+    @property
+    def is_road(self) -> np.ndarray:
+        """For each link, whether it is a road and not a centroid connector."""
+        return ~self.links["connector"].to_numpy()
+
+    @property
+    def load(self) -> Floats:
+        """Volume over capacity by (frame, link). The volume includes the preload."""
+        return (self.frames.flow + self.links["preload"].to_numpy()) / self.frames.capacity
+
+    @property
+    def delay(self) -> Floats:
+        """The time over the time when empty, by (frame, link). It is 1 where both are 0."""
+        time, free_time = self.frames.time, self.frames.free_time
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(time == free_time, 1.0, time / free_time)
+
+    @property
+    def change(self) -> Floats | None:
+        """The flow less that of the reference by (frame, link), or None without a reference."""
+        frames = self.frames
+        return None if frames.reference is None else frames.flow - frames.reference
+
+
+def scene_of(result: Result, rounds: Sequence[int]) -> Scene:
+    """Return the scene of a solution, or of a run in these rounds."""
+    data, frames = result.data, frames_of(result, rounds)
+    links = pd.DataFrame({"label": link_index(result).labels.astype(str)})
+    for name in "from", "to":
+        links[name] = data[name].values.astype(str)
+    for name in "name", "type":
+        links[name] = data[f"link_{name}"].values.astype(str) if f"link_{name}" in data else ""
+    for name in "length", "toll", "preload":
+        links[name] = data[name].values if name in data else 0.0
+    links["connector"] = _connectors(result, links, frames.time[-1])
+    return Scene(links, link_lines(result), frames, result.meta["game"])
+
+
+def _connectors(result: Result, links: pd.DataFrame, time: Floats) -> np.ndarray:
+    """Mark the centroid connectors: those that the network names so, or else the evident ones.
+
+    A link is evidently one if it touches a node that no route may pass, or takes no time and
+    touches a zone's node. If that holds for most links, the zones lie on the roads themselves.
+    """
+    data = result.data
+    types = pd.Series(links["type"].unique())
+    named = links["type"].isin(types[types.str.contains("connector", case=False)]).to_numpy()
+    if "connector" in data:
+        named = named | data["connector"].values.astype(bool)
+    if named.any() or len(links) <= MOST_DIAGRAM_LINKS:
+        return named & ~named.all()
+    evident = np.zeros(len(links), bool)
+    if "at_centroid" in data:
+        evident = data["at_centroid"].values.astype(bool)
+    elif "pair_origin" in data and (time == 0).any():
+        zones = np.r_[
+            pd.unique(data["pair_origin"].values), pd.unique(data["pair_destination"].values)
+        ]
+        evident = (time == 0) & links[["from", "to"]].isin(zones.astype(str)).any(axis=1).to_numpy()
+    return evident & (evident.mean() < 0.5)
+
+
+def scene_of_scheme(base: Result, scheme: Result, touched: Collection[str] = ()) -> Scene:
+    """Return the scheme's traffic with the base's as its reference, on the links of both.
+
+    Links are matched by their labels and ends. `touched` has the labels of links that count as
+    changed even if their capacity, time, length and toll are the same.
+    """
+    before, after = (
+        scene_of(r, [r.meta["rounds"]] if r.has_rounds else []) for r in (base, scheme)
+    )
+    keys = [pd.MultiIndex.from_frame(s.links[["label", "from", "to"]]) for s in (before, after)]
+    place, gone = keys[0].get_indexer(keys[1]), np.flatnonzero(~keys[0].isin(keys[1]))
+    old, new = before.frames, after.frames
+    changed = after.links["label"].isin(touched).to_numpy()
+    for was, now in (
+        (old.capacity[0], new.capacity[0]),
+        (old.free_time[0], new.free_time[0]),
+        *((before.links[n].to_numpy(), after.links[n].to_numpy()) for n in ("length", "toll")),
+    ):
+        changed = changed | (was[place] != now)
+    effects = np.where(place < 0, Effect.NEW, Effect.CHANGED * changed)
+    effects = np.where(new.effects[0] > 0, new.effects[0], effects)
+
+    def joined(kept: Any, removed: Any) -> Floats:
+        return np.r_[kept, np.broadcast_to(removed, len(gone))][None]
+
+    frames = Frames(
+        rounds=[],
+        flow=joined(new.flow[0], 0.0),
+        time=joined(new.time[0], old.free_time[0, gone]),
+        capacity=joined(new.capacity[0], old.capacity[0, gone]),
+        free_time=joined(new.free_time[0], old.free_time[0, gone]),
+        effects=joined(effects, int(Effect.CLOSED)),
+        reference=joined(np.where(place < 0, 0.0, old.flow[0, place]), old.flow[0, gone]),
+    )
+    removed = before.lines.take(gone)
+    points, counts = (
+        np.r_[after.lines.points, removed.points],
+        np.r_[after.lines.counts, removed.counts],
+    )
+    links = pd.concat([after.links, before.links.iloc[gone].assign(preload=0.0)], ignore_index=True)
+    return Scene(links, LinkShapes.of_counts(points, counts), frames, after.game, "the base")
