@@ -7,7 +7,7 @@ from equilearn._util.files import PathLike, replacing
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.report import svg
-from equilearn.report.charts import Chart, charts
+from equilearn.report.charts import charts
 from equilearn.report.headline import headline_of
 from equilearn.report.maps.page_data import run_map
 from equilearn.report.summary import summarize
@@ -41,12 +41,10 @@ def report_html(result: Result) -> str:
     """Return the page that `write_report` writes."""
     summary, scenario = summarize(result), result.meta.get("scenario", {})
     game, keys = summary["game"], scenario.get("keys")
-    headline, units, every = headline_of(result, summary), Units.of(game), charts(result)
-    late = [c.name for c in every if c.name in _OF_CONVERGENCE or not result.has_rounds]
+    headline, units = headline_of(result, summary), Units.of(game)
+    every, late = [units.applied_to(chart) for chart in charts(result)], []
     if headline.convergence:
-        every = [in_units(chart, units) for chart in every]
-    else:
-        late = []
+        late = [c.name for c in every if c.name in _OF_CONVERGENCE or not result.has_rounds]
     return render(
         "report.html",
         title=scenario.get("name") or game.get("name") or f"A {game['kind']} game",
@@ -63,10 +61,3 @@ def report_html(result: Result) -> str:
         command=scenario.get("command"),
         rules=result.meta.get("rules", [])[:_MOST_RULES],
     )
-
-
-def in_units(chart: Chart, units: Units) -> Chart:
-    """Convert a chart of times or costs on roads, and name the unit in its title."""
-    of_a_trip = dict.fromkeys(("group_cost", "believed_cost", "regret"), units.trip_time)
-    unit = (of_a_trip | {"total_travel_time": units.total_time}).get(chart.name)
-    return chart if unit is None or "time" in units.unknown else chart.converted(*unit)

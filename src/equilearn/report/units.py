@@ -4,7 +4,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from equilearn.io.roads.units import METRES, MINUTES
+from equilearn.report.charts.model import Chart
 from equilearn.report.words import number
+
+#: The measures on roads that have a unit.
+_OF_A_TRIP = "group_cost", "believed_cost", "regret"
+_TOTAL_TIMES = "total_travel_time", "summed_excess", "peak_excess"
+_DISTANCES = ("through_distance",)
 
 
 class Unit(NamedTuple):
@@ -44,6 +50,19 @@ class Units(NamedTuple):
             distance = Unit(name, METRES[length] / METRES[unit])
         stated = {"time": time, "length": length}
         return cls(total, each, distance, tuple(name for name in stated if not stated[name]))
+
+    def of_measure(self, name: str) -> Unit | None:
+        """Return the unit for a measure of a run or a sweep, if the network states its own."""
+        if name.partition(".")[0] in _OF_A_TRIP and "time" not in self.unknown:
+            return self.trip_time
+        if name in _TOTAL_TIMES and "time" not in self.unknown:
+            return self.total_time
+        return self.distance if name in _DISTANCES and "length" not in self.unknown else None
+
+    def applied_to(self, chart: Chart) -> Chart:
+        """Convert a chart of times, costs or distances, and name the unit in its title."""
+        unit = self.of_measure(chart.name)
+        return chart if unit is None else chart.converted(*unit)
 
     def caveat(self, has_lengths: bool) -> str:
         """Return a sentence on the units that are not known, or "" if all are."""

@@ -18,9 +18,11 @@ from equilearn.engine.game import Variables
 from equilearn.engine.result import Result
 from equilearn.report.summary import summarize
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 #: A list in a summary, such as the estimates, gets columns in the table up to this length.
 _MOST_COLUMNS = 32
+#: The measures of `resilience` that get a column.
+_RESILIENCE = "summed_excess", "peak_excess", "peak_excess_share", "peak_round", "rounds_to_recover"
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,15 @@ class Outcome:
     numbers: dict[str, Any]  # the cell's row of the table
     variables: Variables
     coords: Variables
+    units: dict[str, str]  # the `time_unit` and `length_unit` that a network states
 
     def save(self, path: Path) -> None:
         """Write an npz file, since thousands of small netCDF files are slow to write and read."""
         groups = self.variables, self.coords
         dims = [{name: entry[0] for name, entry in group.items()} for group in groups]
-        header = json.dumps({"format": FORMAT_VERSION, "numbers": self.numbers, "dims": dims})
+        header = json.dumps(
+            {"format": FORMAT_VERSION, "numbers": self.numbers, "dims": dims, "units": self.units}
+        )
         arrays: Any = {name: entry[1] for group in groups for name, entry in group.items()}
         with replacing(path) as draft:
             np.savez(draft, header=header, **arrays)
@@ -48,8 +53,10 @@ class Outcome:
                 header = json.loads(arrays["header"].item())
                 if header["format"] != FORMAT_VERSION:
                     return None
-                groups = ({n: (tuple(g[n]), arrays[n]) for n in g} for g in header["dims"])
-                return cls(header["numbers"], *groups)
+                variables, coords = (
+                    {n: (tuple(g[n]), arrays[n]) for n in g} for g in header["dims"]
+                )
+                return cls(header["numbers"], variables, coords, header["units"])
         except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile):
             return None
 
@@ -72,13 +79,19 @@ def outcome_of(result: Result) -> Outcome:
         if coord.ndim == 1 and coord.dims[0] in used:
             values = coord.values.astype(str) if coord.dtype.kind in "OT" else coord.values
             coords[str(name)] = (str(coord.dims[0]),), values
-    return Outcome(_table_row(result), variables, coords)
+    game = result.meta["game"]
+    units = {name: game[name] for name in ("time_unit", "length_unit") if name in game}
+    return Outcome(_table_row(result), variables, coords, units)
 
 
 def _table_row(result: Result) -> dict[str, Any]:
-    """Return the numbers in a result's summary, and the mean cost of each group."""
+    """Return the verdict and the numbers in a result's summary, and the cost of each group."""
     summary, data = summarize(result), result.data
-    numbers = {key: value for key, value in summary.items() if type(value) in (int, float)}
+    numbers = {"verdict": summary.get("verdict")} | _side_street_traffic(summary)
+    if found := summary.get("resilience"):
+        numbers |= {name: found[name] for name in _RESILIENCE}
+        numbers["summed_stranded"] = found["stranded"]
+    numbers |= {key: value for key, value in summary.items() if type(value) in (int, float)}
     del numbers["format"]
     for key in "estimate", "equilibrium":
         if summary.get(key) is not None and len(rows := np.hstack(summary[key])) <= _MOST_COLUMNS:
@@ -86,7 +99,25 @@ def _table_row(result: Result) -> dict[str, Any]:
     if "group_cost" in data:
         costs = np.ascontiguousarray(data["group_cost"].values[-1]).mean(axis=0).tolist()
         numbers |= {f"group_cost.{g}": c for g, c in zip(data["group"].values, costs, strict=True)}
-    return numbers
+    return numbers | _traffic_by_type(summary)
+
+
+def _side_street_traffic(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """Return how much of the driving on side streets is through traffic, if any are named."""
+    found = summary.get("through_traffic")
+    return {name: found[name] for name in ("through_distance", "through_share")} if found else {}
+
+
+def _traffic_by_type(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """Return each group's share of driving on each link type: at the end, and at its peak."""
+    rows = summary.get("cut_through", ())
+    several = len({row["group"] for row in rows}) > 1
+    return {
+        f"{column}.{row['link_type']}" + f".{row['group']}" * several: row[name]
+        for name, column in (("share", "cut_through"), ("peak_share", "peak_cut_through"))
+        for row in rows
+        if name in row
+    }
 
 
 def gather(outcomes: Sequence[Outcome | None], grid: Mapping[str, Sequence[Any]]) -> xr.Dataset:

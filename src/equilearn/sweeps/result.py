@@ -39,10 +39,11 @@ class Sweep(Result):
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each cell, with its values, its status and its means over the replicates."""
+        """A row for each cell, with its values, its status, its verdict and its measures."""
         table, vary = pd.DataFrame(self.meta["cells"]), self.meta["vary"]
         # The missing values of failed cells must not turn whole numbers into floats.
-        table = table.astype({n: "Int64" for n in ("rounds", "replicates") if n not in vary})
+        whole = "rounds", "replicates", "peak_round", "rounds_to_recover"
+        table = table.astype({n: "Int64" for n in whole if n in table and n not in vary})
         if "seed" not in map(str.lower, vary):
             table["seed"] = self.meta["scenario"]["keys"]["seed"]
         last = [name for name in ("seed", "seconds", "error") if name not in vary]
@@ -92,7 +93,7 @@ def assemble(
         "seconds": sum(cell.outcome.numbers["seconds"] for cell in cells if cell.outcome),
         "elapsed": seconds,
         "version": installed_version(),
-        "game": {"kind": scenario.kind},
+        "game": {"kind": scenario.kind} | _common_units(cells),
         "vary": axes,
         "played": len(cells) - failed - reused,
         "reused": reused,
@@ -101,3 +102,9 @@ def assemble(
         "scenario": scenario.describe(),
     }
     return Sweep(gather([cell.outcome for cell in cells], axes), as_json_values(meta))
+
+
+def _common_units(cells: Sequence[Cell]) -> dict[str, str]:
+    """Return the units of time and length on which the networks of all finished cells agree."""
+    stated = [set(cell.outcome.units.items()) for cell in cells if cell.outcome]
+    return dict(sorted(set.intersection(*stated))) if stated else {}

@@ -28,6 +28,14 @@ TITLES = {
     "regret": "Regret",
     "objective": "Potential",
 }
+#: The columns of a sweep's table that get a chart, before those variables.
+CELL_TITLES = {
+    "summed_excess": "Excess travel time, summed over all rounds",
+    "peak_excess": "Excess travel time in the worst round",
+    "rounds_to_recover": "Rounds to recover",
+    "summed_stranded": "Trips stranded, summed over all rounds",
+    "through_distance": "Through traffic on side streets",
+}
 _VANISH_AT_EQUILIBRIUM = "relative_gap", "gap", "distance"
 
 

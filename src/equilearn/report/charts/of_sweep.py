@@ -10,6 +10,7 @@ import xarray as xr
 from equilearn.engine.result import Result
 from equilearn.report.charts.model import (
     BAND,
+    CELL_TITLES,
     COLOURS,
     LOG_AXIS_RATIO,
     MOST_POINTS,
@@ -29,7 +30,7 @@ _MOST_KEYS = 3
 
 
 def sweep_charts(result: Result) -> Iterator[Chart]:
-    """Yield the outcomes against the varied keys, and then the first outcome against the round.
+    """Yield the outcomes against the varied keys, and then one of them against the round.
 
     Seeds count as more replicates, unless nothing else was varied.
     """
@@ -37,12 +38,27 @@ def sweep_charts(result: Result) -> Iterator[Chart]:
     varied = [key for key in vary if len(vary[key]) > 1] or list(vary)
     keys = [key for key in varied if key != "seed"] or varied
     pooled = ["replicate", *(key for key in vary if key not in keys)]
-    outcomes = _outcomes(data)
+    outcomes = _cell_measures(result) | _outcomes(data)
     for key, name in itertools.product(keys[:_MOST_KEYS], outcomes):
         yield _chart(outcomes[name], name, key, pooled)
-    if name := next((name for name in outcomes if f"{name}_by_round" in data), ""):
+    # The course of the travel time shows what events do, which that of the gap does not.
+    disturbed = any(cell.get("peak_round") for cell in result.meta.get("cells", ()))
+    followed = ["total_travel_time"] * disturbed + list(outcomes)
+    if name := next((name for name in followed if f"{name}_by_round" in data), ""):
         history = data[f"{name}_by_round"].expand_dims("replicate")
-        yield _chart(history, name, "round", pooled)
+        chart = _chart(history, name, "round", pooled)
+        yield chart._replace(log_x=chart.log_x and not disturbed)
+
+
+def _cell_measures(result: Result) -> dict[str, xr.DataArray]:
+    """Return the measures in the table of cells that are worth a chart, by the varied keys."""
+    vary, measures = result.meta["vary"], {}
+    for name in CELL_TITLES:
+        values = np.array([cell.get(name) for cell in result.meta.get("cells", ())], float)
+        if np.nan_to_num(values).any():
+            grid = xr.DataArray(values.reshape([len(v) for v in vary.values()]), vary, list(vary))
+            measures[name] = grid.expand_dims("replicate")
+    return measures
 
 
 def _outcomes(data: xr.Dataset) -> dict[str, xr.DataArray]:
@@ -67,7 +83,7 @@ def _chart(outcome: xr.DataArray, name: str, key: str, pooled: list[str]) -> Cha
     lines, count = _lines(outcome, key, pooled)
     return Chart(
         name,
-        title=TITLES[name] + omission_note(len(lines), count),
+        title=(TITLES | CELL_TITLES)[name] + omission_note(len(lines), count),
         x_label=key,
         x=x,
         lines=lines,
