@@ -7,10 +7,11 @@ import pytest
 import xarray as xr
 from pytest import approx
 
+import equilearn as el
 from equilearn._util.errors import InputError
 from equilearn.engine.result import Result
-from equilearn.report import links
 from equilearn.report.figures import plot, plot_map
+from equilearn.report.maps.page_data import run_map
 from equilearn.report.notebook import notebook_html
 from equilearn.report.page import report_html
 from equilearn.report.summary import summarize
@@ -31,18 +32,45 @@ def braess():
     return Scenario.load("braess").run()
 
 
-def test_braess_is_told_in_words_first(braess):
-    first = what_happened(summarize(braess))[0]
-    assert first == "Learning has converged."
+def test_braess_is_told_by_its_traffic_first_and_by_its_gap_last(braess):
     page = report_html(braess)
-    assert page.index(first) < page.index("<canvas")
+    parts = "6 trips take 552 time units", "<canvas", "Learning has converged.", "Relative gap"
+    assert sorted(parts, key=page.index) == list(parts)
+    assert "does not state its unit of time" in page and 'role="alert"' not in page
+
+
+def test_a_run_that_has_not_converged_says_so_before_any_figure():
     short = Scenario.load("braess").changed({"rounds": 1, "game.routes": "discover"}).run()
     assert "not at equilibrium" in what_happened(summarize(short))[1]
+    page = report_html(short)
+    assert page.index("not those of an equilibrium") < page.index("trips take")
+
+
+def test_a_solve_that_stopped_short_says_so_before_any_figure():
+    page = report_html(el.solve(el.read_roads("city"), max_sweeps=1))
+    assert page.index("The solver stopped short") < page.index("trips take")
+
+
+@pytest.mark.parametrize(
+    ("time", "length", "units", "distance"),
+    [
+        (1800, 3000, ("s", "m"), "900 vehicle-km"),
+        (30, 3, ("min", "km"), "900 vehicle-km"),
+        (0.5, 10560, ("h", "ft"), "600 vehicle-miles"),
+    ],
+)
+def test_the_lead_counts_vehicles_in_hours_and_kilometres_or_miles(time, length, units, distance):
+    stated = dict(zip(("time_unit", "length_unit"), units, strict=True))
+    network = el.Network([1], [2], el.BPR(time, 100, b=0), length=length, **stated)
+    lorries = el.Traffic(el.Demand([1], [2], [300]), car_equivalents=2)
+    page = report_html(el.solve(el.Roads(network, lorries)))
+    assert f"300 trips take 150 vehicle-hours and cover {distance}." in page
+    assert "<b>30</b> minutes for the average trip" in page and "does not state" not in page
 
 
 def test_the_most_congested_links_lose_the_most_time(braess):
-    lost = [link["lost"] for link in links.most_congested(braess)]
-    assert lost == approx([4 * 40, 4 * 40, 2 * 2, 2 * 2, 2 * 2], rel=1e-4)
+    congested, _ = run_map(braess)["tables"]
+    assert [row.cells[-1] for row in congested.frames[-1]] == ["160", "160", "4", "4", "4"]
 
 
 def test_figures_show_the_results_own_numbers(braess):

@@ -11,6 +11,7 @@ from sweep_cases import on_threads, two_roads
 
 from equilearn._util.errors import FellShortError, InputError
 from equilearn.io.roads.catalogue import CATALOGUE
+from equilearn.report.summary import summarize
 from equilearn.scenarios.scenario import Scenario
 from equilearn.sweeps import run
 from equilearn.sweeps.grid import parse_vary
@@ -211,3 +212,19 @@ def test_values_on_the_command_line_are_toml_or_words():
 def test_a_bad_grid_is_refused(vary, said):
     with pytest.raises(InputError, match=said):
         on_threads("braess", vary)
+
+
+def test_a_sweep_over_an_event_holds_its_verdict_its_cost_and_its_cut_through(tmp_path):
+    scenario = Scenario.load("false-report").changed({"events.0.rounds": [50, 99]})
+    on_threads(scenario, {"events.0.add": [5.0, 20.0]}).write(tmp_path)
+    table = pd.read_csv(tmp_path / "table.csv")
+    for row in table.to_dict("records"):
+        alone = summarize(scenario.changed({"events.0.add": row["events.0.add"]}).run())
+        assert row["verdict"] == alone["verdict"]
+        for name in "summed_excess", "peak_excess", "peak_round", "rounds_to_recover":
+            assert row[name] == pytest.approx(alone["resilience"][name])
+        arterial = alone["cut_through"][0]
+        assert row["peak_cut_through.arterial"] == pytest.approx(arterial["peak_share"])
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "2 converged" in page and "<h2>Rounds to recover</h2>" in page
+    assert f"<td>{table['peak_cut_through.arterial'][1]:.1%}</td>" in page

@@ -34,14 +34,16 @@ def headline_of(result: Result, summary: Summary) -> Headline:
     events = words.effects_of_events(summary, units.total_time, units.trip_time)
     had_effect = summary.get("most_stranded") or summary.get("resilience", {}).get("events_begin")
     findings = [*events, totals] if had_effect else [totals, *events]
+    findings[1:1] = words.list_of_events(summary)
     if "steering" in summary:
         findings.insert(0, summary["steering"]["outcome"])
-    findings += words.list_of_events(summary)
     findings += words.further_findings(summary, units.trip_time, units.distance)
     convergence = words.how_it_ended(summary)
     if "objective" in summary:
         convergence.append(f"The Beckmann objective is {number(summary['objective'], 10)}.")
     figures = _figures(trips, time, distance, units, " in the last round" * result.has_rounds)
+    if of_events := _figures_of_events(summary.get("resilience", {}), units):
+        figures = *of_events, *figures[:1]
     caveat = units.caveat(has_lengths=distance > 0)
     return Headline(findings, figures, caveat, _alert(summary), tuple(convergence))
 
@@ -81,6 +83,20 @@ def _figures(
     ):
         figures += [(unit.figure(value, _DIGITS), f"{unit.name} {meaning}")] * bool(value)
     return tuple(figures)
+
+
+def _figures_of_events(found: Summary, units: Units) -> list[tuple[str, str]]:
+    """Return what the events cost, unless none began or trips were stranded."""
+    if not found.get("events_begin") or (summed := found["summed_excess"]) is None:
+        return []
+    unit, more = units.total_time, "more" if summed >= 0 else "fewer"
+    figures = [
+        (unit.figure(abs(summed)), f"{more} {unit.name} over all rounds"),
+        (f"{found['peak_excess_share']:+.1%}", "travel time in the worst round"),
+    ]
+    if (rounds := found["rounds_to_recover"]) is not None:
+        figures.append((number(rounds), f"round{'s' * (rounds != 1)} to recover"))
+    return figures
 
 
 def _alert(summary: Summary) -> str:

@@ -32,11 +32,12 @@ _MOST_BENDS = 120_000
 
 
 def run_map(result: Result) -> dict[str, Any]:
-    """Return the map of a solve or a run. A run with events opens at its peak."""
+    """Return the map of a solve or a run. A run with events opens while they are in force."""
     most = min(_MOST_VALUES // result.data.sizes["link"] + 1, _MOST_FRAMES)
     rounds, peak = slider_rounds(result, most), peak_round(result)
     events = begun_events(result)
-    first = rounds.index(peak) if events and peak else -1
+    during = [t for t in rounds if any(e["first"] <= t <= (e["last"] or t) for e in events)]
+    first = rounds.index(peak if peak in during else during[-1]) if during else -1
     shown = scene_map(scene_of(result, rounds), counts_vehicles(result), first)
     spans = [_span(event, rounds) for event in events[:_MOST_EVENTS] if len(rounds) > 1]
     return shown | {"events": spans, "peak": rounds.index(peak) if peak else None}

@@ -13,6 +13,8 @@ from equilearn.report.words import number
 
 #: A table of links lists this many, and a table of types this many.
 _MOST_LINKS, _MOST_TYPES = 10, 20
+#: Those links are chosen from so many, since some are of the same street.
+_CANDIDATES = 300
 #: A delay below this share of the time spent on a link is rounding.
 _ROUNDING = 1e-12
 #: Times have this many significant digits, and so have flows below 100.
@@ -51,7 +53,12 @@ def tables_of(scene: Scene, grades: np.ndarray | None, in_vehicles: bool) -> lis
     """
     units = Units.of(scene.game)
     tables = [] if grades is None else [_largest_changes(scene, grades)]
-    tables += [_most_congested(scene, units), _by_type(scene, units)]
+    tables.append(_most_congested(scene, units))
+    if scene.links["name"].any():
+        tables = [
+            t._replace(note=f"{t.note} A street is listed once, by one link.") for t in tables
+        ]
+    tables.append(_by_type(scene, units))
     if not in_vehicles:
         tables = [t._replace(note=f"{t.note} Vehicles count in car equivalents.") for t in tables]
     return [table for table in tables if any(table.frames)]
@@ -70,13 +77,19 @@ def _figure(value: float, decimals: int | None = None, signed: bool = False) -> 
 def _link_rows(
     scene: Scene, weight: Floats, cells: Callable[[int, int], list[str]]
 ) -> Iterator[list[Row]]:
-    """Yield for each frame the roads of the largest positive weight, with their `cells`."""
+    """Yield for each frame the roads of the largest positive weight, with their `cells`.
+
+    A named street has only its weightiest link listed, or one street's pieces would fill the table.
+    """
     label, name, tail, head = (scene.links[n].to_numpy() for n in ("label", "name", "from", "to"))
     for frame, weights in enumerate(np.where(scene.is_road, weight, 0.0)):
         some = np.flatnonzero(weights > 0)
-        if len(some) > _MOST_LINKS:
-            some = some[weights[some] >= np.partition(weights[some], -_MOST_LINKS)[-_MOST_LINKS]]
-        worst = some[np.argsort(-weights[some], kind="stable")[:_MOST_LINKS]].tolist()
+        if len(some) > _CANDIDATES:
+            some = some[weights[some] >= np.partition(weights[some], -_CANDIDATES)[-_CANDIDATES]]
+        streets: dict[str | int, int] = {}
+        for link in some[np.argsort(-weights[some], kind="stable")[:_CANDIDATES]].tolist():
+            streets.setdefault(name[link] or link, link)
+        worst = list(streets.values())[:_MOST_LINKS]
         titles = [f"{name[i]} ({label[i]})" if name[i] else label[i] for i in worst]
         yield [
             Row(i, [title, f"{tail[i]} → {head[i]}", *cells(frame, i)])

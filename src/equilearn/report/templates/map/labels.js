@@ -1,9 +1,10 @@
 // Draws what lies on top of the links: arrows, nodes, the signs of marks and the streets' names.
 
-// More names or signs than this would hide the roads.
-const MOST_NAMES = 45, MOST_SIGNS = 40;
-// In pixels: the shortest link with an arrow, a sign's radius, and the room kept around a letter.
-const ARROW_ROOM = 60, SIGN_RADIUS = 8, LETTER_ROOM = 14;
+// More names than this, or signs on more links, would hide the roads.
+const MOST_NAMES = 45, MOST_SIGNED_LINKS = 100;
+// In pixels: the shortest link with an arrow, a sign's radius, the least distance between like
+// signs, the room kept around a letter, and how far a name stands off its road.
+const ARROW_ROOM = 60, SIGN_RADIUS = 8, SIGN_SPACING = 60, LETTER_ROOM = 14, NAME_OFFSET = 7;
 
 const lengthOf = (line) =>
   line.reduce((sum, [x, y], i) => sum + (i && Math.hypot(x - line[i - 1][0], y - line[i - 1][1])), 0);
@@ -71,11 +72,13 @@ function roomOnMap(camera) {
 
 function drawSigns({ context, network, placed, theme }, room) {
   for (const { bit, sign, colour } of network.marks) {
-    const marked = placed.filter(({ effects }) => effects & bit);
+    const marked = placed.filter(({ effects }) => effects & bit), signed = [];
     const colours = { fill: theme.pick(colour), rim: theme.paper, ink: theme.paper };
-    for (const { line } of marked.length <= MOST_SIGNS ? marked : []) {
+    for (const { line } of marked.length <= MOST_SIGNED_LINKS ? marked : []) {
       const { x, y } = pointAlong(line);
-      if (!room.claim([{ x, y }])) continue;
+      const isApart = signed.every((other) => Math.hypot(other.x - x, other.y - y) > SIGN_SPACING);
+      if (!isApart || !room.claim([{ x, y }])) continue;
+      signed.push({ x, y });
       drawAt(context, { x, y }, () => drawDisc(context, SIGN_RADIUS, sign, colours));
     }
   }
@@ -84,24 +87,24 @@ function drawSigns({ context, network, placed, theme }, room) {
 // The named streets in sight, each with its links. The one with the most traffic comes first.
 function streetsInSight({ network, placed, chosen }) {
   const streets = new Map();
-  for (const { link, line, amount } of placed) {
+  for (const { link, line, width, amount } of placed) {
     const name = network.name(link);
     if (!name) continue;
     if (!streets.has(name)) streets.set(name, { name, links: [], length: 0, weight: 0 });
     const street = streets.get(name), length = lengthOf(line);
-    street.links.push({ line, length });
+    street.links.push({ line, length, clearance: width / 2 });
     street.length += length;
     street.weight += chosen.has(link) ? Number.MAX_SAFE_INTEGER : length * (amount + 1e-9);
   }
   return [...streets.values()].sort((a, b) => b.weight - a.weight);
 }
 
-// Writes a street's name along the first of its longest links that has room for it.
+// Writes a street's name beside the first of its longest links that has room for it.
 function drawName({ context, theme }, room, { name, links, length }) {
   const width = context.measureText(name).width, letters = Math.ceil(width / LETTER_ROOM) + 1;
   if (length < width) return false;
-  for (const { line } of links.sort((a, b) => b.length - a.length).slice(0, 5)) {
-    const at = pointAlong(line);
+  for (const { line, clearance } of links.sort((a, b) => b.length - a.length).slice(0, 5)) {
+    const at = pointAlong(shiftedRight(line, clearance + NAME_OFFSET));
     at.angle = Math.atan(Math.tan(at.angle)); // never upside down
     const covered = Array.from({ length: letters }, (_, i) => {
       const along = width * (i / (letters - 1) - 0.5);

@@ -2,7 +2,7 @@
 
 // In pixels: the limits of the busiest link's width, the space between parallel links, how far an
 // outline stands out, the step to which widths are rounded, and the least step along a line.
-const WIDEST_LIMITS = [2.5, 11], SPACING = 3, OUTLINE = 5, WIDTH_STEP = 0.25, LEAST_STEP = 2;
+const WIDEST_LIMITS = [2.5, 11], SPACING = 3, OUTLINE = 4.5, WIDTH_STEP = 0.25, LEAST_STEP = 2;
 // The busiest link's width, as a share of the typical distance between links.
 const WIDTH_SHARE = 0.5;
 // Early rounds may pile up far more than the full width. It is drawn up to this many times.
@@ -59,7 +59,7 @@ function placeLinks(picture) {
     const change = view === "change" && grade ? network.value("change", frame, link) : 0;
     const amount = view === "change" ? change : network.value("flow", frame, link);
     const width = isConnector ? 1 : widthOf(picture, amount), lane = network.lane[link];
-    if (lane) line = shiftedRight(line, width / 2 + 0.3 + (lane - 1) * laneWidth);
+    if (lane) line = shiftedRight(line, width / 2 + 0.4 + (lane - 1) * laneWidth);
     const effects = network.at(network.effects, frame, link);
     placed.push({ link, line, width, grade, effects, isConnector, amount: Math.abs(amount || 0) });
   }
@@ -94,6 +94,8 @@ function drawLinks(picture) {
     const marked = roads.filter(({ effects }) => effects & bit);
     strokeLinks(context, marked, theme.pick(colour), { extra: OUTLINE });
   }
+  // A thin gap parts each outline from its road, whatever the road's colour.
+  strokeLinks(context, roads.filter(({ effects }) => effects), theme.paper, { extra: OUTLINE / 3 });
   network.views[picture.view].colours.forEach((colour, grade) => {
     strokeLinks(context, roads.filter((link) => link.grade === grade), theme.pick(colour));
   });
