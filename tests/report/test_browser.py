@@ -91,9 +91,7 @@ def test_the_views_the_slider_the_zoom_and_dragging_change_the_map(page, trouble
     assert len(set(pictures)) == 8
     page.click("#zoom-reset")
     assert page.evaluate(PICTURE) == pictures[4]
-    assert "Volume ÷ capacity" in page.inner_text("#keys") and "Traffic" not in page.inner_text(
-        "#keys"
-    )
+    assert page.locator("#keys b:visible").first.inner_text() == "Volume ÷ capacity"
 
 
 def test_the_tooltip_and_the_tables_follow_the_slider_to_each_event(page, troubled):

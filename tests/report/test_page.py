@@ -16,6 +16,7 @@ from equilearn.report.notebook import notebook_html
 from equilearn.report.page import report_html
 from equilearn.report.summary import summarize
 from equilearn.report.words import what_happened
+from equilearn.roads.model.generated_city import city
 from equilearn.scenarios.scenario import Scenario
 
 plt.switch_backend("agg")
@@ -47,7 +48,7 @@ def test_a_run_that_has_not_converged_says_so_before_any_figure():
 
 
 def test_a_solve_that_stopped_short_says_so_before_any_figure():
-    page = report_html(el.solve(el.read_roads("city"), max_sweeps=1))
+    page = report_html(el.solve(city(10), gap=1e-12, max_sweeps=1))
     assert page.index("The solver stopped short") < page.index("trips take")
 
 

@@ -47,10 +47,12 @@ class Job:
 
 def play_whole(job: Job, *inputs: InputFiles | str) -> Outcome:
     """Play all replicates of a cell."""
-    # As its only part, the cell is spared the work that serves a map alone.
-    result = play_part(job, 0, *inputs)
-    assert result is not None
-    return outcome_of(result)
+    with _scenario_of(job, inputs) as scenario:
+        game, rules, summary = scenario.build()
+        # As a part, even the whole game is spared the work that serves only a map.
+        setup = Setup(cast(Game, Part(game, slice(None))), rules, summary)
+        result = scenario.run(setup, threads=job.threads, progress=False)
+    return outcome_of(_finished(result))
 
 
 def play_part(job: Job, part: int, *inputs: InputFiles | str) -> Result | None:

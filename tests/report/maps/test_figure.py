@@ -82,7 +82,7 @@ def test_a_view_or_a_round_that_the_result_lacks_is_refused(troubled):
         el.plot_map(el.solve(town()), "change")
     with pytest.raises(el.InputError, match="has no rounds"):
         el.plot_map(el.solve(town()), round=3)
-    with pytest.raises(el.InputError, match="round 101 were not recorded.*round 100"):
+    with pytest.raises(el.InputError, match=r"round 101 were not recorded.*round 100"):
         el.plot_map(troubled, round=101)
 
 

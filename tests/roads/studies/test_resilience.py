@@ -206,9 +206,11 @@ def test_the_citys_examples_suffer_and_recover(name):
         ("run wireless --rounds 5000 --set game.fading=none --replicates 1", "converged"),
     ],
 )
-def test_the_verdict_leads_the_summary_the_terminal_and_the_report(arguments, verdict, tmp_path):
+def test_the_verdict_is_in_the_summary_the_terminal_and_the_report(arguments, verdict, tmp_path):
     ran = equilearn(*arguments.split(), "--out", tmp_path)
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert (summary["status"], summary["verdict"]) == ("done", verdict)
-    lead = (tmp_path / "report.html").read_text().split('class="lead">')[1].split("<")[0]
-    assert verdict in lead and lead in ran.out
+    page = (tmp_path / "report.html").read_text("utf-8")
+    said = re.search(r"converged</h2>\s*<p>(.*?)</p>", page)[1]
+    assert verdict in said and said in ran.out
+    assert (said in page.partition('class="lead"')[0]) == (verdict != "converged")

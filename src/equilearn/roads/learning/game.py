@@ -222,9 +222,7 @@ class RoutingGame(Game):
             "class": classes.names,
             **link_coords(roads, len(names)),
             **street_coords(roads.network, roads.side_street_mask, classes.avoid, classes.bias),
-            **affected_link_coords(
-                self.roads.network, self.user_classes, self.events, self.changes
-            ),
+            **affected_link_coords(roads.network, classes, self.events, self.changes),
         }
 
     def describe(self) -> dict[str, Any]:

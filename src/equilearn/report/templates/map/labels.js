@@ -2,6 +2,8 @@
 
 // More names than this, or signs on more links, would hide the roads.
 const MOST_NAMES = 45, MOST_SIGNED_LINKS = 100;
+// A name is tried beside this many links of its street.
+const LINKS_TRIED = 5;
 // In pixels: the shortest link with an arrow, a sign's radius, the least distance between like
 // signs, the room kept around a letter, and how far a name stands off its road.
 const ARROW_ROOM = 60, SIGN_RADIUS = 8, SIGN_SPACING = 60, LETTER_ROOM = 14, NAME_OFFSET = 7;
@@ -103,8 +105,10 @@ function streetsInSight({ network, placed, chosen }) {
 function drawName({ context, theme }, room, { name, links, length }) {
   const width = context.measureText(name).width, letters = Math.ceil(width / LETTER_ROOM) + 1;
   if (length < width) return false;
-  for (const { line, clearance } of links.sort((a, b) => b.length - a.length).slice(0, 5)) {
-    const at = pointAlong(shiftedRight(line, clearance + NAME_OFFSET));
+  const longest = links.sort((a, b) => b.length - a.length).slice(0, LINKS_TRIED);
+  const places = [0.5, 0.25, 0.75].flatMap((share) =>
+    longest.map(({ line, clearance }) => pointAlong(shiftedRight(line, clearance + NAME_OFFSET), share)));
+  for (const at of places) {
     at.angle = Math.atan(Math.tan(at.angle)); // never upside down
     const covered = Array.from({ length: letters }, (_, i) => {
       const along = width * (i / (letters - 1) - 0.5);
