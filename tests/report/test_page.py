@@ -48,7 +48,7 @@ def test_a_run_that_has_not_converged_says_so_before_any_figure():
 
 
 def test_a_solve_that_stopped_short_says_so_before_any_figure():
-    page = report_html(el.solve(city(10), gap=1e-12, max_sweeps=1))
+    page = report_html(el.solve(city(), gap=1e-12, max_sweeps=1))
     assert page.index("The solver stopped short") < page.index("trips take")
 
 

@@ -211,6 +211,6 @@ def test_the_verdict_is_in_the_summary_the_terminal_and_the_report(arguments, ve
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert (summary["status"], summary["verdict"]) == ("done", verdict)
     page = (tmp_path / "report.html").read_text("utf-8")
-    said = re.search(r"converged</h2>\s*<p>(.*?)</p>", page)[1]
+    said = re.search(r">(Learning .*?)</p>", page.replace("</strong> ", ">"))[1]
     assert verdict in said and said in ran.out
     assert (said in page.partition('class="lead"')[0]) == (verdict != "converged")
