@@ -55,8 +55,10 @@ class Delivery:
             raise InputError(f"{names[-1]} needs a folder to go to. Add --out DIR.")
 
     def check_map(self, network: "Network") -> None:
-        """Refuse now the GIS files that could not be written for this network."""
+        """Refuse now the GIS files and turning flows that could not be written for this network."""
         flags = self._flags
+        if network.has_turns and flags.out is not None:
+            self.check_files([run_files.TURN_FLOWS])
         if flags.geojson or flags.gpkg:
             known = np.zeros((0, 2)), network.xy, network.shapes and network.shapes.points
             points = np.vstack([part for part in known if part is not None])

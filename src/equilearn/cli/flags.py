@@ -132,6 +132,13 @@ class NetworkFlags:
     through_zones: Annotated[
         str | None, Option(metavar="allow|forbid", help="Whether routes may pass through zones.")
     ] = None
+    turns: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Turn bans and penalties: from_link,to_link,penalty."),
+    ] = None
+    u_turns: Annotated[
+        str | None, Option(metavar="allow|forbid", help="Whether routes may make U-turns.")
+    ] = None
     settings: Settings = None
 
     def changes(self) -> dict[str, Any]:

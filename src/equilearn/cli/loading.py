@@ -21,7 +21,7 @@ def road_scenario(flags: NetworkFlags) -> Scenario:
 
     A flag takes precedence over `--set`, and `--set` over the file.
     """
-    demand, zones = list(flags.demand or ()), flags.zones
+    demand, files = list(flags.demand or ()), {"game.zones": flags.zones, "game.turns": flags.turns}
     if _is_scenario(flags.network):
         scenario = Scenario.load(flags.network)
         if not scenario.is_assignment:
@@ -30,11 +30,11 @@ def road_scenario(flags: NetworkFlags) -> Scenario:
             )
         # These are relative to the working directory, and not to the scenario's folder.
         demand = [str(Path(file).absolute()) for file in demand]
-        zones = zones and str(Path(zones).absolute())
+        files = {key: file and str(Path(file).absolute()) for key, file in files.items()}
     else:
         scenario = Scenario({"game": {"kind": "roads", "network": flags.network}})
     changes = flags.changes() | {"game.demand": demand[0] if len(demand) == 1 else demand or None}
-    changes["game.zones"] = zones
+    changes |= files
     scenario = _with_settings(scenario, flags.settings)
     scenario = scenario.changed(_added_to(scenario.keys["game"], changes))
     for key in "toll_factor", "distance_factor":

@@ -98,6 +98,8 @@ class Options:
         directions: "one-way" or "two-way", for the links that state neither.
         snap: The metres within which the ends of lines meet.
         connectors: The number of nodes to which each zone is attached.
+        turns: A file, a data frame or `Turns`.
+        u_turns: "allow" or "forbid", or None to go by the network.
         settings: What the side files state about the traffic.
     """
 
@@ -111,6 +113,8 @@ class Options:
     directions: str | None = None
     snap: float | None = None
     connectors: int | None = None
+    turns: Any = None
+    u_turns: str | None = None
     settings: Settings = field(default_factory=Settings)
     _applied: set[tuple[str, str]] = field(default_factory=set, repr=False)
 

@@ -27,6 +27,7 @@ class Frames(NamedTuple):
         source: The name of what holds them, for messages.
         crs: The coordinate reference system, if it is known.
         notes: What was assumed in taking them out.
+        restrictions: The turn restrictions of a project, if it has any.
     """
 
     links: pd.DataFrame
@@ -34,6 +35,7 @@ class Frames(NamedTuple):
     source: str
     crs: str | None = None
     notes: tuple[str, ...] = ()
+    restrictions: Sheet | None = None
 
 
 class Supply(NamedTuple):

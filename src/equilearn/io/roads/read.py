@@ -33,6 +33,7 @@ from equilearn.io.tables.text_files import File
 from equilearn.roads.model.demand import Demand, Traffic
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
+from equilearn.roads.model.turns import Turns
 from equilearn.roads.studies.gravity import Gravity
 
 
@@ -60,6 +61,8 @@ def read_roads(
     dialect: str | None = None,
     uses: Mapping[str, str] | None = None,
     through_zones: Literal["allow", "forbid"] | None = None,
+    turns: PathLike | pd.DataFrame | Turns | None = None,
+    u_turns: Literal["allow", "forbid"] | None = None,
 ) -> Roads:
     """Read a road network and its demand.
 
@@ -102,6 +105,11 @@ def read_roads(
             is the one in the class's name.
         through_zones: Whether routes may pass through the nodes of zones: "allow" or "forbid". It
             overrides the files, and is needed if they leave it open and it matters.
+        turns: The turns that are banned or take time, as `Turns`, or as a file or a data frame with
+            `from_link`, `to_link` and `penalty`. By default, a turns.csv beside the network. They
+            are laid over the network's own, such as its GMNS movements.
+        u_turns: Whether a route may go straight back to the node that it came from. By default it
+            may, except in an AequilibraE project with turn restrictions.
         zones: A layer, table or data frame of zones as points or polygons, to attach to the roads
             by connectors. By default, the layer of zones beside a layer of links, if its nodes
             have no zones.
@@ -135,6 +143,8 @@ def read_roads(
         columns=columns or {},
         ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
         dialect=dialect,
+        turns=turns,
+        u_turns=u_turns,
     )
     files = locate(converter(PathLike)("network", network)) if _is_path(network) else None
     settings = settings_of(files, options)

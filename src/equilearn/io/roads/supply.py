@@ -21,13 +21,14 @@ from equilearn.io.roads.links.build import build_network
 from equilearn.io.roads.links.columns import pair_ends
 from equilearn.io.roads.links.side_files import has_rows, read_side_table, refuse_side_files
 from equilearn.io.roads.links.tables import Tables, VehicleClass
-from equilearn.io.roads.links.unread import refuse_turns, refuse_unread
+from equilearn.io.roads.links.unread import refuse_unread
 from equilearn.io.roads.locate import NetworkFiles, only_file
 from equilearn.io.roads.nodes import Nodes, read_nodes, with_zone_file
 from equilearn.io.roads.options import Options, Settings
 from equilearn.io.roads.parts import Coordinates, Frames, Supply
+from equilearn.io.roads.turns.sources import with_turns
 from equilearn.io.tables.formats import GEOJSON
-from equilearn.io.tables.sheet import naming
+from equilearn.io.tables.sheet import Sheet, naming
 from equilearn.io.tables.text_files import File, as_file
 from equilearn.roads.model.network import Network
 
@@ -41,7 +42,9 @@ def read_supply(
             raise InputError(
                 "A Network is complete. Leave out nodes, dialect, length_unit and speed_unit."
             )
-        return _complete(Supply(network, []), "A Network", options)
+        return with_turns(
+            _complete(Supply(network, []), "A Network", options), options, classes, {}
+        )
     if not isinstance(network, NetworkFiles):
         return _from_objects(network, nodes, options, classes)
     if omx.is_omx(network.links):
@@ -53,7 +56,8 @@ def read_supply(
         frames = graphs.read_graphml(network.links)
         return _from_frames(frames, nodes, options, classes, network.name)
     if tntp.is_tntp(network.links):
-        return _complete(_from_tntp(network, nodes, options), "A TNTP network", options)
+        supply = _complete(_from_tntp(network, nodes, options), "A TNTP network", options)
+        return with_turns(supply, options, classes, _side_files(network, options))
     return _from_files(network, nodes, options, classes)
 
 
@@ -159,7 +163,7 @@ def _from_frames(
     tables.links.sheet = replace(tables.links.sheet, source=frames.source)
     tables.notes.extend(frames.notes)
     tables = replace(tables, crs=tables.crs or frames.crs)
-    return _from_tables(tables, name, options.zones)
+    return _from_tables(tables, name, options.zones, frames.restrictions)
 
 
 def _tables(links: Any, nodes: Nodes, options: Options, classes: Sequence[VehicleClass]) -> Tables:
@@ -168,7 +172,9 @@ def _tables(links: Any, nodes: Nodes, options: Options, classes: Sequence[Vehicl
     return Tables(links=table, nodes=nodes, crs=table.sheet.crs, options=options, classes=classes)
 
 
-def _from_tables(tables: Tables, name: str, zones: Any) -> Supply:
+def _from_tables(
+    tables: Tables, name: str, zones: Any, restrictions: Sheet | None = None
+) -> Supply:
     """Let the tables' dialect interpret them, attach the `zones` if any, and build the network."""
     refuse_whole_ways(tables)
     has_nodes = names_nodes(tables.links)
@@ -178,18 +184,16 @@ def _from_tables(tables: Tables, name: str, zones: Any) -> Supply:
     tables.notes.append(f"The links are read as {dialect.title}.")
     record = agreeing(tables, placed(dialect.read(tables), tables.options.crs), has_nodes)
     refuse_unread(tables, dialect.harmless)
-    refuse_side_files(tables, record)
+    refuse_side_files(tables)
     record.notes.extend(tables.links.unused_note())
-    return build_network(with_zones(record, zones, tables.options), name)
+    supply = build_network(with_zones(record, zones, tables.options), name)
+    return with_turns(supply, tables.options, tables.classes, tables.side, tables, restrictions)
 
 
 def _from_tntp(files: NetworkFiles, nodes: Any, options: Options) -> Supply:
     if options.dialect:
         raise InputError(f"{files.links} is a TNTP file, which has no dialect. Leave that out.")
     notes = ["A TNTP file states its times, so the units given change none."] * any(options.units)
-    for role, file in _side_files(files, options).items():
-        if role.startswith("turn"):
-            refuse_turns(str(file), "lists turns", file.name)
     coordinates: Coordinates = {}
     try:
         found = files.nodes[0] if files.nodes else None

@@ -28,6 +28,7 @@ from equilearn.scenarios.outputs.folder import (
 #: Files by name, each with the function that writes it to a given path.
 Writers = dict[str, Callable[[Path], object]]
 GEOJSON, GEOPACKAGE, TNTP_FLOWS = "links.geojson", "links.gpkg", "flow.tntp"
+TURN_FLOWS = "turn_flows.csv"
 _INTERRUPTED = "interrupted"
 
 
@@ -65,6 +66,8 @@ def write_outputs(
     inputs: Iterable[PathLike] = (),
 ) -> Path:
     """Write a result's summary.json, result.nc, report.html and, on roads, links.csv.
+
+    A network with turns adds turn_flows.csv.
 
     Either all the files are written or none is. They replace the folder's earlier run, and are
     refused if that would destroy an input, an edited result, or a file that no run wrote.
@@ -125,9 +128,12 @@ def _link_writers(
     from equilearn.io.gis.crs import settled
     from equilearn.roads.results.geometry import crs_of, link_lines
     from equilearn.roads.results.tables import link_table
+    from equilearn.roads.results.turn_flows import has_turns, turn_table
 
     links = link_table(result)
     writers: Writers = {"links.csv": lambda path: write_csv(links, path)}
+    if has_turns(result):
+        writers[TURN_FLOWS] = lambda path: write_csv(turn_table(result), path)
     if geojson or gpkg:
         lines = link_lines(result)
         system = settled("The network", crs_of(result), crs, lines)

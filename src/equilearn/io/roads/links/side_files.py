@@ -1,10 +1,8 @@
 """Refuses the side files that would change the answer, and that cannot be modelled.
 
-Those are files of turns, and the tables of GMNS that change a link for a part of its length or of
-the day. A file that changes nothing passes.
+Those are the tables of GMNS that change a link for a part of its length, or a link or a movement
+for a part of the day. A file that changes nothing passes.
 """
-
-from collections import defaultdict
 
 import numpy as np
 
@@ -12,9 +10,8 @@ from equilearn._util.errors import InputError
 from equilearn._util.words import counted
 from equilearn.io.roads.headings import Table, spellings
 from equilearn.io.roads.links.columns import each_distinct
-from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.links.tables import Tables
-from equilearn.io.roads.links.unread import refuse_turns, refuse_unread_file
+from equilearn.io.roads.links.unread import refuse_unread_file
 from equilearn.io.roads.links.uses import use_of, words_in
 from equilearn.io.roads.options import Options, how_to_ignore
 from equilearn.io.tables.header import Columns, MissingColumns, heading_key
@@ -24,14 +21,6 @@ from equilearn.roads.model.ids import positions
 
 _OVERRIDES = "capacity", "free_speed", "lanes", "toll", "allowed_uses"
 _BY_TIME_OF_DAY = "link_tod", "segment_tod", "lane_tod", "segment_lane_tod"
-_MOVEMENT: Columns = {
-    "node_id": [],
-    "ib_link_id": [],
-    "ob_link_id": [],
-    "penalty": ["turn_penalty", "delay", "cost", "t0_prt"],
-    "capacity": [],
-    "allowed_uses": [],
-}
 _LINK_TYPE: Columns = {
     "type": ["link_type", "link_type_id"],
     "allowed_uses": ["allowed_uses_p1", "modes"],
@@ -63,19 +52,20 @@ def read_side_table(file: File | None, columns: Columns) -> Sheet | None:
     return Table(found, Options()).pick(columns)
 
 
-def refuse_side_files(tables: Tables, record: NetworkRecord) -> None:
-    """Refuse each side file that bans or delays turns, or that overrides what a link states."""
+def refuse_side_files(tables: Tables) -> None:
+    """Refuse each side file that overrides what a link or a movement states."""
     for role, file in tables.side.items():
-        if role.startswith(("movement", "turn")):
-            sheet = read_side_table(file, _MOVEMENT)
-            if what := _turn_rules(sheet, record) if sheet else "lists turns":
-                refuse_turns(str(file), what, file.name)
-        elif role in (*_BY_TIME_OF_DAY, "segment", "lane"):
+        if role in (*_BY_TIME_OF_DAY, "segment", "lane"):
             sheet = read_side_table(file, dict.fromkeys(("link_id", "lane_num", *_OVERRIDES), ()))
             if sheet and role == "lane":
                 _refuse_other_lanes(tables, sheet, file.name)
             elif sheet:
                 _refuse_overrides(tables, sheet, file.name, part_of_day=role != "segment")
+        elif role == "movement_tod":
+            raise InputError(
+                f"{file} changes movements for a part of the day, which is not modelled. "
+                f"{how_to_ignore(file.name)}"
+            )
         elif role in ("link_type", "link_types"):
             _refuse_closed_types(tables, file)
         else:
@@ -100,28 +90,6 @@ def _admits_cars(sheet: Sheet) -> np.ndarray:
         return not cell or not {"all", "car", "sov"}.isdisjoint(map(use_of, words_in(cell)))
 
     return each_distinct(sheet.text("allowed_uses"), admits, bool)
-
-
-def _turn_rules(sheet: Sheet, record: NetworkRecord) -> str:
-    """Say what a table of turns bans or delays, or return "" if it does neither."""
-    if not set(sheet.text("penalty")) <= {"", "0", "0.0"}:
-        return "gives turns a penalty"
-    if not all(column in sheet for column in ("node_id", "ib_link_id", "ob_link_id")):
-        return "" if "penalty" in sheet and not sheet.blank("penalty").any() else "lists turns"
-    if not sheet.blank("capacity").all():
-        return "gives turns a capacity"
-    ids = [sheet.ids(column).astype(str) for column in ("node_id", "ib_link_id", "ob_link_id")]
-    legal = set(zip(*(column[_admits_cars(sheet)] for column in ids), strict=True))
-    links = list(zip(*(a.astype(str) for a in (record.ids, record.tail, record.head)), strict=True))
-    listed, leaving = set(ids[0]), defaultdict(list)
-    for link, tail, head in links:
-        leaving[tail].append((link, head))
-    for link, tail, node in links:
-        for onward, head in leaving[node] if node in listed else ():
-            # No cheapest route turns back, so a ban on that alone changes nothing.
-            if head != tail and (node, link, onward) not in legal:
-                return f"bans the turn from link {link} to link {onward}, by not listing it"
-    return ""
 
 
 def _of_links(tables: Tables, sheet: Sheet) -> tuple[Sheet, np.ndarray]:

@@ -4,9 +4,7 @@ The headings are those that MATSim, TransCAD, Emme, Visum, Cube and spreadsheets
 """
 
 import re
-from typing import NoReturn
 
-from equilearn._util.errors import InputError
 from equilearn.io.roads.headings import Topic, has_amounts, varies
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.uses import named_use
@@ -193,14 +191,6 @@ def refuse_unread(tables: Tables, harmless: str) -> None:
     counted = tables.relied_on | ({"trucks"} if trucks else set())
     relied_on = [topic for what, topic in _IF_RELIED_ON.items() if what in counted]
     tables.links.refuse_unread([*_TOPICS, *relied_on], _HARMLESS, harmless)
-
-
-def refuse_turns(source: str, what: str, name: str | None = None) -> NoReturn:
-    """Refuse turn restrictions. `what` follows `source`, and `name` is what to ignore."""
-    raise InputError(
-        f"{source} {what}, and turns are not modelled: every turn would be legal and free. "
-        f"{how_to_ignore(name or source)}"
-    )
 
 
 def refuse_unread_file(tables: Tables, role: str, file: File) -> None:

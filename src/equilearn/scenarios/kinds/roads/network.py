@@ -40,6 +40,8 @@ _READER_OPTIONS = {
     "ignore",
     "dialect",
     "through_zones",
+    "turns",
+    "u_turns",
 }
 #: How far shares may sum from 1 through rounding alone.
 _SHARE_ROUNDING = 1e-9
@@ -122,6 +124,8 @@ class RoadKeys(Keys):
     dialect: str | None = None
     uses: dict[str, str] = Field({})
     through_zones: Annotated[Literal["allow", "forbid"], FromToml] | None = None
+    turns: FilePath | None = None
+    u_turns: Annotated[Literal["allow", "forbid"], FromToml] | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

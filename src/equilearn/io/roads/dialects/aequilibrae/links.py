@@ -88,14 +88,19 @@ def _picked(tables: Tables, sheet: Sheet) -> Sheet:
 def _record(
     tables: Tables, sheet: Sheet, forward: np.ndarray, backward: np.ndarray, length_unit: str
 ) -> NetworkRecord:
-    modes = _declared_modes(tables) or _USUAL_MODES
-    # A mode named motorcycles also admits the class motorcycle.
-    meanings = {letter: {name, name.removesuffix("s")} for letter, name in modes.items()}
-    allowed = allowed_classes(tables, sheet, meanings, letters=not _spelled_out(sheet))
+    allowed = allowed_by_modes(tables, sheet)
     rows = directed_rows(tables, sheet, allowed & forward, allowed & backward)
     record = osm_record(tables, rows, usual_units(length_unit))
     zones = record.nodes.zones or {node: [node] for node in record.nodes.centroids} or None
     return replace(record, nodes=record.nodes._replace(zones=zones))
+
+
+def allowed_by_modes(tables: Tables, sheet: Sheet) -> np.ndarray:
+    """Return by (class, row) whether the class has one of the modes in the column allowed_uses."""
+    modes = _declared_modes(tables) or _USUAL_MODES
+    # A mode named motorcycles also admits the class motorcycle.
+    meanings = {letter: {name, name.removesuffix("s")} for letter, name in modes.items()}
+    return allowed_classes(tables, sheet, meanings, letters=not _spelled_out(sheet))
 
 
 def _spelled_out(sheet: Sheet) -> bool:

@@ -17,12 +17,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from equilearn._util.errors import InputError
-from equilearn._util.words import counted
-from equilearn.io.roads.links.unread import refuse_turns
+from equilearn._util.errors import InputError, at_key
 from equilearn.io.roads.links.uses import use_of
 from equilearn.io.roads.options import Mode, Options, Settings
 from equilearn.io.roads.parts import Frames
+from equilearn.io.tables.header import Columns
 from equilearn.io.tables.rows import check_cells
 from equilearn.io.tables.sheet import read_sheet
 from equilearn.io.tables.text_files import File, read_bytes, reading
@@ -41,9 +40,8 @@ _TINY_POINT, _TINY_XY = 0x80, 7
 _LINES = 2, 1002, 2002, 3002
 # The lanes and capacities of these link types are placeholders that every new project has.
 _BUILT_IN_TYPES = "default", "centroid_connector"
-_TURNS = "turn_restrictions"
-#: The letters of walking and cycling, whose turns bind no motor vehicle.
-_UNMOTORISED = "wb"
+TURN_RESTRICTIONS = "turn_restrictions"
+_TURN_COLUMNS: Columns = {"from_node": [], "via_node": [], "to_node": [], "penalty": []}
 
 
 def is_project(file: File) -> bool:
@@ -69,10 +67,11 @@ def project_settings(file: File) -> Settings:
 
 
 def read_project(file: File, options: Options) -> Frames:
-    """Read the project's tables. Refuse its turn restrictions, unless the user ignores them."""
+    """Read the project's tables, with its turn restrictions unless the user ignores them."""
     with reading(file, sqlite3.Error), _opened(file) as database:
         links, nodes, types, turns = (
-            _table(file, database, name) for name in ("links", "nodes", "link_types", _TURNS)
+            _table(file, database, name)
+            for name in ("links", "nodes", "link_types", TURN_RESTRICTIONS)
         )
     if not ({"a_node", "b_node", "direction"} <= set(links) and "node_id" in nodes):
         raise InputError(
@@ -81,8 +80,12 @@ def read_project(file: File, options: Options) -> Frames:
         )
     if links.empty:
         raise InputError(f"{file} has no links.")
-    if not options.ignores(_TURNS):
-        _refuse_turns(file, turns)
+    restrictions = None
+    if not options.ignores(TURN_RESTRICTIONS) and len(turns):
+        source = f"{file}, {TURN_RESTRICTIONS}"
+        with at_key(source):
+            sheet = read_sheet(turns, _TURN_COLUMNS, {"allowed_uses": ["modes"]})
+        restrictions = replace(sheet, source=source)
     points = nodes.pop("geometry") if "geometry" in nodes else [None] * len(nodes)
     nodes[["x", "y"]] = np.array([_point(blob) for blob in points]).reshape(-1, 2)
     notes = _add_type_defaults(links, types)
@@ -91,7 +94,7 @@ def read_project(file: File, options: Options) -> Frames:
         links["geometry"] = pd.Series([_line(blob) for blob in lines], links.index, object)
     elif len(lines):
         notes.append("Links are drawn straight, since reading their shapes needs the gis extra.")
-    return Frames(links, nodes, str(file), _system(points), tuple(notes))
+    return Frames(links, nodes, str(file), _system(points), tuple(notes), restrictions)
 
 
 @contextmanager
@@ -126,17 +129,6 @@ def _table(file: File, database: sqlite3.Connection, name: str) -> pd.DataFrame:
     rows = database.execute(f"SELECT * FROM {name} ORDER BY rowid").fetchall()
     frame = pd.DataFrame(rows, np.arange(1, count + 1), [column.lower() for column, _ in columns])
     return frame.drop(columns="ogc_fid", errors="ignore")
-
-
-def _refuse_turns(file: File, turns: pd.DataFrame) -> None:
-    """Refuse turns that are banned, which a blank penalty means, or that delay a motor vehicle."""
-    binding = [
-        turn
-        for turn in turns.to_dict("records")
-        if turn.get("penalty") != 0 and str(turn.get("modes")).strip(_UNMOTORISED)
-    ]
-    if binding:
-        refuse_turns(str(file), f"has {counted(len(binding), 'turn restriction')}", _TURNS)
 
 
 def _add_type_defaults(links: pd.DataFrame, types: pd.DataFrame) -> list[str]:
