@@ -28,6 +28,7 @@ class Arcs:
     through: np.ndarray  # (nodes,) whether routes may pass through
     zone_of: Ints  # (nodes,) a position in `Network.zones`, or -1
     turns: TurnTable  # the turn that each of the first virtual arcs stands for
+    link_ends: tuple[Ints, Ints]  # the network's own tail and head, before any junction is split
     #: The cost of each virtual arc to all user classes. It is finite and at least 0.
     virtual_cost: Floats
 
@@ -35,7 +36,7 @@ class Arcs:
     def of(cls, network: Network) -> Self:
         """Build the graph of a network. Every search runs on what this returns."""
         split = split_junctions(network)
-        return cls(*split, virtual_cost=split.turns.penalty)
+        return cls(*split, (network.tail, network.head), split.turns.penalty)
 
     def __len__(self) -> int:
         return len(self.tail)
@@ -51,6 +52,12 @@ class Arcs:
     @property
     def has_virtual(self) -> bool:
         return len(self.virtual_cost) > 0
+
+    @property
+    def is_mostly_split(self) -> bool:
+        """Whether most links that lead to a through node end at a split junction."""
+        head = self.head[: self.link_count]
+        return 2 * np.count_nonzero(head != self.link_ends[1]) > self.through[head].sum()
 
     def with_nodes(self, count: int) -> Self:
         """Return a copy with further nodes, which lie in no zone and may be passed through."""

@@ -15,12 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from equilearn._numba.kernels import kernel, unsigned
+from equilearn._numba.kernels import inner, kernel, unsigned
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats, Ints
 from equilearn.roads.model.reachability import grouped
 from equilearn.roads.paths.arcs import Arcs
 from equilearn.roads.paths.ordering import minimum_degree_order
+from equilearn.roads.paths.turn_ordering import order_by_regions
 
 Index = NDArray[np.uint32]  # unsigned, so that kernels need not allow for negative positions
 
@@ -43,12 +44,27 @@ class Hierarchy(NamedTuple):
     shortcut: Index
 
 
+class OpenShortcuts(NamedTuple):
+    """The shortcuts of one direction, up or down, that have a finite weight.
+
+    One-way links and split junctions leave about half of all shortcuts without a path, and searches
+    gain by skipping those (Buchhold, Wagner, Zeitz and Zündorf, 2020).
+    """
+
+    first: Index  # those at the lower end v are first[v]:first[v + 1], in rising order of `upper`
+    edge: Index
+    upper: Index
+    weight: Floats
+
+
 class Metric(NamedTuple):
     """The weights of a hierarchy's shortcuts under one set of arc costs."""
 
     cost: Floats  # (arcs,)
     weight: Floats  # (shortcuts,)
     halves: Ints  # (shortcuts, 2) the two shortcuts that each stands for, or (-1, arc)
+    up: OpenShortcuts
+    down: OpenShortcuts
 
 
 def build_hierarchy(arcs: Arcs, zones: Ints, name: str) -> Hierarchy:
@@ -78,10 +94,14 @@ def build_hierarchy(arcs: Arcs, zones: Ints, name: str) -> Hierarchy:
 
 def _contract(arcs: Arcs, name: str) -> tuple[Ints, Ints, Ints]:
     """Return each node's rank, and the lower and upper ends of the edges among through nodes."""
-    inner = arcs.through[arcs.tail] & arcs.through[arcs.head] & (arcs.tail != arcs.head)
-    tail, head, nodes = arcs.tail[inner], arcs.head[inner], arcs.node_count
-    near, far = _distinct(np.r_[tail, head], np.r_[head, tail], nodes)
-    rank, low, high = minimum_degree_order(grouped(near, nodes)[0], far.astype(np.int32), MOST_WORK)
+    passable = arcs.through[arcs.tail] & arcs.through[arcs.head] & (arcs.tail != arcs.head)
+    if arcs.has_virtual and arcs.is_mostly_split:
+        rank, low, high = order_by_regions(arcs, passable, MOST_WORK)
+    else:
+        tail, head, nodes = arcs.tail[passable], arcs.head[passable], arcs.node_count
+        near, far = _distinct(np.r_[tail, head], np.r_[head, tail], nodes)
+        first, adjacent = grouped(near, nodes)[0], far.astype(np.int32)
+        rank, low, high = minimum_degree_order(first, adjacent, MOST_WORK)
     if not len(rank):
         raise InputError(
             f"{name} is too densely interwoven to search: it has no small cuts, as a road "
@@ -140,20 +160,49 @@ def customize(hierarchy: Hierarchy, cost: Floats) -> Metric:
         arc, shortcut = hierarchy.arc[i], hierarchy.shortcut[i]
         if cost[arc] < weight[shortcut]:
             weight[shortcut], halves[shortcut, 0], halves[shortcut, 1] = cost[arc], -1, arc
-    both, edge_to = weight.reshape(-1, 2), np.empty(len(first), np.uint32)
-    for vertex in range(2 * hierarchy.zones, len(first) - 1):
+    up, down = _no_shortcuts(hierarchy), _no_shortcuts(hierarchy)
+    up_to, next_up, next_down = first.copy(), first.copy(), first.copy()
+    for vertex in range(len(first) - 1):
         for edge in range(first[vertex], first[vertex + 1]):
-            edge_to[upper[edge]] = edge
+            up_to[upper[edge]] = 2 * edge
         for i in range(hierarchy.first_below[vertex], hierarchy.first_below[vertex + 1]):
             near = hierarchy.below[i]
-            to_vertex, from_vertex = both[near, 0], both[near, 1]
-            for far in range(unsigned(near + 1), first[lower[near] + 1]):
-                edge = edge_to[upper[far]]
-                rising, falling = from_vertex + both[far, 0], both[far, 1] + to_vertex
-                if rising < both[edge, 0]:
-                    both[edge, 0] = rising
-                    halves[2 * edge, 0], halves[2 * edge, 1] = 2 * near + 1, 2 * far
-                if falling < both[edge, 1]:
-                    both[edge, 1] = falling
-                    halves[2 * edge + 1, 0], halves[2 * edge + 1, 1] = 2 * far + 1, 2 * near
-    return Metric(cost, weight, halves)
+            low, to_vertex, from_vertex = lower[near], weight[2 * near], weight[2 * near + 1]
+            # Vertices come in rising order, so these move on to the shortcuts beyond this one.
+            next_up[low] += to_vertex < np.inf
+            next_down[low] += from_vertex < np.inf
+            if from_vertex < np.inf:
+                for far in range(next_up[low], up.first[low + 1]):
+                    over, rising = from_vertex + up.weight[far], up_to[up.upper[far]]
+                    if over < weight[rising]:
+                        weight[rising] = over
+                        halves[rising, 0], halves[rising, 1] = 2 * near + 1, 2 * up.edge[far]
+            if to_vertex < np.inf:
+                for far in range(next_down[low], down.first[low + 1]):
+                    over, falling = down.weight[far] + to_vertex, up_to[down.upper[far]] + 1
+                    if over < weight[unsigned(falling)]:
+                        weight[falling] = over
+                        halves[falling, 0], halves[falling, 1] = 2 * down.edge[far] + 1, 2 * near
+        next_up[vertex], next_down[vertex] = up.first[vertex], down.first[vertex]
+        _list_open(hierarchy, weight, vertex, 0, up)
+        _list_open(hierarchy, weight, vertex, 1, down)
+    return Metric(cost, weight, halves, up, down)
+
+
+@kernel
+def _no_shortcuts(hierarchy: Hierarchy) -> OpenShortcuts:
+    first, room = np.zeros(len(hierarchy.first), np.uint32), len(hierarchy.upper)
+    return OpenShortcuts(first, np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room))
+
+
+@inner
+def _list_open(
+    hierarchy: Hierarchy, weight: Floats, vertex: int, way: int, found: OpenShortcuts
+) -> None:
+    """Append a vertex's open shortcuts that lead up (`way` 0) or down (1)."""
+    count = unsigned(found.first[vertex])
+    for edge in range(hierarchy.first[vertex], hierarchy.first[vertex + 1]):
+        own = weight[np.uint64(2 * edge + way)]
+        found.edge[count], found.upper[count], found.weight[count] = edge, hierarchy.upper[edge], own
+        count = unsigned(count + (own < np.inf))
+    found.first[vertex + 1] = count

@@ -44,7 +44,7 @@ def new_search(hierarchy: Hierarchy) -> Search:
 
 @inner
 def _upward_search(
-    hierarchy: Hierarchy, weight: Floats, search: Search, root: int, lane: int
+    hierarchy: Hierarchy, metric: Metric, search: Search, root: int, lane: int
 ) -> None:
     """Find the distances from a root to all vertices above it.
 
@@ -52,25 +52,27 @@ def _upward_search(
     neighbour. Scanning them in order needs no priority queue.
     """
     first, upper, label, listed = hierarchy.first, hierarchy.upper, search.label, search.listed
-    stack, parent_edge = search.stack, search.parent_edge[lane]
+    stack, parent_edge, up = search.stack, search.parent_edge[lane], metric.up
     free, spare = len(stack), unsigned(root)  # discarded writes go to `spare`, to save a branch
     for edge in range(first[root], first[root + 1]):
         vertex, length = upper[edge], 0
-        label[vertex], parent_edge[vertex] = weight[2 * edge], edge
+        label[vertex], parent_edge[vertex] = metric.weight[2 * edge], edge
         while not listed[vertex]:
             listed[vertex], stack[length] = True, vertex
             length += 1
             if first[vertex] < first[vertex + 1] and vertex >= 2 * hierarchy.zones:
                 vertex = upper[first[vertex]]
         # A later chain runs into the earlier ones, so it must be scanned before them.
-        for i in range(length - 1, -1, -1):
+        for place in range(length - 1, -1, -1):
             free -= 1
-            stack[free] = stack[i]
+            stack[free] = stack[place]
     for vertex in stack[free:]:
         here = search.distance[vertex, lane] = label[vertex]
         label[vertex], listed[vertex] = np.inf, False
-        for edge in range(first[vertex], first[vertex + 1]):
-            there, above = here + weight[np.uint64(2 * edge)], upper[edge]
+        if here == np.inf:
+            continue
+        for i in range(up.first[vertex], up.first[vertex + 1]):
+            there, above, edge = here + up.weight[i], up.upper[i], up.edge[i]
             better = there < label[above]
             parent_edge[above if better else spare], label[above] = edge, min(there, label[above])
 
@@ -78,17 +80,15 @@ def _upward_search(
 @inner
 def phast(hierarchy: Hierarchy, metric: Metric, search: Search, roots: Ints) -> None:
     """Fill `search.distance` at every sink, with a lane for each of up to LANES `roots`."""
-    first, upper = hierarchy.first, hierarchy.upper
-    weight, distance = metric.weight, search.distance
+    down, distance = metric.down, search.distance
     for vertex in hierarchy.descent:
         for lane in range(LANES):
             distance[vertex, lane] = np.inf
     for lane in range(len(roots)):
-        _upward_search(hierarchy, weight, search, roots[lane], lane)
+        _upward_search(hierarchy, metric, search, roots[lane], lane)
     for vertex in hierarchy.descent:
-        for edge in range(first[vertex], first[vertex + 1]):
-            down, above = weight[np.uint64(2 * edge + 1)], upper[edge]
-            relax_lanes(distance, vertex, above, down)
+        for i in range(down.first[vertex], down.first[vertex + 1]):
+            relax_lanes(distance, vertex, down.upper[i], down.weight[i])
 
 
 @inner

@@ -16,7 +16,7 @@ from equilearn._util.types import Floats, Ints
 from equilearn.engine.guards import ROUNDING as SHARE_ROUNDING
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Pairs
-from equilearn.roads.results.audit_turns import Bans, legal_turns
+from equilearn.roads.results.audit_turns import LegalTurns, legal_turns
 
 #: The relative error allowed in sums of flows, for a solve and for play. Play is allowed more,
 #: since a rule's shares need not sum to 1 as exactly.
@@ -109,18 +109,29 @@ def audit(
 
 def _check_turns(network: Network, pairs: Pairs, routes: AuditedRoutes) -> None:
     """Refuse a route with flow that takes a banned turn."""
-    bans = Bans(network)
-    for tree, count in enumerate(routes.tree_nodes):
-        first = routes.first_tree_node[tree]
-        parent, link = routes.parent[first : first + count], routes.link[first : first + count]
-        turning = 1 + np.flatnonzero(parent[1:])
-        for tree_node in turning[bans.hold_for(link[parent[turning]], link[turning])]:
-            if (pair := _user_of(routes, tree, tree_node)) >= 0:
-                before, after = network.labels[link[[parent[tree_node], tree_node]]]
-                raise faulty_answer_error(
-                    f"a route {_between(network, pairs, pair)} takes the banned turn from link "
-                    f"{before} to link {after}"
-                )
+    legal = legal_turns(network, np.zeros(len(network.links), bool))
+    pair, before, after = _find_banned_turn(routes, legal)
+    if pair >= 0:
+        raise faulty_answer_error(
+            f"a route {_between(network, pairs, pair)} takes the banned turn from link "
+            f"{network.labels[before]} to link {network.labels[after]}"
+        )
+
+
+@kernel
+def _find_banned_turn(routes: AuditedRoutes, legal: LegalTurns) -> tuple[int, int, int]:
+    """Return a pair that takes a turn which is not legal, and that turn's links; or else -1."""
+    for tree in range(len(routes.tree_nodes)):
+        first, count = routes.first_tree_node[tree], routes.tree_nodes[tree]
+        parent, link = routes.parent[first:], routes.link[first:]
+        for tree_node in range(1, count):
+            before, found = link[parent[tree_node]], parent[tree_node] == 0
+            for turn in range(legal.first[before], legal.first[before + 1]):
+                found |= legal.after[turn] == link[tree_node]
+            pair = -1 if found else _user_of(routes, tree, tree_node)
+            if pair >= 0:
+                return pair, np.int64(before), np.int64(link[tree_node])
+    return -1, -1, -1
 
 
 def _check_stranded(
@@ -142,7 +153,7 @@ def _has_route(network: Network, closed: np.ndarray, origin: Ints, destination: 
     tail, head, found = network.tail[~closed], network.head[~closed], np.zeros(len(origin), bool)
     through, leaves, enters = network.through, network.zone_of, network.zone_of
     if network.has_turns:  # search from link to link instead, along the legal turns
-        (tail, head), through = legal_turns(network, closed), ~closed
+        (_, tail, head), through = legal_turns(network, closed), ~closed
         leaves, enters = (np.where(closed, -1, leaves[end]) for end in (network.tail, network.head))
     # A zone that is cut off occurs in many pairs. One search from that zone settles them all.
     forwards = np.bincount(origin)[origin] >= np.bincount(destination)[destination]

@@ -3,33 +3,34 @@
 It reads the network's list of turns and its switch for U-turns, and nothing of the search graph.
 """
 
-import numpy as np
-import pandas as pd
+from typing import NamedTuple
 
+import numpy as np
+
+from equilearn._util.types import Ints
 from equilearn.roads.model.network import Network
 
 
-class Bans:
-    """The banned turns of a network."""
+class LegalTurns(NamedTuple):
+    """The turns that a route may take. Link i leads on to `after[first[i]:first[i + 1]]`."""
 
-    def __init__(self, network: Network) -> None:
-        self._network, self._links, turns = network, np.int64(len(network.links)), network.turns
-        self._listed = pd.Index(turns.before * self._links + turns.after)
-        self._banned = np.r_[np.isinf(turns.penalty), False]  # the last is for a turn not listed
-
-    def hold_for(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """Tell for each pair of links whether the turn from the first to the second is banned."""
-        network, row = self._network, self._listed.get_indexer(before * self._links + after)
-        if network.u_turns == "allow":
-            return self._banned[row]
-        return self._banned[row] | (row < 0) & (network.tail[before] == network.head[after])
+    first: np.ndarray
+    before: Ints
+    after: Ints
 
 
-def legal_turns(network: Network, closed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the two links of each turn that a route may take, given the `closed` links."""
-    link = np.flatnonzero(~closed).astype(np.int32)
-    arriving = pd.DataFrame({"before": link, "node": network.head[link]})
-    met = arriving.merge(pd.DataFrame({"after": link, "node": network.tail[link]}))
-    before, node, after = (met[column].to_numpy() for column in ("before", "node", "after"))
-    legal = network.through[node] & ~Bans(network).hold_for(before, after)
-    return before[legal], after[legal]
+def legal_turns(network: Network, closed: np.ndarray) -> LegalTurns:
+    """List the turns that are not banned, between links that are not `closed`."""
+    link, listed, count = np.flatnonzero(~closed), network.turns, np.int64(len(closed))
+    leaving = link[np.argsort(network.tail[link])]
+    low, high = (
+        np.searchsorted(network.tail[leaving], network.head[link], side) for side in ("left", "right")
+    )
+    before = link.repeat(high - low)
+    after = leaving[np.arange(len(before)) - np.repeat(np.cumsum(high - low) - high, high - low)]
+    turn, named = before * count + after, listed.before * count + listed.after
+    legal = network.through[network.head[before]] & ~np.isin(turn, named[np.isinf(listed.penalty)])
+    if network.u_turns == "forbid":
+        legal &= (network.tail[before] != network.head[after]) | np.isin(turn, named)
+    before, after = before[legal].astype(np.int32), after[legal].astype(np.int32)
+    return LegalTurns(np.searchsorted(before, np.arange(count + 1)), before, after)
