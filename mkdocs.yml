@@ -57,6 +57,7 @@ nav:
           - how-to/load-a-network.md
           - how-to/use-gis-files.md
           - how-to/import-from-other-tools.md
+          - how-to/model-turns.md
           - how-to/solve-an-assignment.md
           - how-to/simulate-day-to-day-learning.md
           - how-to/study-disruptions.md

@@ -1,5 +1,7 @@
 """What turn bans and penalties cost the solver and the learners, on one thread."""
 
+import sys
+
 import numpy as np
 
 import equilearn as el
@@ -52,3 +54,12 @@ def learn():
         return el.play(el.RoutingGame(roads), el.Hedge(), 200, seed=0, threads=1)
 
     compare("Seconds for 200 rounds of Hedge", ["Anaheim", "Chicago Sketch"], play, 2)
+
+
+def main(parts=("solve", "large", "learn")):
+    for part in parts:
+        {"solve": solve, "large": large, "learn": learn}[part]()
+
+
+if __name__ == "__main__":
+    main(*[sys.argv[1:]] if sys.argv[1:] else [])

@@ -192,7 +192,9 @@ def customize(hierarchy: Hierarchy, cost: Floats) -> Metric:
 @kernel
 def _no_shortcuts(hierarchy: Hierarchy) -> OpenShortcuts:
     first, room = np.zeros(len(hierarchy.first), np.uint32), len(hierarchy.upper)
-    return OpenShortcuts(first, np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room))
+    return OpenShortcuts(
+        first, np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
+    )
 
 
 @inner
@@ -203,6 +205,10 @@ def _list_open(
     count = unsigned(found.first[vertex])
     for edge in range(hierarchy.first[vertex], hierarchy.first[vertex + 1]):
         own = weight[np.uint64(2 * edge + way)]
-        found.edge[count], found.upper[count], found.weight[count] = edge, hierarchy.upper[edge], own
+        found.edge[count], found.upper[count], found.weight[count] = (
+            edge,
+            hierarchy.upper[edge],
+            own,
+        )
         count = unsigned(count + (own < np.inf))
     found.first[vertex + 1] = count

@@ -24,7 +24,8 @@ def legal_turns(network: Network, closed: np.ndarray) -> LegalTurns:
     link, listed, count = np.flatnonzero(~closed), network.turns, np.int64(len(closed))
     leaving = link[np.argsort(network.tail[link])]
     low, high = (
-        np.searchsorted(network.tail[leaving], network.head[link], side) for side in ("left", "right")
+        np.searchsorted(network.tail[leaving], network.head[link], side)
+        for side in ("left", "right")
     )
     before = link.repeat(high - low)
     after = leaving[np.arange(len(before)) - np.repeat(np.cumsum(high - low) - high, high - low)]

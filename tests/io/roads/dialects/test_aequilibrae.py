@@ -204,11 +204,19 @@ def test_edits_in_the_write_ahead_log_of_an_open_project_count(project):
         assert read_roads(project).network.delay.capacity[0] == 123
 
 
-def test_turn_restrictions_are_refused_unless_they_are_ignored_or_bind_no_vehicle(project):
-    change(project, "INSERT INTO turn_restrictions VALUES (1,4,2,NULL,'wb'), (1,4,2,0,'c')")
+def test_turn_restrictions_hold_for_the_modes_that_they_name(project):
+    change(project, "INSERT INTO turn_restrictions VALUES (1, 4, 2, NULL, 'wbt')")
     expected = values(read_roads(project))
-    change(project, "INSERT INTO turn_restrictions VALUES (1, 4, 2, NULL, 'ct')")
-    with pytest.raises(InputError, match=r"1 turn restriction.*--ignore turn_restrictions"):
+    assert not read_roads(project).network.has_turns
+    change(project, "INSERT INTO turn_restrictions VALUES (1, 4, 2, 1.5, 'c')")
+    network = read_roads(project).network
+    assert network.labels[np.r_[network.turns[:2]]].tolist() == ["1:ab", 2]
+    assert (network.turns.penalty.tolist(), network.u_turns) == ([1.5], "forbid")
+    assert read_roads(project, u_turns="allow").network.u_turns == "allow"
+    with pytest.raises(InputError, match=r"slower for the class car.*--ignore turn_restrictions"):
+        read_roads(project, {"car": {(1, 2): 1}, "trucks": {(1, 2): 1}})
+    change(project, "UPDATE turn_restrictions SET penalty = NULL")
+    with pytest.raises(InputError, match="banned, such as that from link 1:ab to link 2"):
         read_roads(project)
     assert values(read_roads(project, ignore="turn_restrictions")) == expected
 

@@ -60,10 +60,12 @@ def test_connectors_are_uncongested_and_stated_delay_columns_count(tmp_path):
     assert (network.connector[-1], network.delay.capacity[-1]) == (True, np.inf)
 
 
-def test_movements_that_leave_out_a_turn_are_refused_with_a_way_on(tmp_path):
+def test_a_turn_that_the_movements_leave_out_is_banned(tmp_path):
     folder = shutil.copytree(WRITTEN_BY_0_7, tmp_path / "junction")
     movements = (folder / "movement.csv").read_text().splitlines(keepends=True)
     write(folder, movement_csv="".join(movements[:-1]))
-    with pytest.raises(InputError, match=r"from link 4 to link 2.*--ignore movement\.csv"):
-        read_roads(folder, {(0, 2): 10})
+    for source, banned in (WRITTEN_BY_0_7, False), (folder, True):
+        network = read_roads(source, {(0, 2): 10}).network
+        bans = network.turns.where(np.isinf(network.turns.penalty))
+        assert ([4, 2] in network.links[np.c_[bans.before, bans.after]].tolist()) == banned
     assert len(read_roads(folder, {(0, 2): 10}, ignore="movement.csv").network.links) == 5

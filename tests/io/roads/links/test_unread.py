@@ -133,10 +133,6 @@ MOVES = "mvmt_id,node_id,ib_link_id,ob_link_id,penalty\n1,2,1,2,\n"
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("movement_csv", MOVES, "bans the turn from link 1 to link 3"),
-        ("movement_csv", MOVES + "2,2,1,3,30\n", "gives turns a penalty"),
-        ("turns_csv", "from_link,to_link,penalty\n1,2,banned\n", "turns are not modelled"),
-        ("turn_restrictions_csv", "from,via,to\n1,2,3\n", "turns are not modelled"),
         ("link_tod_csv", "link_id,time_day,lanes\n1,01111100_0700_0900,3\n", "part of the day"),
         ("lane_tod_csv", "lane_id,allowed_uses\n1,bus\n", "part of the day"),
         ("segment_csv", "segment_id,link_id,lanes\n1,1,1\n", "part of its length"),

@@ -5,6 +5,7 @@ The headings are those that MATSim, TransCAD, Emme, Visum, Cube and spreadsheets
 
 import re
 
+from equilearn._util.errors import InputError
 from equilearn.io.roads.headings import Topic, has_amounts, varies
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.uses import named_use

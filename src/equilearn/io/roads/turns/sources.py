@@ -4,7 +4,7 @@ A project's restrictions and the movements beside a link table come first. The t
 over them: the one that the user names, or else any that stands beside the network.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -49,7 +49,7 @@ _FIRST: Columns = {"from_link": [*LINK_COLUMNS["from_link"], "ib_link_id", "via_
 _KNOWN = spellings({**LINK_COLUMNS, **NODE_COLUMNS, **MOVEMENT_COLUMNS, **_PENALTY})
 
 
-def _says_more_than(*idle: str) -> Any:
+def _says_more_than(*idle: str) -> Callable[[set[str]], bool]:
     return lambda cells: bool(cells - BLANKS - set(idle))
 
 
@@ -72,7 +72,6 @@ _TOPICS = (
         None,
         _says_more_than(),
     ),
-    Topic("directions", r"dir|direction", None, _says_more_than()),
     Topic(
         "the cost of a turn",
         r"penalt\w+|delay|time|cost|toll|cap|capacity|t 0",
@@ -80,6 +79,8 @@ _TOPICS = (
         _says_more_than("0", "0.0"),
     ),
 )
+#: Beside a list of turns, such a column could say which way a two-way link is meant.
+_DIRECTIONS = Topic("directions", r"dir|direction", None, _says_more_than())
 _HARMLESS = "id|name|notes?|comments?"
 
 
@@ -141,13 +142,15 @@ def _read(
 def _read_table(source: Any, name: str, context: TurnContext, options: Options) -> TurnTable:
     table = read_table(source, _FIRST, _KNOWN, options)
     if table.has("ib_link_id", "ob_link_id"):
-        return read_movements(table.pick({**MOVEMENT_COLUMNS, **_PENALTY, **_USES}), context, name)
+        sheet = table.pick({**MOVEMENT_COLUMNS, **_PENALTY, **_USES})
+        table.refuse_unread(_TOPICS, _HARMLESS)
+        return read_movements(sheet, context, name)
     by_nodes = "from_link" not in table.peek(LINK_COLUMNS)
     ends = NODE_COLUMNS if by_nodes else LINK_COLUMNS
     sheet = table.pick({**ends, **_PENALTY, **(_USES if by_nodes else {})})
     if missing := [column for column in ends if column not in sheet]:
         raise MissingColumns(f"{sheet.source} needs a column named {missing[0]}.")
-    table.refuse_unread(_TOPICS, _HARMLESS)
+    table.refuse_unread([*_TOPICS, _DIRECTIONS], _HARMLESS)
     if by_nodes:
         return read_by_nodes(sheet, context, name, of_project=False)
     return read_by_links(sheet, context)
