@@ -1,5 +1,8 @@
 """Comparing a scheme with its base, against one cold solve of the base."""
 
+import os
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -17,7 +20,7 @@ def local_changes(roads, solution):
     near = [busy["from"], busy["to"]]
     for _ in range(3):
         near = np.union1d(near, roads_only["to"][roads_only["from"].isin(near)])
-    bypass = el.NewLink("bypass", busy["from"], busy["to"], busy["time"], busy["capacity"])
+    bypass = el.NewLink("bypass", busy["from"], busy["to"], busy["time"] / 2, busy["capacity"])
     return {
         "half the capacity": el.Change(busy["link"], capacity_factor=0.5),
         "a link removed": el.Change(busy["link"], remove=True),
@@ -44,11 +47,31 @@ def rows(roads, gap, repeats):
         yield label, one, both, both / one, gain, found.noise, error
 
 
+def command_seconds(*arguments):
+    """The processor time of a whole command, with its start and its reading."""
+    began = os.times().children_user + os.times().children_system
+    command = [sys.executable, "-m", "equilearn", *arguments, "--threads=1", "--json"]
+    subprocess.run(command, check=True, capture_output=True)
+    return os.times().children_user + os.times().children_system - began
+
+
+def command_rows(folder, link, gap, repeats):
+    shared = str(folder), f"--gap={gap}"
+    for key in "capacity_factor=0.5", "remove=true":
+        settings = f"--set=changes.links=[{link}]", f"--set=changes.{key}"
+        commands = ("solve", *shared), ("compare", *shared, *settings)
+        times = [[command_seconds(*command) for command in commands] for _ in range(repeats)]
+        one, both = np.min(times, axis=0)
+        yield key, one, both, both / one
+
+
 def main(name="Berlin-Center", gap=1e-8, repeats=3):
-    roads = el.read_roads(data_folder() / "tntp" / name)
+    roads = el.read_roads(folder := data_folder() / "tntp" / name)
     header = ["Change", "Cold solve, s", "Compare, s", "Ratio (goal: 1.5 at most)"]
     header += ["Benefit", "Bound on noise", "Actual error"]
     print_table(f"A local change on {name}, to a gap of {gap:g}", header, rows(roads, gap, repeats))
+    (link,) = local_changes(roads, el.solve(roads, gap))["a link removed"].links
+    print_table("The same as whole commands", header[:4], command_rows(folder, link, gap, repeats))
 
 
 if __name__ == "__main__":

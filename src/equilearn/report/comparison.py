@@ -1,5 +1,6 @@
 """Presents a comparison, as JSON values, and as sentences and tables for terminal and page."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from equilearn.roads.studies.comparison import Comparison
 
 #: A table shows at most so many types, classes, or zones at each end. The CSV files have all.
 _MOST_ROWS, _MOST_ZONES = 12, 5
+#: The gap that is advised would make a benefit this many times its noise, if a solve can reach it.
+_CLEAR_MARGIN, _TIGHTEST_GAP = 5, 1e-13
 
 
 def summarize_comparison(comparison: Comparison) -> dict[str, Any]:
@@ -81,7 +84,7 @@ def _benefit(comparison: Comparison) -> list[str]:
             "which is no saving.",
         ]
     elif abs(gain) <= meta["noise"]:
-        said.append(f"Users {outcome}, which cannot be told from convergence noise.")
+        said.append(f"Users {outcome}, which is within the bound on convergence noise.")
     else:
         said.append(f"Users {outcome}.")
     if meta["newly_served"]:
@@ -132,8 +135,11 @@ def _noise(comparison: Comparison) -> list[str]:
         f"At relative gaps of {gaps}, {'an estimated' if estimated else 'at most'} "
         f"{_cost(comparison, meta['noise'], 2)} of the users' gain or loss is convergence noise."
     ]
-    if 0 < abs(meta["remaining_benefit"]) <= meta["noise"] and meta["target_gap"] > 1e-12:
-        said.append("A gap a hundred times smaller makes that about ten times smaller.")
+    gain, widest = abs(meta["remaining_benefit"]), max(side.relative_gap for side in sides)
+    if 0 < gain <= meta["noise"] and widest > _TIGHTEST_GAP:
+        # The bound falls with the square root of the gap.
+        enough = max(widest * (gain / meta["noise"] / _CLEAR_MARGIN) ** 2, _TIGHTEST_GAP)
+        said.append(f"For a sharper answer, use a gap of 1e{math.floor(math.log10(enough))}.")
     return said
 
 
@@ -152,14 +158,13 @@ def comparison_tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
         tables[_title("By class", len(shown), len(by_class))] = _gains(comparison, shown)
     gain, whole = by_zone["remaining_benefit"], by_zone["stranded"] == 0
     ends = {
-        "strand trips": by_zone["stranded"][~whole],
-        "gain most": gain[whole & (gain > 0) & (by_zone["winners"] > 0)],
-        "lose most": -gain[whole & (gain < 0) & (by_zone["losers"] > 0)],
+        "Origins of stranded trips": by_zone["stranded"][~whole],
+        "Origins that gain most": gain[whole & (gain > 0) & (by_zone["winners"] > 0)],
+        "Origins that lose most": -gain[whole & (gain < 0) & (by_zone["losers"] > 0)],
     }
-    for words, sizes in ends.items():
+    for title, sizes in ends.items():
         if len(sizes) and len(by_zone) > 1:
             shown = by_zone.loc[sizes.nlargest(_MOST_ZONES).index]
-            title = f"Origins that {words}".replace("that strand", "of stranded")
             tables[_title(title, len(shown), len(sizes))] = _gains(comparison, shown)
     return tables
 

@@ -1,11 +1,13 @@
 """Islands and pairs without a route are explained by the zone or the links at fault."""
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 import equilearn as el
+from equilearn.roads.model.reachability import connected
 from equilearn.roads.model.through_zones import passable_zone_nodes, through_zones_matter
 
 DELAY = el.BPR(1, 1000)
@@ -75,3 +77,23 @@ def test_closing_zones_is_said_not_to_matter_only_if_the_flows_stay():
             closed = roads.changed(network=network.changed(no_through=[1, 2, 3]))
             assert el.solve(closed).objective == pytest.approx(el.solve(roads).objective)
     assert 0 < sum(verdicts) < len(verdicts)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_many_origins_find_the_pairs_that_a_plain_search_joins(seed):
+    rng, count = np.random.default_rng(seed), 200
+    tail, head = (
+        np.r_[np.arange(count), rng.integers(count, size=200)],
+        rng.integers(count, size=400),
+    )
+    closed = set(rng.choice(count, 20).tolist())
+    network = el.Network(tail, head, el.BPR(1, 1), no_through=closed)
+    origin, destination = np.mgrid[:count, :count].reshape(2, -1).astype(np.int32)
+    joined = connected(network, np.ones(400, bool), origin, destination).reshape(count, count)
+    for start in range(count):
+        open_links = [
+            (a, b) for a, b in zip(tail, head, strict=True) if a == start or a not in closed
+        ]
+        assert set(np.flatnonzero(joined[start])) - {start} == nx.descendants(
+            nx.DiGraph(open_links), start
+        )

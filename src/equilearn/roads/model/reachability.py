@@ -25,9 +25,33 @@ def connected(network: Network, usable: np.ndarray, origin: Ints, destination: I
     """Tell for each pair of zones whether the `usable` links join it. Fastest sorted by origin."""
     tail, head, through, zone_of, turns = split_junctions(network)
     usable = np.r_[usable, np.ones(len(turns.penalty), bool)]
-    first, order = grouped(tail[usable], len(through))
-    heads, zones = head[usable][order], len(network.zones)
-    return _breadth_first(first, heads, through, zone_of, zones, origin, destination)
+    tail, head, zones = tail[usable], head[usable], len(network.zones)
+    first, order = grouped(tail, len(through))
+    joined = np.zeros(len(origin), bool)
+    if np.count_nonzero(np.diff(origin)) > 2 * _ORIGINS_AT_ONCE:
+        to_hub, from_hub = _joined_with_hub(tail, head, through, zone_of, zones)
+        joined = to_hub[origin] & from_hub[destination]
+    ends = origin[~joined], destination[~joined]
+    joined[~joined] = _breadth_first(first, head[order], through, zone_of, zones, *ends)
+    return joined
+
+
+def _joined_with_hub(
+    tail: Ints, head: Ints, through: np.ndarray, zone_of: Ints, zones: int
+) -> list[np.ndarray]:
+    """Mark the zones that reach one busy junction, and those that it reaches.
+
+    On most networks, these two searches show a route for nearly every pair.
+    """
+    hub = np.argmax(np.bincount(tail, minlength=len(through)) * through)
+    zone_of, every = zone_of.copy(), np.arange(zones, dtype=np.int32)
+    zone_of[hub] = zones  # a zone of its own, to search from
+    marks = []
+    for leaves, enters in (head, tail), (tail, head):
+        first, order = grouped(leaves, len(through))
+        ends = np.full_like(every, zones), every
+        marks.append(_breadth_first(first, enters[order], through, zone_of, zones + 1, *ends))
+    return [mark & through[hub] for mark in marks]
 
 
 @kernel

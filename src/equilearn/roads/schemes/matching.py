@@ -23,26 +23,31 @@ def same_links(network: Network, ids: np.ndarray, tails: np.ndarray, heads: np.n
     tail, head = (positions(network.nodes, nodes).astype(np.int64) for nodes in (tails, heads))
     if np.array_equal(tail, network.tail) and np.array_equal(head, network.head):
         return np.arange(len(ids), dtype=np.int32)
-    nodes, (own_ids, distinct) = len(network.nodes), pd.factorize(network.links)
-    own_ends = network.tail.astype(np.int64) * nodes + network.head
-    ends = np.where((tail < 0) | (head < 0), -1, tail * nodes + head)
-    other_ids = positions(distinct, ids)
-    found = _match(
-        own_ends * len(distinct) + own_ids,
-        np.where(other_ids < 0, -1, ends * len(distinct) + other_ids),
-    )
+    own_ends = network.tail.astype(np.int64) * len(network.nodes) + network.head
+    ends = np.where((tail < 0) | (head < 0), -1, tail * len(network.nodes) + head)
     by_ends = _match(own_ends, ends)
-    moved = (found < 0) & (by_ends >= 0) & (other_ids >= 0)
+    matched = by_ends >= 0
+    if list(map(str, ids[matched].tolist())) == list(
+        map(str, network.links[by_ends[matched]].tolist())
+    ):
+        return by_ends
+    own_ids, distinct = pd.factorize(network.links)
+    other_ids = positions(distinct, ids)
+    keys = np.where(other_ids < 0, -1, ends * len(distinct) + other_ids)
+    found = _match(own_ends * len(distinct) + own_ids, keys)
+    moved = (found < 0) & matched & (other_ids >= 0)
     return by_ends if moved.any() or (other_ids < 0).all() else found
 
 
 def _match(own: np.ndarray, other: np.ndarray) -> Ints:
     """Find each of the `other` keys among the `own`. The nth of equal keys matches the nth."""
-    order = np.argsort(own, kind="stable")
-    earlier = pd.Series(other).groupby(other).cumcount().to_numpy()
-    at = np.searchsorted(own[order], other) + earlier
-    place = order[at.clip(max=len(own) - 1)]
-    return np.where((at < len(own)) & (own[place] == other), place, -1).astype(np.int32)
+    own_order, order = (np.argsort(keys, kind="stable") for keys in (own, other))
+    own, other = own[own_order], other[order]
+    earlier = np.arange(len(other)) - np.searchsorted(other, other)
+    at = (np.searchsorted(own, other) + earlier).clip(max=len(own))
+    found = np.empty(len(other), np.int32)
+    found[order] = np.where(np.append(own, -1)[at] == other, np.append(own_order, -1)[at], -1)
+    return found
 
 
 def stored_links(network: Network, data: Mapping[Any, Any]) -> Ints:

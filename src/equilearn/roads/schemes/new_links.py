@@ -29,26 +29,24 @@ def with_new_links(network: Network, added: Sequence[NewLink]) -> Network:
     links = [one for link in added for one in [link, _reversed(link)][: 1 + link.two_way]]
     count = len(network.links)
 
-    def column(old: np.ndarray, name: str, default: Any = None) -> list[Any]:
-        new = (getattr(link, name) for link in links)
-        return [*old.tolist(), *(default if value is None else value for value in new)]
+    def column(old: np.ndarray, name: str, default: Any = None) -> np.ndarray:
+        given = (getattr(link, name) for link in links)
+        new = [default if value is None else value for value in given]
+        return np.r_[old, new] if old.dtype == float else _joined(old, id_array(new))
 
     columns: dict[str, Any] = {
-        "tail": id_array(column(network.nodes[network.tail], "tail")),
-        "head": id_array(column(network.nodes[network.head], "head")),
-        "links": id_array(column(network.links, "id")),
-        "length": np.array(column(network.length, "length", 0.0)),
-        "toll": np.array(column(network.toll, "toll")),
+        "tail": column(network.ends[0], "tail"),
+        "head": column(network.ends[1], "head"),
+        "links": column(network.links, "id"),
+        "length": column(network.length, "length", 0.0),
+        "toll": column(network.toll, "toll"),
         "backward": np.r_[network.backward, [k for a in added for k in range(1 + a.two_way)]],
     }
-    for name, old, default in (
-        ("type", network.link_type, NEW_TYPE),
-        ("name", network.link_name, ""),
-    ):
+    for name, default in ("type", NEW_TYPE), ("name", ""):
+        old = getattr(network, f"link_{name}")
         if old is not None or any(getattr(link, name) for link in links):
-            columns[f"link_{name}"] = column(
-                np.full(count, "") if old is None else old, name, default
-            )
+            old = np.full(count, "", object) if old is None else old
+            columns[f"link_{name}"] = column(old, name, default)
     if any(link.points is not None for link in links):
         columns["shapes"] = _shapes(network, links)
     take = np.r_[np.arange(count), np.full(len(links), -1)]
@@ -56,6 +54,13 @@ def with_new_links(network: Network, added: Sequence[NewLink]) -> Network:
     if other.xy is not None and "shapes" in columns:
         other.xy = node_points(other)  # a new node lies where its links' lines end
     return other
+
+
+def _joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Put two arrays of ids in a row. If either holds text, all become text."""
+    if old.dtype == new.dtype:
+        return np.concatenate([old, new])
+    return np.array([*map(str, old.tolist()), *map(str, new.tolist())], object)
 
 
 def _reversed(link: NewLink) -> NewLink:
@@ -72,7 +77,7 @@ def _shapes(network: Network, links: Sequence[NewLink]) -> LinkShapes:
 
 
 def _check_ids(network: Network, added: Sequence[NewLink]) -> None:
-    taken = set(map(str, network.links))
+    taken = set(map(str, network.links.tolist()))
     for link in added:
         if str(link.id) in taken:
             raise InputError(f"There is a link {link.id} already. Give the new link another id.")

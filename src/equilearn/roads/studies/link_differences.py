@@ -25,9 +25,9 @@ class LinkDifferences:
 
     def __init__(self, base: Roads, scheme: Roads) -> None:
         self._sides, old = (base, scheme), base.network
-        ends = old.nodes[old.tail], old.nodes[old.head]
-        in_scheme = same_links(scheme.network, old.links, *ends)
-        added = np.setdiff1d(np.arange(len(scheme.network.links)), in_scheme)
+        in_scheme = same_links(scheme.network, old.links, *old.ends)
+        every = np.arange(len(scheme.network.links))
+        added = every[~np.isin(every, in_scheme)]
         in_base = np.r_[np.arange(len(old.links)), np.full(len(added), -1)]
         self.positions = in_base, np.r_[in_scheme, added]
         self.mostly_shared = mostly_shared(scheme.network, in_scheme)
@@ -36,7 +36,9 @@ class LinkDifferences:
         """Tabulate each link's flow and time on both sides."""
         before, after = (_labels(roads.network) for roads in self._sides)
         added = self.positions[1][self.positions[0] < 0]
-        columns = {name: np.concatenate([before[name], after[name][added]]) for name in before}
+        columns = before
+        if len(added):
+            columns = {name: np.concatenate([before[name], after[name][added]]) for name in before}
         columns["status"] = self._status()
         for name, absent in ("flow", 0.0), ("time", np.nan):
             values = [solution.data[name].values for solution in (base, scheme)]
@@ -54,8 +56,9 @@ class LinkDifferences:
         ):
             network, vehicles = roads.network, solution.data["class_flow"].values.sum(axis=0)
             driven = {"time": solution.data["time"].values * hours, "distance": network.length * km}
-            frame = pd.DataFrame({name: vehicles * each for name, each in driven.items()})
-            sums[side] = frame.groupby(_kinds(network), sort=False).sum()
+            kind, names = _kinds(network)
+            totals = {name: np.bincount(kind, vehicles * each) for name, each in driven.items()}
+            sums[side] = pd.DataFrame(totals).groupby(np.array(names)).sum()
             if turning := solution.meta.get("turn_time"):
                 sums[side].loc[_TURNS] = turning * hours, 0.0
         both, columns = pd.concat(sums, axis=1).fillna(0.0), {}
@@ -83,20 +86,20 @@ class LinkDifferences:
 def _labels(network: Network) -> dict[str, np.ndarray]:
     blank = np.full(len(network.links), "", object)
     return {
-        "link": network.labels,
-        "from": network.nodes[network.tail].astype(object),
-        "to": network.nodes[network.head].astype(object),
-        "type": blank if network.link_type is None else network.link_type.astype(object),
-        "name": blank if network.link_name is None else network.link_name.astype(object),
+        "link": network.labels if network.backward.any() else network.links,
+        **dict(zip(("from", "to"), network.ends, strict=True)),
+        "type": blank if network.link_type is None else network.link_type,
+        "name": blank if network.link_name is None else network.link_name,
     }
 
 
-def _kinds(network: Network) -> np.ndarray:
-    """Return the row by type that each link counts in."""
+def _kinds(network: Network) -> tuple[np.ndarray, list[str]]:
+    """Return the row by type that each link counts in, and the names of the rows."""
     if network.link_type is None:
-        return np.array([_UNTYPED, _CONNECTORS], object)[network.connector.astype(int)]
+        kind, distinct = pd.factorize(network.connector)
+        return kind, [_CONNECTORS if connects else _UNTYPED for connects in distinct]
     kind, distinct = pd.factorize(network.link_type)
-    return np.array([str(name) or _UNTYPED for name in distinct], object)[kind]
+    return kind, [str(name) or _UNTYPED for name in distinct]
 
 
 def _facts(roads: Roads) -> list[Floats]:
