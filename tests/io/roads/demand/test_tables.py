@@ -158,3 +158,16 @@ def test_a_matrix_that_is_named_twice_does_not_count_twice(tmp_path, links):
     path = omx(tmp_path, {"am": VALUES}, {"taz": [7, 110, 900]})
     with pytest.raises(InputError, match="named twice"):
         read_roads(links, path, matrix=["am", "am"])
+
+
+def test_subtotals_are_not_added_to_their_parts(tmp_path, links):
+    demand = write(
+        tmp_path, od_csv="o,d,purpose,trips\n7,110,work,1\n7,110,shop,2\n7,110,Total,3\n"
+    )
+    with pytest.raises(InputError, match=r"purpose.*would count twice"):
+        read_roads(links, demand)
+
+
+def test_thousands_of_trips_are_not_taken_for_trips(tmp_path, links):
+    with pytest.raises(InputError, match="is in thousands"):
+        read_roads(links, write(tmp_path, od_csv="o,d,trips ('000s)\n7,110,1.5\n"))

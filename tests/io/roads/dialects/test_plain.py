@@ -196,3 +196,22 @@ def test_times_and_lengths_keep_the_units_of_their_headings(tmp_path):
     network = read_tables(tmp_path, links).network
     assert network.delay.free_time == pytest.approx([30, 2])
     assert (network.length.tolist(), network.length_unit) == ([3, 2], "km")
+
+
+def test_the_two_directions_may_not_differ_in_their_units(tmp_path):
+    links = "A,B,Dir,AB_Time (s),BA_Time ({}),capacity\n1,2,0,60,120,900\n"
+    assert read_tables(tmp_path, links.format("sec")).network.delay.free_time.tolist() == [1, 2]
+    with pytest.raises(InputError, match="do not state the same unit"):
+        read_tables(tmp_path, links.format("min"))
+
+
+@pytest.mark.parametrize("ends", ["from,to", "from_node_id,to_node_id"])
+@pytest.mark.parametrize("heading", ["capacity (total)", "Capacity (all lanes)"])
+def test_a_heading_may_say_that_the_capacity_is_the_whole_links(tmp_path, ends, heading):
+    roads = read_tables(tmp_path, f"{ends},time,{heading},lanes\n1,2,1,1800,2\n")
+    assert roads.network.delay.capacity.tolist() == [1800]
+
+
+def test_a_flag_for_both_ways_is_not_passed_over_in_visums_table(tmp_path):
+    with pytest.raises(InputError, match="oneway seems to bear on the directions"):
+        read_tables(tmp_path, "FromNodeNo,ToNodeNo,CapPrT,T0PrT,oneway\n1,2,900,60s,no\n")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import pandas as pd
 from equilearn._util.errors import InputError
 from equilearn._util.words import counted
 from equilearn.io.roads.headings import Table, Topic, has_amounts, read_table, varies
-from equilearn.io.roads.options import Options
+from equilearn.io.roads.options import Options, how_to_ignore
 from equilearn.io.roads.parts import Trips
+from equilearn.io.tables.cells import TOTAL
 from equilearn.io.tables.header import MissingColumns, heading_key
 from equilearn.io.tables.matrix import read_matrix
 from equilearn.io.tables.text_files import File
@@ -50,27 +52,19 @@ _UNREAD = (
         ("trips",),
     ),
 )
-# A time of day, or a part of the day, as in 07:30, 0700_0800 or AM peak.
-_TIME_OF_DAY = re.compile(
-    r"(.* )?\d\d?:\d\d.*|\d{4}[-_]\d{4}|(am|pm|morning|midday|evening|night)([ _]?peak)?|off.?peak"
-)
 #: Trips at different times do not meet on the road, so they must not be added up unasked either.
-_PERIOD = "the period of each row, though all rows would be assigned at once"
-_PERIODS = (
-    Topic(
-        _PERIOD,
-        r"\w*period\w*|tod|time ?(of ?day|slice|slot|bin)|interval|^(hour|hr|peak|date|matrix)$"
-        r"|^(week)?day( type)?$|(dep|depart|departure|start) (time|hour)",
-        None,
-        varies,
-    ),
-    Topic(
-        _PERIOD,
-        r"\w+",
-        None,
-        lambda cells: len(cells) > 1 and all(map(_TIME_OF_DAY.fullmatch, cells)),
-    ),
+_PERIOD = Topic(
+    "the period of each row, though all rows would be assigned at once",
+    r"\w*period\w*|tod|time ?(of ?day|slice|slot|bin)|interval|^(hour|hr|peak|date|matrix)$"
+    r"|^(week)?day( type)?$|(dep|depart|departure|start) (time|hour)",
+    None,
+    varies,
 )
+# A time of day, or a part of the day, as in 07:30 or AM peak.
+_TIME_OF_DAY = re.compile(
+    r"(.* )?\d\d?:\d\d.*|(am|pm|morning|midday|evening|night)([ _]?peak)?|off.?peak"
+)
+_IN_THOUSANDS = re.compile(r"(?<!\d)1?,?000|thousand", re.IGNORECASE)
 #: Unlike a blank, these are what a failed calculation or lookup leaves.
 _FAILED = "nan", "#n/a"
 
@@ -142,7 +136,10 @@ def _starts_with_labels(demand: Demand, size: int, network: Network) -> bool:
 
 def _from_long_table(table: Table) -> Trips:
     sheet = table.pick(_COLUMNS)
-    table.refuse_unread(_PERIODS, "name|travel|cost")
+    if _IN_THOUSANDS.search(heading := sheet.headings["trips"]):
+        raise InputError(f"{sheet.source}: {heading} is in thousands. Give single trips.")
+    table.refuse_unread([_PERIOD], "name|travel|cost")
+    _refuse_overlapping_rows(table)
     table.refuse_unread(_UNREAD, "name|time|cost|dist(ance)?|ref|obs|share|pct")
     origin, destination = sheet.ids("origin"), sheet.ids("destination")
     trips = sheet.numbers("trips", np.nan, least=0)
@@ -157,6 +154,25 @@ def _from_long_table(table: Table) -> Trips:
     if blank := unknown.size:
         notes.append(f"A blank is taken as no trips, on {counted(blank, 'row')}.")
     return Trips(demand, notes + table.unused_note())
+
+
+def _refuse_overlapping_rows(table: Table) -> None:
+    """Refuse an unread column whose cells tell periods apart, or mark some rows as totals."""
+    sheet = table.sheet
+    for key in table.unread():
+        with suppress(TypeError, ValueError):
+            sheet.columns[key].astype(float)
+            continue  # it holds only numbers
+        cells, heading = {cell.lower() for cell in set(sheet.text(key))}, sheet.headings[key]
+        if len(cells) < 2 or re.search("(?i)name|travel", heading):
+            continue
+        if all(map(_TIME_OF_DAY.fullmatch, cells)):
+            fault = "gives the period of each row, though all rows would be assigned at once"
+        elif "all" in cells or any(map(TOTAL.fullmatch, cells)):
+            fault = "marks some rows as totals, whose trips would count twice"
+        else:
+            continue
+        raise InputError(f"{sheet.source}: the column {heading} {fault}. {how_to_ignore(heading)}")
 
 
 def _from_square_table(source: Any, decimal: str | None) -> Trips:

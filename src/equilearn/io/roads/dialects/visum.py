@@ -31,7 +31,8 @@ _ATTRIBUTES = {
     "toll": "Toll",
 }
 _COLUMNS = {
-    **COLUMNS,
+    # Each row is one direction, so a column that says otherwise is left to be refused.
+    **{name: COLUMNS[name] for name in COLUMNS if name not in ("directed", "oneway", "two_way")},
     "link_id": ["No", "Link:No", *COLUMNS["link_id"]],
     **{name: [heading, *COLUMNS[name]] for name, heading in _ATTRIBUTES.items()},
     **{f"{name}_ba": [f"R_{heading}"] for name, heading in _ATTRIBUTES.items()},

@@ -13,13 +13,16 @@ from equilearn.io.roads.links.times import class_defaults, refuse_missing
 from equilearn.io.tables.sheet import Sheet
 
 _PER_LANE = re.compile(r"lane|/ ?ln|[vp]c?phpl", re.IGNORECASE)
+_WHOLE_LINK = re.compile(
+    r"(total|all)[\W_]*lanes|[(\[]\W*(total|(per )?link)\W*[)\]]", re.IGNORECASE
+)
 
 
 def settle_capacity(tables: Tables, sheet: Sheet, *, per_lane: bool) -> Sheet:
     """Rename the column capacity to lane_capacity or to link_capacity, whichever it holds.
 
-    It is a lane's if `per_lane` says so, or if its heading does. A column of that name which is
-    there already keeps its cells, and has its blanks filled.
+    Its heading decides, or else `per_lane`. A column of that name which is there already keeps its
+    cells, and has its blanks filled.
     """
     columns, headings = dict(sheet.columns), dict(sheet.headings)
     if any(name.startswith("capacity") for name in tables.links.mapped):
@@ -28,6 +31,7 @@ def settle_capacity(tables: Tables, sheet: Sheet, *, per_lane: bool) -> Sheet:
     for way in "", "_ab", "_ba":
         if (general := f"capacity{way}") in columns:
             by_lane = per_lane or bool(_PER_LANE.search(headings[general]))
+            by_lane &= not _WHOLE_LINK.search(headings[general])
             name = f"{'lane' if by_lane else 'link'}_{general}"
             cells = columns.pop(general)
             if name in columns:

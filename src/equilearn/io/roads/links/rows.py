@@ -8,6 +8,7 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn._util.words import counted
+from equilearn.io.roads import units
 from equilearn.io.roads.links.columns import connectors, end_nodes
 from equilearn.io.roads.links.tables import Tables
 from equilearn.io.roads.links.uses import named_use
@@ -15,6 +16,11 @@ from equilearn.io.roads.nodes import booleans
 from equilearn.io.tables.cells import TOTAL
 from equilearn.io.tables.sheet import Sheet
 
+_UNITS = {
+    "free_flow_time": units.MINUTES,
+    "length": units.METRES,
+    "free_speed": units.METRES_A_MINUTE,
+}
 #: A few links may be twins by design, as in textbooks. More, if they are most, are a table's copy.
 _MOST_TWINS = 8
 
@@ -105,10 +111,23 @@ def _own_direction(sheet: Sheet, backward: np.ndarray) -> Sheet:
     for column in sheet.columns:
         name, _, way = column.rpartition("_")
         if way in ("ab", "ba"):
+            if name in headings and name in _UNITS:
+                _refuse_other_unit(replace(sheet, headings=headings), name, column)
             own = (backward == (way == "ba")) & ~sheet.blank(column)
             columns[name] = np.where(own, columns.pop(column).astype(object), columns.get(name, ""))
             headings.setdefault(name, headings.pop(column))
     return replace(sheet, columns=columns, headings=headings)
+
+
+def _refuse_other_unit(sheet: Sheet, name: str, column: str) -> None:
+    """Refuse a `column` for one direction whose heading has another unit than that of `name`."""
+    known = _UNITS[name]
+    stated = (units.from_heading(sheet, one, known) for one in (name, column))
+    if len({unit and unit.among(known) for unit in stated}) > 1:
+        raise InputError(
+            f"{sheet.source}: the headings {sheet.headings[name]} and {sheet.headings[column]} "
+            "do not state the same unit. Give both in one unit."
+        )
 
 
 def _without_lanes(sheet: Sheet) -> np.ndarray:

@@ -78,7 +78,7 @@ def _refuse_closed_types(tables: Tables, file: File) -> None:
     if sheet and "type" in sheet and tables.links.sheet.blank("alloweduses").all():
         used = np.isin(sheet.text("type"), list(set(tables.links.sheet.text("linktype"))))
         why = "is not read. List who may drive in the links' own allowed_uses. "
-        why += how_to_ignore(file.name).removesuffix(".")
+        why += how_to_ignore(file.layer or file.name).removesuffix(".")
         sheet.refuse(used & ~_admits_cars(sheet), "allowed_uses", why)
         sheet.refuse(used & ~sheet.blank("blocked"), "blocked", why)
 

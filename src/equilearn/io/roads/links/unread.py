@@ -197,10 +197,12 @@ def refuse_unread(tables: Tables, harmless: str) -> None:
 def refuse_unread_file(tables: Tables, role: str, file: File) -> None:
     """Refuse a side file of one of the `UNREAD_FILES`, unless it is read as something else."""
     cure = next((cure for name, cure in UNREAD_FILES.items() if re.fullmatch(name, role)), None)
-    is_demand = any(file.name.rpartition(".")[0] in one.labels for one in tables.classes)
+    is_demand = not file.layer and any(
+        file.name.rpartition(".")[0] in one.labels for one in tables.classes
+    )
     zoned = role == "centroids" and (
         tables.options.zones is not None or tables.nodes.zones or tables.nodes.centroids
     )
     if cure and not (is_demand or zoned):
-        ignoring = how_to_ignore(file.name)
+        ignoring = how_to_ignore(file.layer or file.name)
         raise InputError(f"{file} seems to bear on the answer, and is not read. {cure}. {ignoring}")

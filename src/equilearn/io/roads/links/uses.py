@@ -140,8 +140,12 @@ def refuse_reserved_roads(sheet: Sheet) -> None:
         return bool(_RESERVED.search(re.sub(r"[\W_]+", " ", kind)))
 
     unclear = each_distinct(road_classes(sheet), reserved, bool) & sheet.blank("allowed_uses")
-    why = "may not be open to all. Say who may drive there in a column allowed_uses, such as "
-    sheet.refuse(unclear, "facility_type", why + '"all", "bus" or "none"')
+    ignoring = how_to(f"ignore {shlex.quote(sheet.headings.get('facility_type', ''))}")
+    why = (
+        'may not be open to all. Say who may drive there in a column allowed_uses, such as "all", '
+        f'"bus" or "none". If all links are open to all, give {ignoring}'
+    )
+    sheet.refuse(unclear, "facility_type", why)
 
 
 def named_use(vehicles: VehicleClass, offered: Collection[str]) -> str | None:
