@@ -5,7 +5,7 @@ import shutil
 import pytest
 from command_line import summary_of
 from pytest import approx
-from town import troubled_town
+from town import town, troubled_town
 
 import equilearn as el
 from equilearn.report.notebook import notebook_html
@@ -176,6 +176,14 @@ def test_the_dark_theme_gives_way_to_paper_with_keys_and_nothing_cut_off(page, t
     assert page.evaluate(ink) == light[0]
     assert all(page.is_visible(key) for key in ("#marks", "#widths i", "#scale-bar"))
     assert page.evaluate(CUT_OFF) == []
+
+
+def test_a_comparison_opens_on_its_difference_map_and_a_row_finds_its_link(page, tmp_path):
+    write_report(el.compare(town(), el.Change("high", remove=True)), tmp_path / "report.html")
+    visit(page, tmp_path / "report.html")
+    assert page.inner_text("#map-card h2") == "Change from the base"
+    page.get_by_role("button", name="Hämeentie (up)").click()
+    assert details(page)[2:4] == ["Flow 2,346, capacity 2,000", "Change from the base +2,346"]
 
 
 def test_without_a_map_the_tables_still_follow_the_slider(page, tmp_path):

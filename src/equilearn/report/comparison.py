@@ -65,7 +65,7 @@ def comparison_findings(comparison: Comparison) -> list[str]:
         f"Of {number(meta['trips'])} trips, {number(meta['winners'])} become cheaper by over "
         f"{NOTICEABLE:.1%}, and {number(meta['losers'])} dearer."
     )
-    return [*said, *_noise(comparison)]
+    return [*said, *noise_in_words(comparison)]
 
 
 def _benefit(comparison: Comparison) -> list[str]:
@@ -127,7 +127,8 @@ def _through_traffic(comparison: Comparison) -> list[str]:
     ]
 
 
-def _noise(comparison: Comparison) -> list[str]:
+def noise_in_words(comparison: Comparison) -> list[str]:
+    """Say how much of the benefit could be convergence noise."""
     meta, sides = comparison.meta, (comparison.base, comparison.scheme)
     gaps = " and ".join(number(side.relative_gap, 2) for side in sides)
     estimated = any("class_bias" in side.data for side in sides)

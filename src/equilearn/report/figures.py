@@ -21,8 +21,9 @@ from equilearn.report.charts.of_seeker import seeker_charts
 from equilearn.report.maps.figure import draw_map
 from equilearn.report.maps.frames import known_rounds, peak_round
 from equilearn.report.maps.layout import layout_of
-from equilearn.report.maps.scene import scene_of
+from equilearn.report.maps.scene import scene_of, scene_of_comparison
 from equilearn.report.maps.views import views_of
+from equilearn.roads.studies.comparison import Comparison
 
 #: The size of one chart, in inches.
 _CHART_WIDTH, _CHART_HEIGHT = 4.8, 3.4
@@ -102,7 +103,7 @@ def _draw_marks(axes: Axes, marks: Marks) -> Artist:
 
 @checked
 def plot_map(
-    result: OnRoads,
+    result: Comparison | OnRoads,
     view: Literal["flow", "volume_over_capacity", "change"] | None = None,
     *,
     round: int | Literal["peak"] | None = None,
@@ -114,23 +115,28 @@ def plot_map(
     it has at most 300 nodes, and is refused otherwise.
 
     Args:
-        result: A result of `play` or `solve` on a road network.
+        result: A result of `play` or `solve` on a road network, or of `compare`.
         view: In "flow", the default, a link's width shows its flow, and its colour its travel time
             over its free-flow time. "volume_over_capacity" colours by that instead. "change" shows
-            how the flow differs from that of the undisturbed run.
+            how the flow differs from that of the base or the undisturbed run, and is the default
+            for a comparison.
         round: Which recorded round of a run to draw, or "peak" for the worst. By default, the last.
 
     Returns:
         A Matplotlib figure.
     """
-    scene = scene_of(result, _chosen_round(result, round))
+    if isinstance(result, Comparison):
+        _chosen_round(result.scheme, round)  # which refuses any
+        scene, view = scene_of_comparison(result), view or "change"
+    else:
+        scene = scene_of(result, _chosen_round(result, round))
     views = views_of(scene)
     if view == "change" and view not in views:
         raise InputError(
             'The view "change" needs a comparison, or a result of play_disturbed or of a '
             "scenario with events."
         )
-    if view == "change" and np.isnan(scene.frames.reference).any():
+    if view == "change" and np.isnan(np.asarray(scene.change)).any():
         raise InputError("This result holds the undisturbed flows of its last round only.")
     if (layout := layout_of(scene)) is None:
         raise InputError("A map needs a result on roads, with coordinates for the nodes.")

@@ -8,12 +8,14 @@ from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.report import svg
 from equilearn.report.charts import charts
+from equilearn.report.comparison_page import comparison_html
 from equilearn.report.headline import headline_of
 from equilearn.report.maps.page_data import run_map
 from equilearn.report.summary import summarize
 from equilearn.report.templating import render
 from equilearn.report.units import Units
 from equilearn.report.words import what_was_read
+from equilearn.roads.studies.comparison import Comparison
 
 #: Every player may have a rule of its own, so the page lists only the first ones.
 _MOST_RULES = 20
@@ -22,17 +24,17 @@ _OF_CONVERGENCE = "relative_gap", "regret", "distance", "objective"
 
 
 @checked
-def write_report(result: RunOrSolution, path: PathLike) -> None:
-    """Write the report of a run or a solve as one HTML file, which works offline.
+def write_report(result: Comparison | RunOrSolution, path: PathLike) -> None:
+    """Write the report of a run, a solve or a comparison as one HTML file, which works offline.
 
     The page says in words what happened, charts the recorded measures, and ends with what is
     needed to repeat the run. For a road network it also has a map and tables of the traffic.
 
     Args:
-        result: A result of `play` or `solve`.
+        result: A result of `play`, `solve` or `compare`.
         path: The file to write. An earlier file is replaced only when the new one is complete.
     """
-    page = report_html(result)
+    page = comparison_html(result) if isinstance(result, Comparison) else report_html(result)
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from equilearn.io.roads.units import METRES, MINUTES
+from equilearn._util.units import METRES, MINUTES
 from equilearn.report.charts.model import Chart
 from equilearn.report.words import number
 

@@ -51,3 +51,13 @@ def test_a_peak_that_was_not_recorded_is_shown_as_it_was_played(seed, record):
 def test_with_stranded_trips_the_peak_is_a_round_in_which_they_were():
     game = el.RoutingGame(town(), events=[el.Closure(["in"], rounds=(10, 12))])
     assert slider_rounds(el.play_disturbed(game, el.Hedge(), 30), 2)[0] in (10, 11, 12)
+
+
+def test_a_road_that_opens_later_is_closed_and_then_new():
+    bypass = el.NewLink("bypass", "home", "b", free_time=1, capacity=1e6)
+    changes = [el.Change(add=bypass, rounds=(5, None)), el.Change("up", capacity=7, rounds=(5, 6))]
+    roads, events = el.schedule_changes(town(), changes)
+    frames = frames_of(el.play(el.RoutingGame(roads, events=events), el.Hedge(), 9), [4, 5, 9])
+    assert frames.effects[:, 5].tolist() == [Effect.CLOSED, Effect.NEW, Effect.NEW]
+    assert frames.effects[:, 3].tolist() == [0, Effect.CHANGED, 0]
+    assert frames.capacity[:, 3].tolist() == [2000, 7, 2000]

@@ -1,9 +1,11 @@
 """Draws a map with Matplotlib, with the views, marks, names and keys of the report's map."""
 
 import math
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
@@ -27,13 +29,16 @@ _MAP_POINTS = 72 * _FIGURE_SIZE[0] / (1 + 2 * _MARGIN)
 _WIDTH_SCALE = 150
 #: In points: the limits of that width, the width of an empty link, the space between parallel
 #: links, and how far a mark's outline stands out.
-_WIDEST_LIMITS, _THINNEST, _SPACING, _OUTLINE = (2.5, 8), 0.4, 2, 2.5
+_WIDEST_LIMITS, _THINNEST, _SPACING, _OUTLINE = (2.5, 8), 0.3, 2, 3
 #: Keeps the direction of a link without length from being 0/0.
 _LEAST_LENGTH = 1e-12
-#: More names or signs than this would hide the roads.
-_MOST_NAMES, _MOST_SIGNS = 30, 40
-#: In points: the size of a street's name, and about the width of one of its letters.
-_FONT, _LETTER = 7, 4.2
+#: More names than this, or signs on more links, would hide the roads.
+_MOST_NAMES, _MOST_SIGNED_LINKS = 50, 100
+#: In points: the size of a street's name, about the width of one of its letters, and the least
+#: distance between like signs.
+_FONT, _LETTER, _SIGN_SPACING = 7, 4.2, 45
+#: The share of the figure's width at which the keys' titles end and their entries begin.
+_KEY_INDENT = 0.25
 #: The scale bar is at most this share of the map.
 _LONGEST_BAR = 0.25
 _INK = "#1c2630"
@@ -56,8 +61,9 @@ def draw_map(scene: Scene, layout: Layout, view: View) -> Figure:
     order = roads[np.argsort(view.grades[0, roads], kind="stable")]
     colours = np.array([colour.light for colour in view.colours])[view.grades[0, order]]
     _add_lines(axes, lines, order, colors=colours.tolist(), linewidths=widths[order], zorder=2)
-    marks = _draw_marks(axes, lines, scene.frames.effects[0], widths)
-    _draw_names(axes, scene, layout.lines, roads[np.argsort(-view.amount[0, roads], kind="stable")])
+    taken: list[complex] = []
+    marks = _draw_marks(axes, lines, scene.frames.effects[0], widths, taken)
+    _draw_names(axes, lines, _streets(scene, lines, roads, view.amount[0]), widths, taken)
     _draw_scale(axes, scale_units(scene, layout))
     _draw_keys(figure, view, widest, marks)
     return figure
@@ -91,40 +97,59 @@ def _middle(lines: LinkShapes, link: int) -> tuple[complex, complex]:
     return (start + end) / 2, end - start
 
 
-def _draw_marks(axes: Axes, lines: LinkShapes, effects: np.ndarray, widths: Floats) -> list[Line2D]:
-    """Outline the links under each effect, give a few a sign, and return entries for the key."""
+def _draw_marks(
+    axes: Axes, lines: LinkShapes, effects: np.ndarray, widths: Floats, taken: list[complex]
+) -> list[Line2D]:
+    """Outline the links under each effect, and return entries for the key.
+
+    Some get a sign, whose place is added to `taken`.
+    """
     keys = []
     for effect, mark in MARKS.items():
         if not len(links := np.flatnonzero((effects & effect > 0) & (lines.counts > 0))):
             continue
-        colour = mark.colour.light
+        colour, signed = mark.colour.light, np.zeros(0, complex)
         _add_lines(axes, lines, links, colors=colour, linewidths=widths[links] + _OUTLINE, zorder=1)
+        gap = widths[links] + _OUTLINE / 3
+        _add_lines(axes, lines, links, colors="white", linewidths=gap, zorder=1.5)
         keys.append(Line2D([], [], color=colour, linewidth=4, label=f"{mark.sign} {mark.label}"))
         disc = {"boxstyle": "circle,pad=0.15", "facecolor": colour, "edgecolor": "white"}
-        for link in links if len(links) <= _MOST_SIGNS else ():
+        for link in links if len(links) <= _MOST_SIGNED_LINKS else ():
             at, _ = _middle(lines, link)
-            sign = axes.text(at.real, at.imag, mark.sign, ha="center", va="center", bbox=disc)
-            sign.set(color="white", fontsize=_FONT, fontweight="bold", zorder=4)
+            if (np.abs(signed - at) > _SIGN_SPACING / _MAP_POINTS).all():
+                signed = np.r_[signed, at]
+                sign = axes.text(at.real, at.imag, mark.sign, ha="center", va="center", bbox=disc)
+                sign.set(color="white", fontsize=_FONT, fontweight="bold", zorder=4)
+        taken.extend(signed)
     return keys
 
 
-def _draw_names(axes: Axes, scene: Scene, lines: LinkShapes, ranked: np.ndarray) -> None:
-    """Name the streets of the `ranked` links, in that order, where the names do not collide."""
-    names = scene.links["name"].iloc[ranked]
-    taken = np.zeros(0, complex)
-    for link, name in names[names != ""].drop_duplicates().head(4 * _MOST_NAMES).items():
+def _streets(scene: Scene, lines: LinkShapes, roads: np.ndarray, amount: Floats) -> pd.Series:
+    """Return the longest link of each named street, the street with the most traffic first."""
+    links = scene.links.iloc[roads][["name"]].query("name != ''")
+    first, last = lines.offsets[links.index], lines.offsets[links.index + 1] - 1
+    links["span"] = np.hypot(*(lines.points[last] - lines.points[first]).T)
+    links["weight"] = links["span"] * (amount[links.index] + _LEAST_LENGTH)
+    streets = links.groupby("name").agg(link=("span", "idxmax"), weight=("weight", "sum"))
+    return streets.nlargest(_MOST_NAMES, "weight")["link"]
+
+
+def _draw_names(
+    axes: Axes, lines: LinkShapes, streets: pd.Series, widths: Floats, taken: list[complex]
+) -> None:
+    """Write the name of each street beside its link, unless that room is `taken`."""
+    for name, link in zip(streets.index, streets, strict=True):
         at, ahead = _middle(lines, link)
+        at -= 1j * np.exp(1j * np.angle(ahead)) * (widths[link] / 2 + 0.7 * _FONT) / _MAP_POINTS
         angle = (np.angle(ahead) + np.pi / 2) % np.pi - np.pi / 2  # never upside down
         along = _LETTER * (np.arange(len(name) + 1) - len(name) / 2) * np.exp(1j * angle)
         letters = at + along / _MAP_POINTS
-        if (np.abs(taken[:, None] - letters) < 1.5 * _FONT / _MAP_POINTS).any():
+        if (np.abs(np.array(taken)[:, None] - letters) < 1.5 * _FONT / _MAP_POINTS).any():
             continue
-        taken = np.r_[taken, letters]
+        taken.extend(letters)
         text = axes.text(at.real, at.imag, name, ha="center", va="center", parse_math=False)
         text.set(rotation=np.degrees(angle), rotation_mode="anchor", fontsize=_FONT, color=_INK)
         text.set(path_effects=[withStroke(linewidth=2, foreground="white")], clip_on=True)
-        if len(axes.texts) >= _MOST_NAMES + _MOST_SIGNS:
-            break
 
 
 def _draw_scale(axes: Axes, units: list[tuple[str, float]]) -> None:
@@ -148,18 +173,11 @@ def _draw_keys(figure: Figure, view: View, widest: float, marks: list[Line2D]) -
         Line2D([], [], color="grey", linewidth=width, label=number(amount))
         for amount, width in zip(view.key, _widths(np.array(view.key), view, widest), strict=True)
     ]
-    keys = {"lower left": (view.colour_title, colours), "lower right": (view.width_title, widths)}
-    for place, (title, handles) in (keys | {"lower center": ("Links", marks)}).items():
-        if handles:
-            legend = figure.legend(
-                handles=handles,
-                title=title,
-                loc=place,
-                ncols=2 + (handles is colours),
-                fontsize=8,
-                title_fontsize=8,
-                frameon=False,
-                columnspacing=1,
-                handlelength=1.4,
-            )
-            legend.set_alignment("left")
+    rows = [(view.colour_title, colours), (view.width_title, widths), ("Links", marks)]
+    for row, (title, handles) in enumerate(rows[: 2 + bool(marks)]):
+        height = _MAP_BOX[1] * (1 - (row + 0.6) / 3.2)
+        figure.text(_KEY_INDENT, height, title, ha="right", va="center", size=8, weight="bold")
+        place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (_KEY_INDENT, height)}
+        figure.legend(
+            handles=handles, ncols=len(handles), fontsize=8, frameon=False, columnspacing=1, **place
+        )

@@ -8,8 +8,8 @@ import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
+from equilearn._util.units import METRES
 from equilearn.io.gis.crs import LON_LAT, converted, is_on_earth, map_metres
-from equilearn.io.roads.units import METRES
 from equilearn.report.maps.scene import Scene
 from equilearn.roads.model.link_shapes import LinkShapes
 

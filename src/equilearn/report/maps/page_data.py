@@ -13,11 +13,12 @@ from equilearn.engine.result import Result
 from equilearn.report.maps.frames import begun_events, peak_round, slider_rounds
 from equilearn.report.maps.layout import Layout, layout_of, scale_units
 from equilearn.report.maps.packing import pack_decimals, pack_integers, simplified
-from equilearn.report.maps.scene import MOST_DIAGRAM_LINKS, Scene, scene_of
+from equilearn.report.maps.scene import MOST_DIAGRAM_LINKS, Scene, scene_of, scene_of_comparison
 from equilearn.report.maps.tables import DIGITS, LOAD_DECIMALS, flow_decimals, tables_of
 from equilearn.report.maps.views import FLOW_EXPONENT, MARKS, View, views_of
 from equilearn.report.units import Units
 from equilearn.report.words import event_in_words
+from equilearn.roads.studies.comparison import Comparison
 
 #: The slider shows as many rounds as fit in this many (round, link) pairs, which take about 2 MB.
 _MOST_VALUES = 400_000
@@ -38,12 +39,17 @@ def run_map(result: Result) -> dict[str, Any]:
     events = begun_events(result)
     during = [t for t in rounds if any(e["first"] <= t <= (e["last"] or t) for e in events)]
     first = rounds.index(peak if peak in during else during[-1]) if during else -1
-    shown = scene_map(scene_of(result, rounds), counts_vehicles(result), first)
+    shown = _scene_map(scene_of(result, rounds), _counts_vehicles(result), first)
     spans = [_span(event, rounds) for event in events[:_MOST_EVENTS] if len(rounds) > 1]
     return shown | {"events": spans, "peak": rounds.index(peak) if peak else None}
 
 
-def counts_vehicles(result: Result) -> bool:
+def comparison_map(comparison: Comparison) -> dict[str, Any]:
+    """Return the difference map of a comparison."""
+    return _scene_map(scene_of_comparison(comparison), _counts_vehicles(comparison.scheme))
+
+
+def _counts_vehicles(result: Result) -> bool:
     """Whether every vehicle is one car equivalent, so that flows are numbers of vehicles."""
     final = "final_" * result.has_rounds
     by_class, flow = (result.data[f"{final}{name}"].values for name in ("class_flow", "flow"))
@@ -56,7 +62,7 @@ def _span(event: dict[str, Any], rounds: Sequence[int]) -> dict[str, Any]:
     return {"label": event_in_words(event), "first": ends[0], "last": ends[1]}
 
 
-def scene_map(scene: Scene, in_vehicles: bool, first: int = -1) -> dict[str, Any]:
+def _scene_map(scene: Scene, in_vehicles: bool, first: int = -1) -> dict[str, Any]:
     """Return the map of a scene, which opens at the frame `first`."""
     views, layout = views_of(scene, first), layout_of(scene)
     differs = views["change"].grades > 0 if "change" in views else None

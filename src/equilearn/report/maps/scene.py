@@ -1,6 +1,6 @@
 """What a map shows: the links with their lines and names, and the traffic on them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +13,12 @@ from equilearn.roads.model.link_shapes import LinkShapes
 from equilearn.roads.results.effects import Effect
 from equilearn.roads.results.geometry import link_lines
 from equilearn.roads.results.tables import link_index
+from equilearn.roads.studies.comparison import Comparison
 
 #: A network with at most this many links is a diagram: every link is drawn, with its nodes' names.
 MOST_DIAGRAM_LINKS = 100
+#: What marks a link of each status in a comparison.
+_EFFECTS = {"same": 0, "changed": Effect.CHANGED, "added": Effect.NEW, "removed": Effect.CLOSED}
 
 
 class Scene(NamedTuple):
@@ -89,44 +92,32 @@ def _connectors(result: Result, links: pd.DataFrame, time: Floats) -> np.ndarray
     return evident & (evident.mean() < 0.5)
 
 
-def scene_of_scheme(base: Result, scheme: Result, touched: Collection[str] = ()) -> Scene:
-    """Return the scheme's traffic with the base's as its reference, on the links of both.
-
-    Links are matched by their labels and ends. `touched` has the labels of links that count as
-    changed even if their capacity, time, length and toll are the same.
-    """
-    before, after = (
-        scene_of(r, [r.meta["rounds"]] if r.has_rounds else []) for r in (base, scheme)
+def scene_of_comparison(comparison: Comparison) -> Scene:
+    """Return the scheme's traffic with the base's as its reference, on the links of both."""
+    base, scheme, table = (
+        scene_of(comparison.base, []),
+        scene_of(comparison.scheme, []),
+        comparison.links,
     )
-    keys = [pd.MultiIndex.from_frame(s.links[["label", "from", "to"]]) for s in (before, after)]
-    place, gone = keys[0].get_indexer(keys[1]), np.flatnonzero(~keys[0].isin(keys[1]))
-    old, new = before.frames, after.frames
-    changed = after.links["label"].isin(touched).to_numpy()
-    for was, now in (
-        (old.capacity[0], new.capacity[0]),
-        (old.free_time[0], new.free_time[0]),
-        *((before.links[n].to_numpy(), after.links[n].to_numpy()) for n in ("length", "toll")),
-    ):
-        changed = changed | (was[place] != now)
-    effects = np.where(place < 0, Effect.NEW, Effect.CHANGED * changed)
-    effects = np.where(new.effects[0] > 0, new.effects[0], effects)
+    # The scheme's links come first, and a removed link is taken from the base's after them.
+    kept = comparison.scheme_position >= 0
+    rows = np.where(kept, comparison.scheme_position, len(scheme.links) + comparison.base_position)
 
-    def joined(kept: Any, removed: Any) -> Floats:
-        return np.r_[kept, np.broadcast_to(removed, len(gone))][None]
+    def joined(name: str) -> Floats:
+        return np.c_[getattr(scheme.frames, name), getattr(base.frames, name)][:, rows]
 
     frames = Frames(
         rounds=[],
-        flow=joined(new.flow[0], 0.0),
-        time=joined(new.time[0], old.free_time[0, gone]),
-        capacity=joined(new.capacity[0], old.capacity[0, gone]),
-        free_time=joined(new.free_time[0], old.free_time[0, gone]),
-        effects=joined(effects, int(Effect.CLOSED)),
-        reference=joined(np.where(place < 0, 0.0, old.flow[0, place]), old.flow[0, gone]),
+        flow=table["scheme_flow"].to_numpy()[None],
+        time=np.where(kept, joined("time"), np.nan),
+        capacity=joined("capacity"),
+        free_time=joined("free_time"),
+        effects=table["status"].map(_EFFECTS).to_numpy(int)[None],
+        reference=table["base_flow"].to_numpy()[None],
     )
-    removed = before.lines.take(gone)
     points, counts = (
-        np.r_[after.lines.points, removed.points],
-        np.r_[after.lines.counts, removed.counts],
+        np.concatenate([getattr(s.lines, n) for s in (scheme, base)]) for n in ("points", "counts")
     )
-    links = pd.concat([after.links, before.links.iloc[gone].assign(preload=0.0)], ignore_index=True)
-    return Scene(links, LinkShapes.of_counts(points, counts), frames, after.game, "the base")
+    links = pd.concat([scheme.links, base.links]).iloc[rows].reset_index(drop=True)
+    lines = LinkShapes.of_counts(points, counts).take(rows)
+    return Scene(links, lines, frames, base.game, "the base")

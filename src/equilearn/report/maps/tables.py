@@ -58,7 +58,8 @@ def tables_of(scene: Scene, grades: np.ndarray | None, in_vehicles: bool) -> lis
         tables = [
             t._replace(note=f"{t.note} A street is listed once, by one link.") for t in tables
         ]
-    tables.append(_by_type(scene, units))
+    if scene.frames.rounds or grades is None:  # a comparison has its own table by type
+        tables.append(_by_type(scene, units))
     if not in_vehicles:
         tables = [t._replace(note=f"{t.note} Vehicles count in car equivalents.") for t in tables]
     return [table for table in tables if any(table.frames)]

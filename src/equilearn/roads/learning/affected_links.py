@@ -22,10 +22,13 @@ def affected_link_coords(
     if not events:
         return {}
     usual_time, rows = _free_time(network), []
+    # A road that opens in a later round is barred to all until then.
+    unopened = user_classes.barred.all(axis=0)
     for first, end in zip([1, *changes], [*changes, NEVER], strict=True):
         now = Conditions(network, user_classes, events, first)
         free_time = _free_time(now.changed_network)
-        kinds = _kinds(now, free_time != usual_time)
+        altered = (free_time != usual_time) | (now.changed_network.capacity != network.capacity)
+        kinds = _kinds(now, altered, unopened)
         links = np.flatnonzero(kinds)
         rows.append(
             {
@@ -38,21 +41,24 @@ def affected_link_coords(
             }
         )
     columns = {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
-    coords = {f"effect_{name}": ("effect", values) for name, values in columns.items()}
-    return coords if len(columns["link"]) else {}
+    # A link that is barred to all and never opens, such as a footpath, is no event's doing.
+    links = columns["link"]
+    told = ~unopened[links] | np.isin(links, links[columns["kind"] & Effect.NEW > 0])
+    coords = {f"effect_{name}": ("effect", values[told]) for name, values in columns.items()}
+    return coords if told.any() else {}
 
 
 def _free_time(network: Network) -> np.ndarray:
     return network.delay.evaluate(np.zeros(len(network.links)))[0]
 
 
-def _kinds(now: Conditions, retimed: np.ndarray) -> np.ndarray:
+def _kinds(now: Conditions, altered: np.ndarray, unopened: np.ndarray) -> np.ndarray:
     """Return for each link the sum of the effects that it is under."""
     usual = now.user_classes
-    rebarred = (now.barred != usual.barred).any(axis=0)
-    closed = rebarred & now.barred.all(axis=0)
-    changed = rebarred | retimed | (now.changed_network.capacity != now.network.capacity)
-    changed |= (now.fixed_cost != usual.fixed_cost).any(axis=0)
+    changed = altered | ((now.barred != usual.barred) | (now.fixed_cost != usual.fixed_cost)).any(
+        axis=0
+    )
     misreported = now.false_cost.any(axis=0) | now.phantom_flow.any(axis=0)
-    kinds = np.where(closed, Effect.CLOSED, Effect.CHANGED * changed)
+    cases = {Effect.CLOSED: now.barred.all(axis=0), Effect.NEW: unopened, Effect.CHANGED: changed}
+    kinds = np.select(list(cases.values()), list(cases))
     return (kinds + Effect.MISREPORTED * misreported).astype(np.int8)

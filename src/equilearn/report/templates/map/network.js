@@ -57,6 +57,7 @@ class Network {
     const preload = value("preload") ? ` + ${shown("preload")} preload` : "";
     const load = written(value("load"), { minimumFractionDigits: this.load_decimals });
     const effects = this.marks.filter(({ bit }) => this.at(this.effects, frame, link) & bit);
+    const isOpen = effects.every(({ label }) => label !== "closed");
     const sign = this.quantities.change && value("change") > 0 ? "+" : "";
     return [
       this.name(link),
@@ -64,8 +65,8 @@ class Network {
       effects.length && `This link is ${effects.map(({ label }) => label).join(" and ")}`,
       `Flow ${shown("flow")}${preload}, capacity ${shown("capacity")}`,
       this.quantities.change && `Change from ${this.reference} ${sign}${shown("change")}`,
-      `Volume ÷ capacity ${load}`,
-      `Time ${shown("time")} ${this.time_unit}, when empty ${shown("free_time")}`,
+      isOpen && `Volume ÷ capacity ${load}`,
+      isOpen && `Time ${shown("time")} ${this.time_unit}, when empty ${shown("free_time")}`,
     ].filter(Boolean);
   }
 }
