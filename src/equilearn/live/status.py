@@ -3,7 +3,7 @@
 from typing import Any
 
 from equilearn._util.words import counted
-from equilearn.rules.box.seeking.memory import Activity
+from equilearn.rules.box.seeking.memory import Activity, Kind
 
 #: A seeker is stuck after this many failures in a row. If even four readings in five dropped out
 #: at random, that would happen once in some 350,000 rounds.
@@ -11,7 +11,6 @@ PATIENCE = 50
 
 _DOING = {
     Activity.STARTING: "Taking first readings around the estimate.",
-    Activity.SWEEPING: "Sweeping the whole range to see where the payoff is best.",
     Activity.CLIMBING: "Moving toward a better payoff.",
     Activity.REFINING: "Refining the estimate.",
     Activity.AT_A_WALL: (
@@ -37,7 +36,12 @@ def describe(own: Any, failed_in_a_row: int, rounds: int) -> str:
     if is_stuck(failed_in_a_row, rounds):
         last = counted(failed_in_a_row, "reading")
         return f"Cannot get readings: the last {last} failed or broke a constraint."
-    sentences = [_DOING[Activity(own["activity"])]]
+    if own["kind"] == Kind.SLOW:
+        return "Probing slowly for a while, because quick probes have had no clear effect."
+    if own["kind"] == Kind.SWEEP and own["activity"] == Activity.STARTING:
+        sentences = ["Sweeping the whole range to see where the payoff is best."]
+    else:
+        sentences = [_DOING[Activity(own["activity"])]]
     if own["delay"]:
         sentences.append(f"Readings come {counted(own['delay'], 'round')} late.")
     if own["hold"] > 1:

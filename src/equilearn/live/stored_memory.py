@@ -10,7 +10,7 @@ import numpy as np
 
 from equilearn._util.errors import InputError
 from equilearn.rules.box.seeking import epoch
-from equilearn.rules.box.seeking.memory import LONGEST_DELAY, LONGEST_EPOCH, Activity
+from equilearn.rules.box.seeking.memory import LONGEST_DELAY, LONGEST_EPOCH, Activity, Kind
 from equilearn.rules.box.seeking.probes import MODULUS
 from equilearn.rules.box.seeking.scales import place_of
 
@@ -20,6 +20,8 @@ _MANY = 10**15
 #: The least and the most of the fields that kernels use as counts or as indices.
 _LIMITS = {
     "activity": (0, max(Activity)),
+    "kind": (0, max(Kind)),
+    "usual_delay": (0, LONGEST_DELAY),
     "generator": (1, MODULUS),
     "epochs": (0, _MANY),
     "probes": (0, _MANY),
@@ -81,9 +83,8 @@ def migrate(saved: dict[str, Any], learners: np.ndarray, knobs: np.ndarray) -> N
     if len(places) != knobs.size or not all(0 <= place <= 1 for place in places):
         raise InputError(_MISFIT)
     knobs["estimate"] = np.reshape(places, knobs.shape[::-1]).T
-    learners["activity"] = Activity.STARTING
     for own, own_knobs in zip(learners, knobs, strict=True):
-        epoch.prepare(own, own_knobs)
+        epoch.start(own, own_knobs, False)
     for knob, action in zip(knobs[saved["state"]], saved["action"], strict=True):
         if saved["pending"]:
             knob["places"][0] = place_of(knob["settings"], action)

@@ -10,27 +10,34 @@ from typing import Any
 
 import numpy as np
 
-from equilearn._numba.kernels import inner
-
+#: The fewest probes in an epoch. They fit a cubic to one knob, with eight readings to spare.
+SHORTEST_EPOCH = 12
 #: The most probes in an epoch, which bounds the memory.
 LONGEST_EPOCH = 128
 #: The longest dead time that can be looked for. An epoch must outlast it.
 LONGEST_DELAY = 100
-#: Keeps divisors above 0.
-TINY = 1e-150
 
 
 class Activity(IntEnum):
     """What a learner concluded from its last epoch."""
 
     STARTING = 0
-    SWEEPING = 1
-    CLIMBING = 2
-    REFINING = 3
-    AT_A_WALL = 4
-    RESTING = 5
-    UNRESPONSIVE = 6
-    NO_READINGS = 7
+    CLIMBING = 1
+    REFINING = 2
+    AT_A_WALL = 3
+    RESTING = 4
+    UNRESPONSIVE = 5
+    NO_READINGS = 6
+
+
+class Kind(IntEnum):
+    """How the probes of an epoch are chosen. `probes.py` explains each."""
+
+    TONE = 0
+    SCRAMBLED = 1
+    SWEEP = 2
+    SLOW = 3
+    STILL = 4
 
 
 def _record(*fields: Any) -> np.dtype:
@@ -50,81 +57,82 @@ _KNOB_SETTINGS = _record(
 )
 KNOB = _record(
     ("settings", _KNOB_SETTINGS),
+    # Steering
     "estimate",
+    "step",  # the last move of the estimate
+    "gain",  # the share of the Newton step that is taken after a change
     "lowest",  # the ends of the interval
     "highest",
-    "centre",  # of the probe: the estimate, shifted so that the probe clears bounds and walls
-    "width",  # the amplitude of a wide probe
+    # The probe
+    "centre",  # the estimate, shifted so that the probe clears the bounds and the wall
+    "width",  # the amplitude in a wide epoch
     "ceiling",  # on the width, after a wider probe proved harmful
     "phase",
-    "step",  # the last move of the estimate
-    "gain",  # the share of the Newton step that is taken
+    ("places", float, (LONGEST_EPOCH,)),  # of this epoch's probes
+    # The payoff's shape
     ("slope", SLOPE),  # from all epochs
     ("narrow_slope", SLOPE),  # from the narrow ones
     ("curvature", MEAN),  # minus the second derivative
     ("skew", MEAN),  # the coefficient of the cubic term
-    "drift",  # a moving average of the slope's surprises, in standard errors
-    "failure_side",  # how much failures lie to one side of the probe
-    "failure_rim",  # and toward both of its ends
+    ("quadrature", MEAN),  # the response at 90° to a tone, which a prompt plant does not have
+    "surprise",  # by how many standard errors the last wide slope missed its prediction
+    "drift",  # a moving average of that
+    # Failures
+    "failure_side",  # how much they lie to one side of the probe
+    "failure_rim",  # how much they lie at both of its ends
+    "safe_centre",  # of the last epoch that had readings
     "normal",  # the knob's part of the direction in which the wall lies
-    ("places", float, (LONGEST_EPOCH,)),  # the probes of this epoch
 )
 
 _LEARNER_SETTINGS = _record(
     "sign",  # -1 to minimise
-    "max_delay",
+    ("max_delay", int),
     "max_age",
-    "indexed",  # whether the frequencies are the learner's own for good
-    "steady",  # whether the phases are too
+    "indexed",  # whether its frequencies are its own for good
+    "steady",  # whether its phases are too
 )
 LEARNER = _record(
     ("settings", _LEARNER_SETTINGS),
-    ("activity", np.int64),
-    ("generator", np.int64),  # the state of its random numbers
-    ("epochs", np.int64),
-    ("probes", np.int64),  # in all earlier epochs
-    ("length", np.int64),  # the probes in this epoch
-    ("tick", np.int64),  # the rounds of this epoch that are over
-    ("narrow", np.int64),  # whether this epoch is narrow
-    ("scrambled", np.int64),  # whether its phases are random
-    ("delay", np.int64),  # the rounds before a probe first shows in the readings
-    ("hold", np.int64),  # the rounds for which a probe is held, so that the reading can settle
-    ("confined", np.int64),  # whether the estimate presses against a bound or a wall
+    ("activity", int),
+    ("confined", int),  # whether the estimate presses against a bound or the wall
+    ("generator", int),  # the state of its random numbers
+    ("epochs", int),
+    ("probes", int),  # in all earlier epochs
     "age",  # the probes since the plant last seemed to change
+    "detuning",  # the shift of its frequencies, as a share of the band, or 0 if none is chosen
+    "best_place",  # of the last sweep
+    "best_reading",  # there, until the learner has settled or gone back to it
+    # This epoch
+    ("kind", int),
+    ("narrow", int),
+    ("length", int),  # in probes
+    ("tick", int),  # the rounds that are over
+    ("taken", int),  # the good readings of the current probe
+    ("silence", int),  # the failed readings in a row
+    ("readings", float, (LONGEST_EPOCH,)),  # of each probe, with NaN for a failure
+    # Timing
+    ("delay", int),  # the rounds before a probe first shows in the readings
+    ("hold", int),  # the rounds for which a probe is held, so that the reading can settle
+    ("inquiry", int),  # how many more scrambled epochs may look for a suspected lag
+    ("responsive", int),  # whether quick probes have been seen to work
+    ("next_trial", int),  # the count of probes at which a slow epoch is due
+    ("contradicted", int),  # whether the last slow epoch contradicted the quick ones
+    ("usual_delay", int),  # the delay to go back to after a slow epoch
+    ("lag_evidence", float, (LONGEST_DELAY + 3,)),
+    # The readings' scale and noise
     "unit",
     "largest_spread",  # of the readings of any epoch
     "outlier_epochs",  # how many recent epochs had outliers
-    ("noise", MEAN),  # the variance of a reading, in wide epochs
+    "bursts",  # how many had far more noise than usual
+    ("noise", MEAN),  # the variance of a reading in wide epochs
     ("narrow_noise", MEAN),
+    "dispersion",  # the real variance of a tone's slope, over that which the noise implies
     "correlation",  # of the noise, from one probe to the next
     ("level", MEAN),  # of the readings while resting
+    # Failures
     "failure_variance",  # of `failure_side` and `failure_rim`, if failures are random
+    ("crashed", int),  # whether this epoch had readings that `screening.py` took for crashes
+    "failure_share",  # of the last epoch's probes
     "wall",  # how far along `normal` readings are known to be good
     "creep",  # how far beyond that the probe may go
-    ("lag_evidence", float, (LONGEST_DELAY + 3,)),
-    ("readings", float, (LONGEST_EPOCH,)),  # of this epoch's probes, with NaN for a failure
 )
-
-
-@inner
-def clip(value: float, low: float, high: float) -> float:
-    """Clip `value` to the bounds. NaN becomes `low`."""
-    return min(value, high) if value > low else low
-
-
-@inner
-def add(mean: Any, value: float, weight: float, variance: float) -> float:
-    """Add a measurement to a `MEAN`, and return its share in the result."""
-    if not weight > 0:
-        return 0.0
-    mean.weight += weight
-    share = weight / mean.weight
-    mean.value = (1 - share) * mean.value + share * value
-    mean.variance = (1 - share) ** 2 * mean.variance + share**2 * variance
-    return share
-
-
-@inner
-def excess(chi_square: float, freedom: float) -> float:
-    """By how many standard deviations a χ² statistic exceeds its mean."""
-    return (chi_square - freedom) / np.sqrt(2 * freedom)

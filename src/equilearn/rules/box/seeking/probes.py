@@ -1,8 +1,12 @@
 """Plans the probes of an epoch: centre + width x sin(phase) for each knob.
 
-In a *tone* the phase advances by the knob's frequency. Players with different frequencies do not
-disturb each other's fits. But a tone cannot tell a late response from one of the other sign, so in
-a *scrambled* epoch each phase is drawn at random, which shows the response at every lag.
+| Kind | Its probes | Why |
+|---|---|---|
+| Tone | The phase advances by the knob's frequency. | Players do not disturb each other's fits. |
+| Scrambled | Each phase is drawn at random. | It shows the response at every lag. |
+| Sweep | They are spread evenly over the range. | It finds the best of several peaks. |
+| Slow | Scrambled, and each is held for long. | A sluggish plant has time to respond. |
+| Still | All are at the estimate. | The interval is narrow enough. |
 """
 
 import math
@@ -11,17 +15,14 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking import scales, timing
-from equilearn.rules.box.seeking.memory import LONGEST_EPOCH, Activity, clip
+from equilearn.rules.box.seeking import scales, slow_trials, timing
+from equilearn.rules.box.seeking.means import SURE, bending, clip
+from equilearn.rules.box.seeking.memory import LONGEST_EPOCH, SHORTEST_EPOCH, Kind
 
 #: The frequencies, in radians a probe. Slower ones meet drift, and at π a sinusoid stands still.
-BAND = (0.25 * math.pi, 0.95 * math.pi)
-#: The shortest epoch fits a cubic to one knob with eight readings to spare.
-_SHORTEST_EPOCH = 12
-#: An epoch lasts this share of the learner's age, so that its fit has a fair share in the pool.
-_EPOCH_SHARE = 0.25
-#: Tones can be told apart, and from their harmonics, in this many probes for each knob.
-_PROBES_FOR_A_TONE = 16
+BAND = (0.35 * math.pi, 0.95 * math.pi)
+#: An epoch lasts the learner's age over this, so that its fit has a fair share in the pool.
+_EPOCHS_IN_AN_AGE = 4
 #: One epoch in so many is narrow, and has this share of the width: a sixth of the bias.
 _NARROW_EVERY, _NARROW_SHARE = 4, 0.4
 #: The dead time that the shortest epoch is long enough to reveal.
@@ -36,76 +37,69 @@ def _uniform(own: Any) -> float:
     return own.generator / MODULUS
 
 
-@kernel
+@inner
 def _stir(own: Any) -> None:
     """Mix the readings' ups and downs into the generator, so that devices of one seed part ways."""
     mixed = 0
-    for i in range(1, min(own.length, 30)):
+    for i in range(1, min(own.length, SHORTEST_EPOCH)):
         mixed = 2 * mixed + (own.readings[i] > own.readings[i - 1])
     own.generator = (own.generator + mixed) % (MODULUS - 1) + 1
 
 
 @kernel
-def plan_epoch(own: Any, knobs: Any) -> None:
-    """Choose the length and the kind of the next epoch, and fill in its probes."""
+def plan_epoch(own: Any, knobs: Any, kind: int) -> None:
+    """Fill in the probes of the next epoch. A tone is played only if nothing speaks against it."""
     _stir(own)
     own.probes, own.epochs, own.tick = own.probes + own.length, own.epochs + 1, 0
-    own.length = _length(own, len(knobs))
-    own.narrow = own.epochs % _NARROW_EVERY == 0 and own.activity != Activity.SWEEPING
-    own.scrambled = (
-        own.narrow
-        or own.confined
-        or own.activity == Activity.SWEEPING
-        or own.length < _PROBES_FOR_A_TONE * len(knobs)
-        or timing.is_in_doubt(own)
-    )
-    hop = 0.0 if own.settings.indexed else _uniform(own)
+    # Each further knob has two more coefficients, and a longer lag leaves fewer pairs to compare.
+    more = len(knobs) - 1 + max(own.settings.max_delay - USUAL_DELAY, 0)
+    least = min(SHORTEST_EPOCH + 2 * more, LONGEST_EPOCH)
+    # One knob needs no more than half of the longest, and so notices a change sooner.
+    most = clip(LONGEST_EPOCH / 2 * len(knobs), least, LONGEST_EPOCH)
+    own.length = int(clip(own.age / _EPOCHS_IN_AN_AGE, least, most))
+    if kind == Kind.TONE and slow_trials.start_if_due(own, knobs, least):
+        kind = Kind.SLOW.value
+    own.narrow = kind == Kind.TONE and own.epochs % _NARROW_EVERY == 0 and bending(knobs) > SURE
+    too_short = own.length <= SHORTEST_EPOCH * len(knobs)  # to tell tones apart
+    if kind == Kind.TONE and (too_short or own.confined or timing.is_in_doubt(own)):
+        kind = Kind.SCRAMBLED.value
+    own.kind = kind
+    if kind == Kind.TONE and not (own.settings.indexed or own.detuning):
+        own.detuning = _uniform(own)
     for knob in knobs:
-        places = knob.places[: own.length]
-        if own.activity == Activity.SWEEPING:
+        places, width = knob.places[: own.length], knob.width
+        if own.narrow:
+            width = max(_NARROW_SHARE * width, scales.narrowest(knob.settings, knob.centre))
+        if kind == Kind.TONE:
+            _tone(own, knob, width, places)
+        elif kind == Kind.SWEEP:
             _sweep(own, places)
-        elif own.activity == Activity.RESTING:
+        elif kind == Kind.STILL:
             places[:] = knob.estimate
         else:
-            _sinusoid(own, knob, places, hop)
+            for i in range(len(places)):
+                places[i] = knob.centre + width * math.sin(2 * math.pi * _uniform(own))
 
 
 @inner
-def _length(own: Any, knobs: int) -> int:
-    # Each further knob has two more coefficients, and a longer lag leaves fewer pairs to compare.
-    least = _SHORTEST_EPOCH + 2 * (knobs - 1) + max(own.settings.max_delay - USUAL_DELAY, 0) * 2
-    # One knob needs no more than half of the longest, and so notices a change sooner.
-    most = max(LONGEST_EPOCH / 2 * knobs, least)
-    return int(min(clip(_EPOCH_SHARE * own.age, least, most), LONGEST_EPOCH))
-
-
-@kernel
 def _sweep(own: Any, places: np.ndarray) -> None:
-    """Evenly spaced places across the whole range, shuffled by Fisher and Yates's method."""
+    """Evenly spaced places, shuffled by Fisher and Yates's method. Later sweeps are shifted."""
+    shift = _uniform(own) if own.probes else 0.5
     for i in range(len(places)):
         other = int(_uniform(own) * (i + 1))
         places[i] = places[other]
-        places[other] = (i + 0.5) / len(places)
+        places[other] = (i + shift) / len(places)
 
 
-@kernel
-def _sinusoid(own: Any, knob: Any, places: np.ndarray, hop: float) -> None:
-    scale, width, centre = knob.settings, knob.width, knob.centre
-    if own.narrow:
-        width = max(_NARROW_SHARE * width, scales.narrowest(scale, centre))
-    if own.scrambled:
-        for i in range(len(places)):
-            places[i] = centre + width * math.sin(2 * math.pi * _uniform(own))
-        return
-    low, high = BAND
-    frequency = scale.frequency
-    if hop:
-        frequency = low + (frequency - low + hop * (high - low)) % (high - low)
-    if not own.settings.steady:
-        # Two devices with one frequency then add noise to each other's fits, and not bias.
+@inner
+def _tone(own: Any, knob: Any, width: float, places: np.ndarray) -> None:
+    (low, high), frequency = BAND, knob.settings.frequency
+    if own.detuning:
+        frequency = low + (frequency - low + own.detuning * (high - low)) % (high - low)
+    # After a jump of phase, a device of the same frequency adds noise to the fit, and not bias.
+    if not own.settings.steady and (own.narrow or not own.settings.indexed):
         knob.phase = 2 * math.pi * _uniform(own)
-    turn = np.exp(1j * frequency)
-    wave = np.exp(1j * (frequency * own.probes + knob.phase))
+    turn, wave = np.exp(1j * frequency), np.exp(1j * (frequency * own.probes + knob.phase))
     for i in range(len(places)):
-        places[i] = centre + width * wave.imag
+        places[i] = knob.centre + width * wave.imag
         wave *= turn

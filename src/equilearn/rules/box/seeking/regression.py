@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from equilearn._numba.kernels import kernel
-from equilearn.rules.box.seeking.memory import TINY, clip
+from equilearn.rules.box.seeking.means import TINY, YOUTH, clip
 
 LINEAR, SQUARE, CUBE = 0, 1, 2
 #: Each pass over the knobs leaves a small part of their disagreement.
 _PASSES = 6
 #: A term that is this small beside its raw power is rounding, as is the cube of three settings.
 _NEGLIGIBLE = 1e-16
-#: The noise's correlation is learned over about this many probes, and a filter of 1 loses data.
-_CORRELATION_MEMORY, _MOST_CORRELATION = 200, 0.95
+#: A filter with a correlation of 1 would lose the first reading.
+_MOST_CORRELATION = 0.95
 
 
 class Fit(NamedTuple):
@@ -129,7 +129,7 @@ def fit_epoch(own: Any, knobs: Any, kept: np.ndarray, readings: np.ndarray) -> F
                 coefficients[j, k] += dot(readings, terms[j, k]) / (power[j, k] * spare)
             power[j, k] *= spare
     left = dot(readings, readings) + _NEGLIGIBLE * total
-    rate = count / (count + _CORRELATION_MEMORY)
+    rate = count / (count + YOUTH)
     # Removing the mean makes even white residuals correlate by -1 / count.
     found = dot(readings[1:], readings[:-1]) / left + 1 / count
     own.correlation = clip(own.correlation + rate * found, 0.0, _MOST_CORRELATION)

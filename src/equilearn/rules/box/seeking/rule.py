@@ -16,7 +16,7 @@ from equilearn._util.errors import InputError, check_count, check_number
 from equilearn.engine.registry import register
 from equilearn.engine.rule import Players, Rule, Stage
 from equilearn.rules.box.seeking import epoch, probes
-from equilearn.rules.box.seeking.memory import KNOB, LEARNER, LONGEST_DELAY
+from equilearn.rules.box.seeking.memory import KNOB, LEARNER, LONGEST_DELAY, SHORTEST_EPOCH
 from equilearn.rules.box.seeking.scales import place_of, setting_at, within
 from equilearn.rules.frequencies import check_frequencies, default_frequencies
 
@@ -209,9 +209,7 @@ def _begin(
             if scale.integer:
                 action[row, r] = estimate[row, r] = setting_at(scale, knob.estimate)
         for p, own in enumerate(learners[r, state]):
-            own_knobs = knobs[r, state, first[p] : first[p + 1]]
-            epoch.begin(own, own_knobs)
-            epoch.prepare(own, own_knobs)
+            epoch.start(own, knobs[r, state, first[p] : first[p + 1]], True)
 
 
 @kernel
@@ -264,9 +262,17 @@ def _store(own: Any, payoff: float) -> bool:
     """Store a reading with the probe that caused it, and return whether the epoch is over."""
     since = own.tick - own.delay
     if since >= 0:
-        reading = min(max(own.settings.sign * payoff, -_LARGEST_READING), _LARGEST_READING)
-        # Each reading of a held probe replaces the one before, which had less time to settle.
-        probe = since // own.hold if own.hold > 1 else since
-        own.readings[probe] = reading if math.isfinite(payoff) else math.nan
+        probe, held = divmod(since, own.hold) if own.hold > 1 else (since, 0)
+        if not held:
+            own.readings[probe], own.taken = math.nan, 0
+        # The first half of a hold is for settling, and the readings of the second are averaged.
+        if 2 * held + 1 >= own.hold and math.isfinite(payoff):
+            reading = min(max(own.settings.sign * payoff, -_LARGEST_READING), _LARGEST_READING)
+            own.taken += 1
+            mean = own.readings[probe]
+            own.readings[probe] = mean + (reading - mean) / own.taken if own.taken > 1 else reading
+        own.silence = 0 if math.isfinite(payoff) else own.silence + 1
+        if own.silence >= SHORTEST_EPOCH and held + 1 == own.hold:
+            own.length = probe + 1  # nothing is gained by going on
     own.tick += 1
     return since + 1 == own.length * own.hold

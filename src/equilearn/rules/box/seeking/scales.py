@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from equilearn._numba.kernels import inline, inner
-from equilearn.rules.box.seeking.memory import clip
+from equilearn.rules.box.seeking.means import clip
 
 #: A probe swings by twice its width in a round. The rest of `max_change` is for moving its centre.
 _SWING_SHARE = 0.45

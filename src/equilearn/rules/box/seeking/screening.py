@@ -47,6 +47,7 @@ def screen(own: Any, knobs: Any) -> tuple[np.ndarray, np.ndarray]:
     quarter, median = len(ordered) // 4, ordered[len(ordered) // 2]
     spread = ordered[-1 - quarter] - ordered[quarter]
     if _mark_crashes(own, knobs, ordered):
+        own.crashed = True
         return screen(own, knobs)
     own.largest_spread = max(own.largest_spread, spread)
     limit, farthest = _outlier_limit(own, ordered, median, spread), 0.0

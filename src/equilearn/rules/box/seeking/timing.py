@@ -1,9 +1,9 @@
 """Finds when the plant responds to a probe: its dead time, and how long it takes to settle.
 
-A probe is held for `own.hold` rounds, and its reading is taken `own.delay` rounds after the last
-of them. If that is right, the reading depends on no other probe. So after a scrambled epoch the
-residuals are correlated with the earlier and later probes, and the evidence for each lag is added
-up as in the CUSUM test (Page, 1954).
+A probe is held for `own.hold` rounds, and its readings come `own.delay` rounds later. If that is
+right, they depend on no other probe. So after a scrambled epoch the residuals are correlated with
+the earlier and later probes, and the evidence for each lag is added up as in the CUSUM test (Page,
+1954). A tone cannot tell one lag from another, but its quadrature shows that there is one.
 """
 
 import math
@@ -12,17 +12,15 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking.memory import excess
+from equilearn.rules.box.seeking import pooling
+from equilearn.rules.box.seeking.means import SURE, TINY, YOUTH, add, alarm_level, excess
 from equilearn.rules.box.seeking.regression import LINEAR, SQUARE, Fit, dot, standard_terms
 
-#: A lag is ignored if it explains less than this share of what the probe itself explains. Holding
-#: for longer would then cost more rounds than it gains in signal.
-_MATERIAL = 0.1
-#: Evidence above this is worth following up, with further scrambled epochs.
-_SUSPICIOUS = 2
-#: Proof takes this much evidence, plus ln(probes), so that false alarms stay rare in a long run.
-_PROOF = 6
-#: No probe is held for more than this many times `max_delay`.
+#: A lag is ignored if it explains less than this share of what the probe itself explains.
+_MATERIAL = 0.05
+#: A lag that a tone has shown is looked for in this many scrambled epochs.
+_INQUIRY = 2
+#: No probe is held for longer once its hold is this many times `max_delay`.
 _LONGEST_HOLD = 4
 
 
@@ -37,7 +35,8 @@ def _lags(own: Any) -> tuple[int, int]:
 
 @inner
 def _proof(own: Any) -> float:
-    return _PROOF + math.log(own.probes + own.length)
+    """The evidence that proves a lag. It grows, so that a long run has few false alarms."""
+    return 2 * SURE + math.log(own.probes + own.length)
 
 
 @kernel
@@ -45,37 +44,48 @@ def is_in_doubt(own: Any) -> bool:
     """Whether more scrambled epochs are needed to be sure of the timing."""
     later, earlier = _lags(own)
     for at in range(later + earlier + 1):
-        if at != later and own.lag_evidence[at] > _SUSPICIOUS:
+        if at != later and own.lag_evidence[at] > SURE:
             return True
+    # A plant with a dead time often has a lag too.
+    if own.inquiry or (own.delay and own.age < YOUTH):
+        return True
     # A device with an index goes over to its tone early, since that is what the index is for.
-    return not own.settings.indexed and earlier > 0 and own.lag_evidence[later] < _PROOF
+    return earlier > 0 and not (own.settings.indexed or own.responsive or own.next_trial)
+
+
+@inner
+def adopt(own: Any, delay: int, hold: int) -> None:
+    """Take up a timing that has been proven."""
+    own.delay, own.hold, own.inquiry = delay, hold, 0
+    own.lag_evidence[:] = 0.0
+    own.lag_evidence[_lags(own)[0]] = _proof(own)
 
 
 @kernel
 def retime(own: Any, knobs: Any, kept: np.ndarray, fit: Fit) -> bool:
     """Weigh a scrambled epoch. Change the delay or the hold if need be, and say whether it did."""
-    later, earlier = _lags(own)
-    scores, evidence = _scores(own, knobs, kept, fit, later, earlier), own.lag_evidence
-    # Once the present timing is proven it stays so, and can only be extended.
-    if evidence[later] < _proof(own):
-        evidence[later] = max(evidence[later] + scores[later] - 1, 0.0)
-    best, most = 0, 0.0
+    (later, earlier), evidence = _lags(own), own.lag_evidence
+    scores, lag, most = _scores(own, knobs, kept, fit, later, earlier), 1, SURE
     for at in range(len(scores)):
         if at != later:
             evidence[at] = max(evidence[at] + scores[at] - 1, 0.0)
             if evidence[at] > most:
-                best, most = at - later, evidence[at]
-    if most < _proof(own):
+                lag, most = at - later, evidence[at]
+    if evidence[later] < _proof(own):
+        evidence[later] = max(evidence[later] + scores[later] - 1 / SURE, 0.0)
+    last_chance, own.inquiry = own.inquiry == 1, max(own.inquiry - 1, 0)
+    if most < _proof(own) and not last_chance:
         return False
-    proven = own.hold > 1 or evidence[later] > _proof(own) / 2
-    first, last = own.delay, own.delay + own.hold - 1
-    if proven:
-        first, last = max(first + min(best, 0) * own.hold, 0), last + max(best, 0) * own.hold
+    first, last, longest = own.delay, own.delay + own.hold - 1, own.settings.max_delay
+    only_late = own.hold == 1 and evidence[later] < _proof(own) / 2 and most >= _proof(own)
+    if only_late and first + lag <= longest:
+        first = last = first + lag
     else:
-        first = last = own.delay + best
-    own.delay, own.hold = first, last - first + 1
-    evidence[:] = 0.0
-    evidence[_lags(own)[0]] = most
+        first, last = max(first + min(lag, 0) * own.hold, 0), last + max(lag, 0) * own.hold
+        if len(knobs) == 1:
+            # A long hold costs one knob little, and saves finding the lags one by one.
+            last = max(last, first + longest - 1)
+    adopt(own, first, last - first + 1)
     return True
 
 
@@ -96,8 +106,43 @@ def _scores(
                 start, end = max(lag, 0), count + min(lag, 0)
                 product = dot(residuals[start:end], terms[k, start - lag : end - lag])
                 explained[later + lag] += product**2 / (end - start)
-    variance, freedom = dot(residuals, residuals) / count + 1e-16 * fit.total, 2 * len(knobs)
+    # A fit that leaves next to nothing unexplained leaves no room for a lag.
+    own.responsive |= fit.noise < 2 * _MATERIAL * fit.total
+    variance, freedom = dot(residuals, residuals) / count + TINY, 2 * len(knobs)
     for at, part in enumerate(explained):
         explained[at] = excess(max(part - _MATERIAL * own_part, 0.0) / variance, freedom)
     explained[later] = excess(own_part / fit.total, freedom)
     return explained
+
+
+@kernel
+def watch_quadrature(own: Any, knobs: Any, kept: np.ndarray, fit: Fit) -> None:
+    """Look at the response at 90° to a tone. A steady one is a lag, an erratic one a neighbour."""
+    erratic, lagging = 0.0, False
+    for j, knob in enumerate(knobs):
+        known, information = knob.quadrature, fit.information[j, LINEAR]
+        if information:
+            found = _along_cosine(knob.places[: own.length], kept, fit) / math.sqrt(information)
+            miss = found - known.value if known.weight else found
+            if known.weight:
+                erratic += miss**2 / (fit.noise / information + known.variance)
+            add(known, found, information, max(pooling.slope_noise(own) / information, miss**2))
+            sure = alarm_level(own, len(knobs)) * known.variance
+            lagging |= known.value**2 > max(sure, _MATERIAL * knob.slope.value**2)
+    if erratic > len(knobs) and not own.settings.indexed:
+        own.detuning = 0.0  # so that other frequencies are drawn
+        for knob in knobs:
+            knob.quadrature.weight = 0.0
+    elif lagging and _lags(own)[1]:
+        own.inquiry = _INQUIRY
+
+
+@inner
+def _along_cosine(places: np.ndarray, kept: np.ndarray, fit: Fit) -> float:
+    """The residuals' length along a tone's cosine, which is its next probe less its last."""
+    product, square = 0.0, TINY
+    for i, probe in enumerate(kept):
+        if 0 < probe < len(places) - 1:
+            cosine = places[probe + 1] - places[probe - 1]
+            product, square = product + cosine * fit.residuals[i], square + cosine**2
+    return product / math.sqrt(square)

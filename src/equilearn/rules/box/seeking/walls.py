@@ -2,8 +2,8 @@
 
 A score test asks whether failures go with the probe, or are random dropouts. If they go with it,
 the learner draws a *wall*: the plane `normal · place = wall`, between the good probes and the
-failed ones. While the estimate presses against the wall, the probe creeps beyond it, twice as far
-after each clean epoch. So a wall is found by bisection, and one that has gone is soon left behind.
+failed ones. While the estimate presses against the wall, the probe creeps beyond it, three times as
+far after each clean epoch. So a wall is found by bisection, and one that has gone is soon left behind.
 """
 
 import math
@@ -12,17 +12,15 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking.memory import TINY, excess
+from equilearn.rules.box.seeking.means import SURE, TINY, excess
 from equilearn.rules.box.seeking.regression import LINEAR, SQUARE, standard_terms
 
 #: The test remembers about this many failures.
 _MEMORY = 30
-#: Failures go with the probe if they beat chance by this many standard deviations: about 1 in 100.
-_LOCATED = 4
 #: The first creep, as a share of the probe's reach. A sinusoid is that near its top 3% of the time.
 _FIRST_CREEP = 0.005
-#: The probe narrows by the second share if more than the first fails at its two ends.
-_TOO_MANY, _NARROWING = 0.1, 0.7
+#: A place is bad if readings fail there this much more often than elsewhere.
+_TOO_MANY = 0.2
 
 
 @inner
@@ -41,16 +39,19 @@ def watch_failures(own: Any, knobs: Any) -> None:
     readings, failures = own.readings[: own.length], 0
     for reading in readings:
         failures += math.isnan(reading)
+    own.failure_share = failures / len(readings)
     if failures == len(readings):
         return
-    if failures and _are_located(own, knobs, failures) and _draw(own, knobs):
+    for knob in knobs:
+        knob.safe_centre = knob.centre
+    if failures and (_are_located(own, knobs, failures) or own.crashed) and _draw(own, knobs):
         return
     if own.wall < math.inf:
         for i, depth in enumerate(_depths(own, knobs)):
             if not math.isnan(readings[i]):
                 own.wall = max(own.wall, depth)
         if own.confined:
-            own.creep = min(max(2 * own.creep, _FIRST_CREEP * reach(knobs)), 1.0)
+            own.creep = min(max(SURE * own.creep, _FIRST_CREEP * reach(knobs)), 1.0)
 
 
 @kernel
@@ -67,10 +68,14 @@ def _are_located(own: Any, knobs: Any, failures: int) -> bool:
                 knob.failure_side += terms[LINEAR, i]
                 knob.failure_rim += terms[SQUARE, i]
         side += knob.failure_side**2 / own.failure_variance
-        rim = max(knob.failure_rim, 0.0) ** 2 / own.failure_variance
-        if share > _TOO_MANY and excess(rim, 1) > _LOCATED:
-            knob.ceiling = _NARROWING * knob.width
-    return excess(side, len(knobs)) > _LOCATED
+    one_sided = excess(side, len(knobs)) > SURE + 1
+    # One wall is enough for one knob. Several knobs may be in a corner.
+    if share > _TOO_MANY / 2 and (len(knobs) > 1 or not one_sided):
+        for knob in knobs:
+            rim = max(knob.failure_rim, 0.0) ** 2 / own.failure_variance
+            if one_sided or excess(rim, 1) > SURE + 1:
+                knob.ceiling = knob.width / 2
+    return one_sided
 
 
 @kernel
@@ -97,15 +102,8 @@ def _draw(own: Any, knobs: Any) -> bool:
     # An old wall turns about the estimate.
     own.wall = distance
     depths, readings = _depths(own, knobs), own.readings
-    first_bad, best = math.inf, 0
-    for i, depth in enumerate(depths):
-        if math.isnan(readings[i]):
-            majority = 0
-            for k, other in enumerate(depths):
-                majority += (other >= depth) * (1 if math.isnan(readings[k]) else -1)
-            if majority > best:
-                first_bad, best = depth, majority
-    if not best:
+    first_bad = _best_split(depths, readings)
+    if first_bad == math.inf:
         return False
     last_good = own.wall if own.wall < first_bad else -math.inf
     for i, depth in enumerate(depths):
@@ -114,3 +112,23 @@ def _draw(own: Any, knobs: Any) -> bool:
     own.wall = last_good if last_good > -math.inf else first_bad
     own.creep = (first_bad - own.wall) / 2
     return True
+
+
+@kernel
+def _best_split(depths: np.ndarray, readings: np.ndarray) -> float:
+    """The depth from which failures most exceed the dropouts of the shallow probes, or infinity."""
+    middle, shallow, dropped = 0.0, 1, 0
+    for depth in depths:
+        middle += depth / len(depths)
+    for i, depth in enumerate(depths):
+        shallow += depth < middle
+        dropped += depth < middle and math.isnan(readings[i])
+    usual, split, most = min(dropped / shallow + _TOO_MANY, 1 - _TOO_MANY), math.inf, 0.0
+    for i, depth in enumerate(depths):
+        if math.isnan(readings[i]):
+            surplus = 0.0
+            for k, other in enumerate(depths):
+                surplus += (other >= depth) * (math.isnan(readings[k]) - usual)
+            if surplus > most:
+                split, most = depth, surplus
+    return split
