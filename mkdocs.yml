@@ -49,6 +49,7 @@ nav:
   - Home: index.md
   - Tutorials:
       - Roads: tutorials/roads.md
+      - A neighbourhood: tutorials/neighbourhood.md
       - Devices: tutorials/devices.md
       - Games: tutorials/games.md
   - How-to guides:
@@ -61,6 +62,7 @@ nav:
           - how-to/solve-an-assignment.md
           - how-to/simulate-day-to-day-learning.md
           - how-to/study-disruptions.md
+          - how-to/measure-cut-through.md
           - how-to/rank-links.md
           - how-to/steer-traffic.md
       - Devices and radios:

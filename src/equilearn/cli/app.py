@@ -10,6 +10,7 @@ import typer
 
 from equilearn._util.errors import FellShortError, InputError
 from equilearn.cli.commands.compare import compare
+from equilearn.cli.commands.cut_through import cut_through
 from equilearn.cli.commands.examples import examples
 from equilearn.cli.commands.fit import fit
 from equilearn.cli.commands.learn import learn
@@ -25,6 +26,7 @@ from equilearn.cli.standard_streams import guarded_streams
 
 COMMANDS: list[Callable[..., None]] = [
     compare,
+    cut_through,
     examples,
     fit,
     learn,

@@ -18,11 +18,13 @@ from equilearn.live.seeker import Seeker
 from equilearn.report.charts import COLOURS, Chart, charts
 from equilearn.report.charts.model import Marks
 from equilearn.report.charts.of_seeker import seeker_charts
+from equilearn.report.cut_through import curve_charts
 from equilearn.report.maps.figure import draw_map
 from equilearn.report.maps.frames import known_rounds, peak_round
 from equilearn.report.maps.layout import layout_of
 from equilearn.report.maps.scene import scene_of, scene_of_comparison
 from equilearn.report.maps.views import views_of
+from equilearn.roads.studies.app_shares import CutThroughCurve
 from equilearn.roads.studies.comparison import Comparison
 
 #: The size of one chart, in inches.
@@ -32,7 +34,7 @@ _MANY_CHARTS, _SMALLER, _MANY_COLUMNS = 12, 0.65, 6
 
 
 @checked
-def plot(result: RunOrSolution | Seeker, *names: str) -> Figure:
+def plot(result: RunOrSolution | Seeker | CutThroughCurve, *names: str) -> Figure:
     """Plot the charts of a result's report side by side.
 
     Each line is a mean over the replicates, with a band from their 10th to their 90th percentile.
@@ -42,14 +44,17 @@ def plot(result: RunOrSolution | Seeker, *names: str) -> Figure:
     interval. Its last chart, "payoff", has the readings, and crosses where they failed.
 
     Args:
-        result: A result of `play` or `solve`, or a `Seeker`.
+        result: A result of `play` or `solve`, a `Seeker`, or a `CutThroughCurve`.
         *names: The variables to plot, such as "relative_gap" or "estimate", or a seeker's knobs.
             By default, all that the report shows.
 
     Returns:
         A Matplotlib figure with one axes for each chart.
     """
-    every = seeker_charts(result, names) if isinstance(result, Seeker) else charts(result)
+    if isinstance(result, CutThroughCurve):
+        every = curve_charts(result)
+    else:
+        every = seeker_charts(result, names) if isinstance(result, Seeker) else charts(result)
     known = {chart.name: chart for chart in every}
     if not known or set(names) - set(known):
         raise InputError(f"This result has the charts {list(known)}; names asks for {list(names)}.")
@@ -68,7 +73,7 @@ def plot(result: RunOrSolution | Seeker, *names: str) -> Figure:
 
 def _draw_chart(axes: Axes, chart: Chart, with_legend: bool) -> None:
     legend: dict[str, Artist] = {}
-    marker = "o" if len(chart.x) == 1 else ""
+    marker = "o" if len(chart.x) == 1 or chart.dots else ""
     for line, colour in zip(chart.lines, COLOURS, strict=False):
         (legend[line.label],) = axes.plot(chart.x, line.mean, color=colour, marker=marker)
         if line.band is not None:

@@ -42,9 +42,9 @@ class UserClasses:
         self.avoid, self.bias = [g.avoided_in(c) for g, c in both], roads.bias[self.traffic]
         self.fixed_cost -= self.bias
         check_costs(network, self.fixed_cost.min(axis=0))
-        for user_class, (group, _) in enumerate(both):
+        for bias, avoid, (group, _) in zip(self.bias, self.avoid, both, strict=True):
             if group.avoid:
-                self.bias[user_class] = bias_of(network, self.avoid[user_class], group.name)
+                bias[:] = bias_of(network, avoid, group.name)
         self.fixed_cost += self.bias
         closed_to = np.zeros((len(groups), len(network.links)), bool)
         for mask, group in zip(closed_to, groups, strict=True):

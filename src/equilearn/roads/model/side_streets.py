@@ -18,7 +18,7 @@ from equilearn.roads.model.network import Network
 #: For each link type, how many times its free time such a link seems longer than it is.
 Avoided = Mapping[str | int, float]
 #: The roles of links in telling through traffic from access. An other road has the type of a side
-#: street, but is not among those chosen.
+#: street or one that is avoided, but is not among the chosen streets.
 OTHER_ROAD, SIDE_STREET, MAIN_ROAD, CONNECTOR = range(4)
 #: Beyond this, the true costs would be lost in the rounding of the perceived ones.
 _MOST_AVOIDANCE = 1e6
@@ -65,16 +65,16 @@ def street_coords(
     The side streets are those `chosen`, or else the link types that any class has `avoided`.
     """
     coords: dict[str, Any] = {"class_bias": (("class", "link"), bias)} if bias.any() else {}
-    if chosen is not None:
-        coords["street_role"] = "link", street_roles(network, chosen)
-    elif kinds := {kind for avoid in avoided for kind in avoid or ()}:
-        streets = np.any([_of_type(network, kind) for kind in kinds], axis=0)
-        coords["street_role"] = "link", street_roles(network, streets)
+    minor = np.zeros(len(network.links), bool)
+    for kind in {kind for avoid in avoided for kind in avoid or ()}:
+        minor |= _of_type(network, kind)
+    if chosen is not None or minor.any():
+        coords["street_role"] = "link", _roles(network, minor if chosen is None else chosen, minor)
     return coords
 
 
-def street_roles(network: Network, streets: np.ndarray) -> np.ndarray:
-    """Give each link its role, when the mask `streets` marks the side streets.
+def _roles(network: Network, streets: np.ndarray, avoided: np.ndarray) -> np.ndarray:
+    """Give each link its role, from the masks of the side streets and of the avoided types.
 
     Many files do not mark their connectors, so two more kinds of link count as such: those that
     take no time, and those of no chosen street that end at a zone which routes may not pass.
@@ -86,7 +86,7 @@ def street_roles(network: Network, streets: np.ndarray) -> np.ndarray:
     roles = np.full(len(streets), OTHER_ROAD, np.int8)
     if network.link_type is not None:
         kinds = network.link_type.astype(str)
-        roles[~np.isin(kinds, np.unique(kinds[streets]))] = MAIN_ROAD
+        roles[~np.isin(kinds, np.unique(kinds[streets])) & ~avoided] = MAIN_ROAD
     roles[streets], roles[connector] = SIDE_STREET, CONNECTOR
     return roles
 

@@ -21,6 +21,7 @@ from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.model.network import check_same_links
 from equilearn.roads.model.roads import Roads, class_coords
 from equilearn.roads.model.side_streets import CONNECTOR, MAIN_ROAD, SIDE_STREET
+from equilearn.roads.results.audit import ROUNDING
 from equilearn.roads.results.class_groups import ClassGroups, class_trips
 from equilearn.roads.results.tables import by_link
 from equilearn.roads.routes.route_trees import RouteTrees, tree_of
@@ -89,10 +90,11 @@ def _table(result: Result, roles: np.ndarray) -> pd.DataFrame:
     data = result.data
     through, through_trips = _follow_routes(result, roles)
     driven = by_link(result, "class_flow") * (roles == SIDE_STREET)
+    access = np.where(driven - through > ROUNDING * driven, driven - through, 0.0)
     columns = {"trips": class_trips(data), "through_trips": through_trips}
     for name, weight in ("distance", data["length"].values), ("time", by_link(result, "time")):
         columns[name], columns[f"through_{name}"] = driven @ weight, through @ weight
-        columns[f"access_{name}"] = np.maximum(driven - through, 0) @ weight
+        columns[f"access_{name}"] = access @ weight
     groups = ClassGroups(data)
     sums = {name: groups.total(values) for name, values in columns.items()}
     sums["through_share"] = _through_share(sums, result)

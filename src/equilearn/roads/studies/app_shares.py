@@ -114,6 +114,7 @@ def curve_of_cases(
     mixes = {share: with_app_share(groups, share) for share in sorted(set(shares))}
     rows: list[dict[str, Any]] = []
     meta: dict[str, Any] = {"target_gap": float(gap), "seconds": 0.0}
+    notes: dict[str, None] = {}  # the scheme has those of the base, and those on its changes
     with progress_bar("Solving", len(cases) * len(mixes), None) as report:
         for case, roads_for in cases.items():
             solution = None
@@ -129,9 +130,11 @@ def curve_of_cases(
                 del through["groups"]
                 rows.append({"case": case, "app_share": share, **through, **_totals(solution, mix)})
                 meta = _facts(solution, streets) | meta
+                notes |= dict.fromkeys(roads.notes)
                 meta["seconds"] += solution.meta["seconds"]
                 report(len(rows))
     meta["status"] = next((r["status"] for r in rows if r["status"] != "converged"), "converged")
+    meta["game"]["notes"] = list(notes)
     meta["avoid"] = {g.name: dict(g.avoid or {}) for g in groups if _follows_signs(g)}
     return CutThroughCurve(pd.DataFrame(rows), meta)
 
