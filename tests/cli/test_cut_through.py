@@ -50,6 +50,7 @@ def test_the_curve_is_printed_and_written(files, tmp_path):
         (["solve", "--app-share", 0.5], "No group follows signs"),
         (["cut-through", "--avoid", "lane=2"], "type 'lane'"),
         (["learn", "--avoid", "main=far"], "a number after each type"),
+        (["solve", *AVOID, "--set", "players=3"], "players"),
         (["solve", "--avoid", "main"], "TYPE=F"),
         (["cut-through", *AVOID, "--shares", "half"], "--shares"),
         (["solve", *AVOID, "--app-share", 30], "at most 1"),

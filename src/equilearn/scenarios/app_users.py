@@ -18,6 +18,7 @@ from equilearn.scenarios.scenario import Scenario
 def with_signs(scenario: Scenario, avoid: Mapping[str, float], app_share: float | None) -> Scenario:
     """Let the scenario's drivers `avoid` these link types, but for a share who use an app."""
     if avoid:
+        scenario.plan()  # refuses faulty keys before they are copied
         if len(players := scenario.keys.get("players", [{}])) > 1:
             raise InputError(
                 "--avoid does not say which of the scenario's groups follow signs. Give those "
