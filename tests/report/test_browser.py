@@ -182,7 +182,7 @@ def test_a_comparison_opens_on_its_difference_map_and_a_row_finds_its_link(page,
     write_report(el.compare(town(), el.Change("high", remove=True)), tmp_path / "report.html")
     visit(page, tmp_path / "report.html")
     assert page.inner_text("#map-card h2") == "Change from the base"
-    page.get_by_role("button", name="Hämeentie (up)").click()
+    page.get_by_role("button", name="Hämeentie").first.click()
     assert details(page)[2:4] == ["Flow 2,346, capacity 2,000", "Change from the base +2,346"]
 
 

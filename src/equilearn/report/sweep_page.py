@@ -15,8 +15,10 @@ from equilearn.report.templating import render
 from equilearn.report.units import Units
 from equilearn.report.words import number
 
-#: A table shows only this many cells and outcomes, and the page points to table.csv for the rest.
-_MOST_ROWS, _MOST_COLUMNS = 200, 10
+#: A subject has only this many cells and outcomes, and the page points to table.csv for the rest.
+_MOST_ROWS, _MOST_COLUMNS = 200, 21
+#: So many outcomes fit across a sheet of paper, beside the varied keys.
+_TABLE_WIDTH = 7
 #: The subjects that have tables of their own, each with the stems of its columns and a note.
 _SUBJECTS = {
     "What the events cost": (
@@ -86,17 +88,21 @@ def _tables(table: pd.DataFrame, keys: list[str], units: Units) -> Iterator[dict
     # The verdict comes first in `others`, and a failed cell has none.
     table = table.assign(verdict=table.get("verdict", table["status"]).fillna(table["status"]))
     subjects["The last round"] = list(dict.fromkeys(["verdict", *others]))
+    varied = [[key, *map(str, table[key])] for key in keys]
     for title, names in subjects.items():
         columns = [_column(name, table[name], units) for name in names[:_MOST_COLUMNS]]
-        varied = [[key, *map(str, table[key])] for key in keys]
-        if columns:
+        parts = [
+            list(zip(*varied, *columns[start : start + _TABLE_WIDTH], strict=True))
+            for start in range(0, len(columns), _TABLE_WIDTH)
+        ]
+        if parts:
             note = _SUBJECTS[title][1] if title in _SUBJECTS else ""
-            yield {"title": title, "rows": list(zip(*varied, *columns, strict=True)), "note": note}
+            yield {"title": title, "parts": parts, "note": note}
 
 
 def _column(name: str, values: pd.Series, units: Units) -> list[str]:
     """Return a column's heading and its cells as text."""
-    heading = name.replace("_", " ").replace(".", ": ")
+    heading = name.replace("cut_through", "cut-through").replace("_", " ").replace(".", ": ")
     if name.endswith("_share") or "cut_through." in name:
         return [heading, *("–" if pd.isna(share) else f"{share:.1%}" for share in values)]
     if unit := units.of_measure(name):

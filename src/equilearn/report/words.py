@@ -103,7 +103,8 @@ def further_findings(
     """Say how groups, side streets and tolls fared, with these writers of times and distances."""
     said = []
     if through := summary.get("through_traffic"):
-        said.append(_through_traffic(through, distance))
+        which = " in the first replicate" * (summary.get("replicates", 1) > 1)
+        said.append(f"{_through_traffic(through, distance)}{which}.")
     if len(groups := summary.get("groups", ())) > 1:
         said += _group_costs(groups[:_MOST_LISTED], each, "rounds" in summary)
     if "sinr_db" in summary:
@@ -122,11 +123,11 @@ def further_findings(
 
 def _through_traffic(found: Summary, distance: Writer) -> str:
     if found["through_share"] is None:
-        return "Nobody drives on the side streets."
+        return "Nobody drives on the side streets"
     said = f"Through traffic is {found['through_share']:.1%} of the driving on side streets"
     if found["distance"]:
         said += f": {distance(found['through_distance'])} of {distance(found['distance'])}"
-    return f"{said}."
+    return said
 
 
 def _group_costs(groups: list[Summary], each: Writer, is_run: bool) -> list[str]:

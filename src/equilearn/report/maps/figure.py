@@ -64,6 +64,8 @@ def draw_map(scene: Scene, layout: Layout, view: View) -> Figure:
     taken: list[complex] = []
     marks = _draw_marks(axes, lines, scene.frames.effects[0], widths, taken)
     _draw_names(axes, lines, _streets(scene, lines, roads, view.amount[0]), widths, taken)
+    if scene.is_diagram:
+        _draw_nodes(axes, scene, layout.lines, roads)
     _draw_scale(axes, scale_units(scene, layout))
     _draw_keys(figure, view, widest, marks)
     return figure
@@ -150,6 +152,14 @@ def _draw_names(
         text = axes.text(at.real, at.imag, name, ha="center", va="center", parse_math=False)
         text.set(rotation=np.degrees(angle), rotation_mode="anchor", fontsize=_FONT, color=_INK)
         text.set(path_effects=[withStroke(linewidth=2, foreground="white")], clip_on=True)
+
+
+def _draw_nodes(axes: Axes, scene: Scene, lines: LinkShapes, roads: np.ndarray) -> None:
+    ids = np.r_[scene.links["from"].iloc[roads], scene.links["to"].iloc[roads]]
+    ends = lines.points[np.r_[lines.offsets[roads], lines.offsets[roads + 1] - 1]]
+    box = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": _INK, "linewidth": 0.5}
+    for node, (x, y) in dict(zip(ids, ends, strict=True)).items():
+        axes.text(x, y, node, ha="center", va="center", size=_FONT, bbox=box, parse_math=False)
 
 
 def _draw_scale(axes: Axes, units: list[tuple[str, float]]) -> None:

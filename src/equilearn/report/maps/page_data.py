@@ -13,7 +13,7 @@ from equilearn.engine.result import Result
 from equilearn.report.maps.frames import begun_events, peak_round, slider_rounds
 from equilearn.report.maps.layout import Layout, layout_of, scale_units
 from equilearn.report.maps.packing import pack_decimals, pack_integers, simplified
-from equilearn.report.maps.scene import MOST_DIAGRAM_LINKS, Scene, scene_of, scene_of_comparison
+from equilearn.report.maps.scene import Scene, scene_of, scene_of_comparison
 from equilearn.report.maps.tables import DIGITS, LOAD_DECIMALS, flow_decimals, tables_of
 from equilearn.report.maps.views import FLOW_EXPONENT, MARKS, View, views_of
 from equilearn.report.units import Units
@@ -111,7 +111,7 @@ def _links(scene: Scene, layout: Layout) -> dict[str, Any]:
         "grid": _GRID,
         "size": layout.size.tolist(),
         "scale_units": scale_units(scene, layout),
-        "is_diagram": len(links) <= MOST_DIAGRAM_LINKS and not links["name"].any(),
+        "is_diagram": scene.is_diagram,
         "integers": {
             "ends": pack_integers(ends[:, None]),
             "points": pack_integers(points),

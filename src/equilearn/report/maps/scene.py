@@ -16,7 +16,7 @@ from equilearn.roads.results.tables import link_index
 from equilearn.roads.studies.comparison import Comparison
 
 #: A network with at most this many links is a diagram: every link is drawn, with its nodes' names.
-MOST_DIAGRAM_LINKS = 100
+_MOST_DIAGRAM_LINKS = 100
 #: What marks a link of each status in a comparison.
 _EFFECTS = {"same": 0, "changed": Effect.CHANGED, "added": Effect.NEW, "removed": Effect.CLOSED}
 
@@ -34,6 +34,11 @@ class Scene(NamedTuple):
     def is_road(self) -> np.ndarray:
         """For each link, whether it is a road and not a centroid connector."""
         return ~self.links["connector"].to_numpy()
+
+    @property
+    def is_diagram(self) -> bool:
+        """Whether the network is small and has no street names, so that its nodes get theirs."""
+        return len(self.links) <= _MOST_DIAGRAM_LINKS and not self.links["name"].any()
 
     @property
     def load(self) -> Floats:
@@ -79,7 +84,7 @@ def _connectors(result: Result, links: pd.DataFrame, time: Floats) -> np.ndarray
     named = links["type"].isin(types[types.str.contains("connector", case=False)]).to_numpy()
     if "connector" in data:
         named = named | data["connector"].values.astype(bool)
-    if named.any() or len(links) <= MOST_DIAGRAM_LINKS:
+    if named.any() or len(links) <= _MOST_DIAGRAM_LINKS:
         return named & ~named.all()
     evident = np.zeros(len(links), bool)
     if "at_centroid" in data:

@@ -83,6 +83,7 @@ def _link_rows(
     A named street has only its weightiest link listed, or one street's pieces would fill the table.
     """
     label, name, tail, head = (scene.links[n].to_numpy() for n in ("label", "name", "from", "to"))
+    is_named = name.any()
     for frame, weights in enumerate(np.where(scene.is_road, weight, 0.0)):
         some = np.flatnonzero(weights > 0)
         if len(some) > _CANDIDATES:
@@ -91,11 +92,15 @@ def _link_rows(
         for link in some[np.argsort(-weights[some], kind="stable")[:_CANDIDATES]].tolist():
             streets.setdefault(name[link] or link, link)
         worst = list(streets.values())[:_MOST_LINKS]
-        titles = [f"{name[i]} ({label[i]})" if name[i] else label[i] for i in worst]
-        yield [
-            Row(i, [title, f"{tail[i]} → {head[i]}", *cells(frame, i)])
-            for i, title in zip(worst, titles, strict=True)
+        names = [
+            (name[i] or "no name", label[i]) if is_named else (label[i], f"{tail[i]} → {head[i]}")
+            for i in worst
         ]
+        yield [Row(i, [*two, *cells(frame, i)]) for i, two in zip(worst, names, strict=True)]
+
+
+def _link_headings(scene: Scene) -> list[str]:
+    return ["Street", "Link"] if scene.links["name"].any() else ["Link", "Nodes"]
 
 
 def _most_congested(scene: Scene, units: Units) -> Table:
@@ -115,7 +120,7 @@ def _most_congested(scene: Scene, units: Units) -> Table:
             _figure(lost[at] * units.total_time.factor),
         ]
 
-    headings = ["Link", "Nodes", "Flow", "Capacity", "Volume ÷ capacity", "Time", "When empty"]
+    headings = [*_link_headings(scene), "Flow", "Capacity", "Volume ÷ capacity", "Time", "When empty"]
     note = (
         f"Times are in {units.trip_time.name}. Time lost is flow × (time − time when empty), in "
         f"{units.total_time.name}."
@@ -136,7 +141,7 @@ def _largest_changes(scene: Scene, differs: np.ndarray) -> Table:
         return [*flows, _figure(after - before, decimals, signed=True)]
 
     rows = list(_link_rows(scene, np.abs(flow - reference) * differs, cells))
-    headings = ["Link", "Nodes", f"Flow in {scene.reference_name}", "Flow", "Change"]
+    headings = [*_link_headings(scene), f"Flow in {scene.reference_name}", "Flow", "Change"]
     return Table("The largest changes in flow", headings, rows, "Each direction is a link.")
 
 

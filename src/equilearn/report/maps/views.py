@@ -26,14 +26,14 @@ class Colour(NamedTuple):
 
 
 _CONGESTION = (
-    Colour("#8fb4c9", "#4f7388"),
+    Colour("#8fb4c9", "#6690a8"),
     Colour("#f2c14e", "#e3c05a"),
     Colour("#f0883a", "#f0883a"),
     Colour("#d6392f", "#f4483e"),
     Colour("#7c1144", "#ff8fd0"),
 )
 #: Blue and orange can be told apart with every common kind of colour blindness.
-_CHANGE = Colour("#c3ccd4", "#46525e"), Colour("#1f78c8", "#4fa8f5"), Colour("#e2570f", "#ff8a45")
+_CHANGE = Colour("#c3ccd4", "#566573"), Colour("#1f78c8", "#4fa8f5"), Colour("#e2570f", "#ff8a45")
 
 
 class Mark(NamedTuple):

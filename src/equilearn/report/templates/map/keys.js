@@ -19,7 +19,7 @@ function showKeys(picture) {
   }
   const samples = picture.network.views[picture.view].key.map((amount) => {
     const line = create("i");
-    line.style.height = `${widthOf(picture, amount)}px`;
+    line.style.scale = `1 ${widthOf(picture, amount)}`; // a height would snap to whole pixels
     return create("span", {}, line, written(amount));
   });
   element("widths").replaceChildren(...samples);
