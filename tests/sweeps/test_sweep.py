@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -228,3 +229,11 @@ def test_a_sweep_over_an_event_holds_its_verdict_its_cost_and_its_cut_through(tm
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "2 converged" in page and "<h2>Rounds to recover</h2>" in page
     assert f"<td>{table['peak_cut_through.arterial'][1]:.1%}</td>" in page
+
+
+def test_a_sweep_of_the_first_release_opens_and_gives_its_table_and_page(tmp_path):
+    stored = Sweep.load(Path(__file__).parents[1] / "stored/1/sweep.nc")
+    stored.write(tmp_path)
+    assert pd.read_csv(tmp_path / "table.csv")["events.0.add"].tolist() == [5, 20]
+    time = stored.table["total_travel_time"][1]
+    assert f"<td>{time:,.0f}</td>" in (tmp_path / "report.html").read_text("utf-8")

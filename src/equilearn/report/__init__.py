@@ -7,7 +7,6 @@ Read `summary.py` first: it reduces a result to the numbers that the rest presen
 - The top of a page on roads: `headline.py`, in the `units.py` that a reader knows.
 - The map, and the tables that follow its slider: `maps/`.
 - Pages: `page.py` for a run or a solve, `comparison_page.py` for a comparison,
-  `sweep_page.py` for a sweep, `seeker_page.py` for a live
-  seeker, `claims.py` for the claims of the publications, and `notebook.py`. `templating.py` fills
-  in their `templates/`.
+  `sweep_page.py` for a sweep, `seeker_page.py` for a live seeker, `claims.py` for the claims of
+  the publications, and `notebook.py`. `templating.py` fills in their `templates/`.
 """

@@ -21,9 +21,11 @@ def comparison_html(comparison: Comparison) -> str:
         alert=" ".join(short),
         convergence=(*noise, *endings.values()),
     )
+    subject = comparison.meta.get("name") or sides["Base"]["game"]["name"]
     return render(
         "comparison.html",
-        title=f"{sides['Base']['game']['name']}, without and with the scheme",
+        title=f"{subject}, without and with the scheme",
+        description=comparison.meta.get("description"),
         headline=headline,
         warnings=dict.fromkeys(said for side in sides.values() for said in side["warnings"]),
         changes=comparison.meta["changes"],

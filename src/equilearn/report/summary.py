@@ -49,6 +49,11 @@ def by_player(result: Result, rows: np.ndarray) -> list[Any]:
     return [part.item() if len(part) == 1 else part.tolist() for part in parts]
 
 
+def known_equilibrium(result: Result) -> list[Any] | None:
+    """Return the summary's `equilibrium` by player, without the work of a whole summary."""
+    return as_json_values((result.meta["game"] | result.meta.get("summary", {})).get("equilibrium"))
+
+
 @checked
 def summarize(result: RunOrSolution) -> dict[str, Any]:
     """Return the outcome of a run or a solve as JSON values, as summary.json holds it.

@@ -1,6 +1,7 @@
 """Puts times and distances into the units that a reader knows, if the network states its own."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from equilearn._util.units import METRES, MINUTES
@@ -13,7 +14,8 @@ _TOTAL_TIMES = "total_travel_time", "summed_excess", "peak_excess"
 _DISTANCES = ("through_distance",)
 
 
-class Unit(NamedTuple):
+@dataclass(frozen=True)
+class Unit:
     """A unit in which to show a quantity, and the factor from the network's own unit to it."""
 
     name: str
@@ -62,7 +64,7 @@ class Units(NamedTuple):
     def applied_to(self, chart: Chart) -> Chart:
         """Convert a chart of times, costs or distances, and name the unit in its title."""
         unit = self.of_measure(chart.name)
-        return chart if unit is None else chart.converted(*unit)
+        return chart if unit is None else chart.converted(unit.name, unit.factor)
 
     def caveat(self, has_lengths: bool) -> str:
         """Return a sentence on the units that are not known, or "" if all are."""

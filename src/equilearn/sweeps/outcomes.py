@@ -88,7 +88,7 @@ def _table_row(result: Result) -> dict[str, Any]:
     """Return the verdict and the numbers in a result's summary, and the cost of each group."""
     summary, data = summarize(result), result.data
     numbers = {"verdict": summary.get("verdict")} | _side_street_traffic(summary)
-    if found := summary.get("resilience"):
+    if (found := summary.get("resilience")) and found["events_begin"]:
         numbers |= {name: found[name] for name in _RESILIENCE}
         numbers["summed_stranded"] = found["stranded"]
     numbers |= {key: value for key, value in summary.items() if type(value) in (int, float)}

@@ -17,7 +17,7 @@ from equilearn.report.charts.model import (
     falls_to_zero,
     omission_note,
 )
-from equilearn.report.summary import summarize
+from equilearn.report.summary import known_equilibrium
 from equilearn.report.words import event_in_words
 
 #: The dimension along which a solution holds the solver's iterations.
@@ -32,7 +32,7 @@ def charts(result: Result) -> list[Chart]:
         return []
     picked = even_sample(result.data.sizes[along], MOST_POINTS)
     x = result.data[along].values[picked].astype(float)
-    equilibrium = summarize(result).get("equilibrium")
+    equilibrium = known_equilibrium(result)
     levels = None if equilibrium is None else np.hstack(equilibrium).astype(float)
     events = _event_spans(result, last_round=x[-1])
     # Without events, most of the change comes in the first rounds.

@@ -116,7 +116,7 @@ def _draw_marks(
         _add_lines(axes, lines, links, colors="white", linewidths=gap, zorder=1.5)
         keys.append(Line2D([], [], color=colour, linewidth=4, label=f"{mark.sign} {mark.label}"))
         disc = {"boxstyle": "circle,pad=0.15", "facecolor": colour, "edgecolor": "white"}
-        for link in links if len(links) <= _MOST_SIGNED_LINKS else ():
+        for link in links.tolist() if len(links) <= _MOST_SIGNED_LINKS else ():
             at, _ = _middle(lines, link)
             if (np.abs(signed - at) > _SIGN_SPACING / _MAP_POINTS).all():
                 signed = np.r_[signed, at]

@@ -70,7 +70,7 @@ def _scene_map(scene: Scene, in_vehicles: bool, first: int = -1) -> dict[str, An
     first %= len(scene.frames.flow)
     present = np.bitwise_or.reduce(scene.frames.effects, axis=None)
     marks = {int(effect): mark for effect, mark in MARKS.items() if effect & present}
-    shown = {
+    shown: dict[str, Any] = {
         "rounds": scene.frames.rounds,
         "first": first,
         "tables": tables,

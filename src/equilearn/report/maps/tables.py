@@ -120,7 +120,14 @@ def _most_congested(scene: Scene, units: Units) -> Table:
             _figure(lost[at] * units.total_time.factor),
         ]
 
-    headings = [*_link_headings(scene), "Flow", "Capacity", "Volume ÷ capacity", "Time", "When empty"]
+    headings = [
+        *_link_headings(scene),
+        "Flow",
+        "Capacity",
+        "Volume ÷ capacity",
+        "Time",
+        "When empty",
+    ]
     note = (
         f"Times are in {units.trip_time.name}. Time lost is flow × (time − time when empty), in "
         f"{units.total_time.name}."

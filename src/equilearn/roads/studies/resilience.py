@@ -61,15 +61,15 @@ def play_disturbed(
     result = play(game, rules, rounds, **options)
     if result.status != "done":
         return result
-    again: dict[str, Any] = options | {"seed": result.meta["seed"]}
     # Flows by round serve the map, which a part of the replicates does not get.
     for_map = isinstance(game, Game)
     record = Record(at=[], keep=[])
     if for_map and "flow" in result.data:
         record = Record(at=result.data["round"].values.tolist(), keep=["flow"])
+    again: dict[str, Any] = options | {"seed": result.meta["seed"], "record": record}
     twin = whole.undisturbed()
     paired = replace(game, game=twin) if isinstance(game, Part) else twin
-    undisturbed = play(paired, rules, rounds, **again | {"record": record})
+    undisturbed = play(paired, rules, rounds, **again)
     if undisturbed.status != "done":
         return Result(result.data, result.meta | {"status": undisturbed.status})
     kept = {

@@ -4,7 +4,7 @@
 // outline stands out, the step to which widths are rounded, and the least step along a line.
 const WIDEST_LIMITS = [3.5, 11], SPACING = 3, OUTLINE = 4.5, WIDTH_STEP = 0.25, LEAST_STEP = 2;
 // The busiest link's width, as a share of the typical distance between links.
-const WIDTH_SHARE = 0.5;
+const WIDTH_SHARE = 0.7;
 // Early rounds may pile up far more than the full width. It is drawn up to this many times.
 const MOST_WIDTHS = 3;
 
