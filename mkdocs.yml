@@ -65,6 +65,7 @@ nav:
           - how-to/measure-cut-through.md
           - how-to/rank-links.md
           - how-to/steer-traffic.md
+          - how-to/present-results.md
       - Devices and radios:
           - how-to/tune-a-live-device.md
           - how-to/model-a-wireless-network.md

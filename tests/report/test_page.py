@@ -44,7 +44,7 @@ def test_a_run_that_has_not_converged_says_so_before_any_figure():
     short = Scenario.load("braess").changed({"rounds": 1, "game.routes": "discover"}).run()
     assert "not at equilibrium" in what_happened(summarize(short))[1]
     page = report_html(short)
-    assert page.index("not those of an equilibrium") < page.index("trips take")
+    assert page.index("Do not read these figures") < page.index("trips take")
 
 
 def test_a_solve_that_stopped_short_says_so_before_any_figure():

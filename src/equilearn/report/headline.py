@@ -20,7 +20,7 @@ class Headline(NamedTuple):
     findings: list[str]  # the first is the lead
     figures: tuple[tuple[str, str], ...] = ()  # each a number and what it means
     caveat: str = ""  # on units that are not known
-    alert: str = ""  # why the figures are not those of an equilibrium
+    alert: str = ""  # why the figures cannot be read as an equilibrium
     convergence: tuple[str, ...] = ()
 
 
@@ -108,4 +108,4 @@ def _alert(summary: Summary) -> str:
         return ended[0]
     if summary.get("nobody_travels") or summary.get("verdict") == "converged":
         return ""
-    return ended[0] if summary.get("verdict") else "The run recorded nothing that shows one."
+    return ended[0] if summary.get("verdict") else "The run recorded nothing to judge it by."

@@ -9,7 +9,7 @@ import pandas as pd
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
 from equilearn._util.units import METRES
-from equilearn.io.gis.crs import LON_LAT, converted, is_on_earth, map_metres
+from equilearn.io.gis.crs import LON_LAT, converted, is_on_earth, map_metres, named
 from equilearn.report.maps.scene import Scene
 from equilearn.roads.model.link_shapes import LinkShapes
 
@@ -78,7 +78,7 @@ def _flattened(lines: LinkShapes, scene: Scene) -> tuple[LinkShapes, float | Non
     """Return the lines on a plane that keeps shapes, and the metres in its unit if known."""
     if crs := scene.game.get("crs"):
         with suppress(InputError):  # a result may be opened where the extra `gis` is missing
-            if not is_on_earth(crs):
+            if not is_on_earth(crs := named(crs)):
                 return lines, map_metres(crs)
             return lines._replace(points=_mercator(converted(lines.points, crs, LON_LAT))), 1.0
     low, high = lines.points.min(axis=0), lines.points.max(axis=0)

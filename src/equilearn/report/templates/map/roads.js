@@ -51,8 +51,8 @@ function placeLinks(picture) {
   const { network, frame, view } = picture, placed = [];
   const laneWidth = widthOf(picture, network.views[view].largest) + SPACING;
   for (let link = 0; link < network.count; link++) {
-    const isConnector = network.connector[link];
-    if (isConnector && !picture.showsConnectors && !picture.chosen.has(link)) continue;
+    const isConnector = network.connector[link], effects = network.at(network.effects, frame, link);
+    if (isConnector && !(picture.showsConnectors || effects || picture.chosen.has(link))) continue;
     let line = projected(picture, link);
     if (!line) continue;
     const grade = network.at(network.grades[view], frame, link);
@@ -60,7 +60,6 @@ function placeLinks(picture) {
     const amount = view === "change" ? change : network.value("flow", frame, link);
     const width = isConnector ? 1 : widthOf(picture, amount), lane = network.lane[link];
     if (lane) line = shiftedRight(line, width / 2 + 0.4 + (lane - 1) * laneWidth);
-    const effects = network.at(network.effects, frame, link);
     placed.push({ link, line, width, grade, effects, isConnector, amount: Math.abs(amount || 0) });
   }
   return placed;
