@@ -122,6 +122,12 @@ def test_named_turns_replace_the_file_beside_the_network_and_lie_over_movements(
         assert rules(roads) == {("1:ab", "1:ba"): BAN, ("1:ab", "2"): 2, ("1:ab", "3"): 1}
 
 
+def test_a_named_file_with_a_header_alone_lists_no_turn(tmp_path):
+    assert not read(tmp_path, turns=write(tmp_path, none_csv=TURNS)).network.has_turns
+    with pytest.raises(InputError, match="from_link"):
+        read(tmp_path, turns=write(tmp_path, none_csv="1,2,banned\n"))
+
+
 def test_a_zone_at_which_routes_could_turn_back_asks_whether_they_may(tmp_path):
     links = "from,to,time,capacity\n1,2,1,9\n2,3,1,9\n2,4,1,9\n4,2,1,9\n1,3,9,9\n"
     files = {"node_csv": "node_id,zone_id\n1,1\n2,\n3,3\n4,4\n", "turns_csv": TURNS + "1,2,ban\n"}

@@ -20,6 +20,7 @@ from equilearn.io.roads.dialects.aequilibrae.project import TURN_RESTRICTIONS
 from equilearn.io.roads.dialects.gmns import use_meanings
 from equilearn.io.roads.headings import Table, Topic, read_table, spellings
 from equilearn.io.roads.links.columns import COLUMNS
+from equilearn.io.roads.links.side_files import has_rows
 from equilearn.io.roads.links.tables import Tables, VehicleClass
 from equilearn.io.roads.links.uses import allowed_classes
 from equilearn.io.roads.nodes import Nodes
@@ -32,7 +33,7 @@ from equilearn.io.roads.turns.movements import MOVEMENT_COLUMNS, read_movements
 from equilearn.io.tables.cells import BLANKS
 from equilearn.io.tables.header import Columns, MissingColumns
 from equilearn.io.tables.sheet import Sheet, naming
-from equilearn.io.tables.text_files import File, as_file
+from equilearn.io.tables.text_files import File, as_file, read_text
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.turns import Turns, TurnTable
 
@@ -133,6 +134,8 @@ def _read(
         with naming("turns", source):
             return _read_table(source, "turns", context, options), "turns"
     file = source if isinstance(source, File) else as_file(source)
+    if not has_rows(file) and "penalty" in read_text(file).lower():  # a header alone lists no turn
+        return TurnTable.of(), file.name
     try:
         return _read_table(file, file.name, context, options), file.name
     except MissingColumns as error:
