@@ -269,7 +269,8 @@ class Network(Immutable):
         known = (np.maximum(table.before, table.after) < len(self.links)).all()
         if not (known and (self.head[table.before] == self.tail[table.after]).all()):
             raise InputError(f"turns are those of other links than {self.name} has. Give a Turns.")
-        vars(self).update(turns=TurnTable._make(map(read_only, table)), u_turns=u_turns)
+        table = TurnTable(read_only(table.before), read_only(table.after), read_only(table.penalty))
+        vars(self).update(turns=table, u_turns=u_turns)
 
     def _set_costs(
         self, delay: Delay, length: ArrayLike, toll: ArrayLike, preload: ArrayLike

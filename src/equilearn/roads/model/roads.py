@@ -212,7 +212,8 @@ class Roads(Immutable):
         graph = network.tail, network.head, network.through, network.zone_of, self.barred
         sizes = network.delay.table, self.fixed_cost, self.car_equivalents, self.pairs.trips
         preload = [network.preload] if network.preload.any() else []
-        turns = [*network.turns, np.array([network.u_turns == "forbid"])] * network.has_turns
+        no_u_turns = np.array([network.u_turns == "forbid"])
+        turns: list[Any] = [*network.turns, no_u_turns] if network.has_turns else []
         # Single precision hides the last digits, in which machines may differ.
         rounded = (size.astype(np.float32) for size in (*sizes, *preload, *turns))
         for part in *graph, *self.pairs[:3], *rounded:

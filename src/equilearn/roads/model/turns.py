@@ -94,7 +94,7 @@ class TurnTable(NamedTuple):
 
     def overlaid(self, other: "TurnTable") -> "TurnTable":
         """Return the turns of both tables, with the penalty of `other` where both have one."""
-        return TurnTable.of(*map(np.concatenate, zip(self, other, strict=True)))
+        return TurnTable.of(*(np.r_[own, more] for own, more in zip(self, other, strict=True)))
 
     def renumbered(self, position: np.ndarray) -> "TurnTable":
         """Move each link to a new position, and drop the turns of those whose position is -1."""

@@ -72,7 +72,7 @@ def _merge_regions(first: Ints, incident: Ints, ends: Ints, most_work: int) -> I
             between = shared[near]
             if between:
                 fill = (len(border[one]) - between) * (len(border[near]) - between) / between
-                heapq.heappush(waiting, (fill, one, np.int64(near), ranked))
+                heapq.heappush(waiting, (fill, one, np.int64(near), ranked))  # type: ignore[misc]
                 shared[near] = 0
     return rank
 

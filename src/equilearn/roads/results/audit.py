@@ -119,7 +119,7 @@ def _check_turns(network: Network, pairs: Pairs, routes: AuditedRoutes) -> None:
 
 
 @kernel
-def _find_banned_turn(routes: AuditedRoutes, legal: LegalTurns) -> tuple[int, int, int]:
+def _find_banned_turn(routes: AuditedRoutes, legal: LegalTurns) -> tuple[int, Any, Any]:
     """Return a pair that takes a turn which is not legal, and that turn's links; or else -1."""
     for tree in range(len(routes.tree_nodes)):
         first, count = routes.first_tree_node[tree], routes.tree_nodes[tree]

@@ -41,7 +41,7 @@ def read_by_nodes(sheet: Sheet, context: TurnContext, name: str, of_project: boo
             f"{last}. Check the ids and their order."
         )
     turns = context.for_all_classes(sheet, found, penalty, TurnTable.of(), name)
-    bound = context.binds(sheet).any(axis=0)[found["row"]]
+    bound = context.binds(sheet)[:, found["row"]].any(axis=0)
     # A free turn of the table stays, since it is exempt from a ban on U-turns.
     listed = TurnTable.of(found["before"][bound], found["after"][bound], np.zeros(bound.sum()))
     return listed.overlaid(turns.where(turns.penalty > 0))

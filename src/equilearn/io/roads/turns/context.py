@@ -89,7 +89,7 @@ class TurnContext:
         least, most = np.where(drives, by_class, np.inf), np.where(drives, by_class, 0.0)
         if (differs := least.min(axis=0) < most.max(axis=0)).any():
             turn = np.argmax(differs)
-            worse, better = most[:, turn].argmax(), least[:, turn].argmin()
+            worse, better = int(most[:, turn].argmax()), int(least[:, turn].argmin())
             raise InputError(
                 f"{sheet.source}: {self._named(turns.before[turn], turns.after[turn])} is "
                 f"{'banned' if most[worse, turn] == np.inf else 'slower'} for the class "

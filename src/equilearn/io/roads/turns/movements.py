@@ -24,10 +24,10 @@ def read_movements(sheet: Sheet, context: TurnContext, name: str) -> TurnTable:
     why = f"is not modelled: only links have one. {how_to_ignore(name)}".removesuffix(".")
     sheet.refuse(~sheet.blank("capacity"), "capacity", why)
     network = context.network
-    absent = np.array([context.left_out(sheet.ids(end)) for end in ("ib_link_id", "ob_link_id")])
+    no_way_in, no_way_out = (context.left_out(sheet.ids(e)) for e in ("ib_link_id", "ob_link_id"))
     # A node that lists only the movements of footways says nothing about its roads.
-    named = positions(network.nodes, sheet.ids("node_id")[~absent.all(axis=0)])
-    sheet = sheet.where(~absent.any(axis=0))
+    named = positions(network.nodes, sheet.ids("node_id")[~(no_way_in & no_way_out)])
+    sheet = sheet.where(~(no_way_in | no_way_out))
     turns = Turns(sheet.ids("ib_link_id"), sheet.ids("ob_link_id"))
     with at_key(sheet.source):
         found = match_turns(turns, network.index, network.ends, sheet.ids("node_id"))
