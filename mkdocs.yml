@@ -63,6 +63,7 @@ nav:
           - how-to/simulate-day-to-day-learning.md
           - how-to/study-disruptions.md
           - how-to/measure-cut-through.md
+          - how-to/appraise-a-scheme.md
           - how-to/rank-links.md
           - how-to/steer-traffic.md
           - how-to/present-results.md

@@ -1,6 +1,7 @@
 """The `[[changes]]` of a scenario, in `solve`, `run`, `compare` and sweeps."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -137,8 +138,6 @@ def test_a_sweep_varies_a_change(write, tmp_path):
     changes = [{"name": "slow", "links": [1], "speed_limit": 60, "speed_unit": "km/h"}]
     scenario = write(game=PAIR | {"length_unit": "km", "time_unit": "min"}, changes=changes)
     grid = {"changes.slow.speed_limit": [60, 30], "changes.slow.enabled": [True, False]}
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(1) as executor:
         swept = el.sweep(el.Scenario.load(scenario), grid, executor=executor, workers=1)
     assert swept.table["total_travel_time"].tolist() == approx([20, 20, 30, 20], rel=0.01)
@@ -184,3 +183,13 @@ def test_groups_may_name_links_that_only_one_side_has(write):
 )
 def test_a_faulty_change_gets_one_message(write, changes, message):
     assert message in refusal("compare", write(changes=changes))
+
+
+def test_a_speed_limit_never_rests_on_an_assumed_unit(write, tmp_path):
+    table = "from_node_id,to_node_id,length,free_speed,capacity\n1,2,2,60,1e9\n"
+    (tmp_path / "link.csv").write_text(table)
+    game = {"kind": "roads", "network": "link.csv", "trips": PAIR["trips"]}
+    scenario = write(game=game, changes=[{"links": [1], "speed_limit": 30, "speed_unit": "km/h"}])
+    assert "Set length_unit" in refusal("solve", scenario)
+    assert summary_of("solve", scenario, "--length-unit=km")["total_travel_time"] == approx(40)
+    assert "read in min" in refusal("solve", scenario, "--length-unit=km", "--time-unit=s")

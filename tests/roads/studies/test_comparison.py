@@ -109,3 +109,20 @@ def test_the_noise_covers_the_distance_to_tighter_solves(family, seed):
         rough = el.compare(roads, change, gap)
         assert abs(rough.benefit - exact.benefit) <= rough.noise + exact.noise
     assert rough.noise < 0.01 * exact.base.total_travel_time
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_noise_also_covers_classes_tolls_and_sign_followers(seed):
+    city = generated("city", "full", 0.8, seed)
+    demand, kinds = city.classes[0].demand, np.unique(city.network.link_type)
+    avoid = {"avoid": dict.fromkeys(kinds[-1:], 1.0)} if seed % 2 else {}
+    classes = [
+        el.Traffic(demand.scaled(0.7), "cars", toll_factor=1, **avoid),
+        el.Traffic(demand.scaled(0.15), "trucks", toll_factor=0.3, car_equivalents=2),
+    ]
+    roads = city.changed(demand=classes, drop_unreachable=True)
+    change = el.Change(el.solve(roads, 1e-2).links().nlargest(5, "flow")["link"], add_toll=1)
+    exact = el.compare(roads, change, 1e-12)
+    for gap in 1e-3, 1e-5, 1e-8:
+        rough = el.compare(roads, change, gap)
+        assert abs(rough.benefit - exact.benefit) <= rough.noise + exact.noise

@@ -58,8 +58,8 @@ def solve(
             goes by true costs, whatever link types the drivers avoid.
         groups: Groups of drivers that split the demand. This solves `roads.split(groups)`. The gap
             is in the costs that each group perceives, and the solution holds the true costs.
-        start: An earlier result on the same links, whose routes are the starting point. Its demand,
-            delays and tolls may differ.
+        start: An earlier result, whose routes are the starting point. Its demand, delays and tolls
+            may differ, and some links may have been added or removed since.
         threads: How many threads to use, by default one for each core. The flows do not depend on
             it.
         max_sweeps: The most iterations. The first is the all-or-nothing loading, or the start.

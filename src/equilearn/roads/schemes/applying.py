@@ -22,7 +22,7 @@ from equilearn.roads.schemes.changes import Change
 from equilearn.roads.schemes.delays import altered, free_times, on_links
 from equilearn.roads.schemes.new_links import with_new_links
 from equilearn.roads.schemes.rebuilding import rebuilt
-from equilearn.roads.schemes.selection import as_links
+from equilearn.roads.schemes.selection import Links, as_links
 
 
 @dataclass
@@ -113,15 +113,21 @@ class Scheme:
                 turns = turns.overlaid(network.find_turns(change.turns))
             self._network = network.changed(turns=turns, u_turns=change.u_turns)
         else:
-            links = as_links(change.links)
-            self._links[place] = chosen = links.mask(network) & (position < count)
-            if not chosen.any() or (links.ids and network.select(links.ids)[count:].any()):
-                raise InputError(f"Put this change after the one that adds the {links}.")
-            if change.access_only:
-                at = network.zones[links.zones(network)]
-                self._local[place] = np.isin(self._roads.network.zones.astype(str), at.astype(str))
-            self._notes[place] = [f"Changed: {change} ({counted(int(chosen.sum()), 'link')})."]
-            self._check_effect(place, change, chosen)
+            self._choose_links(place, change, as_links(change.links))
+
+    def _choose_links(self, place: int, change: Change, links: Links) -> None:
+        """Choose among the links that exist by then, and find the zones that have access."""
+        network, count = self._network, self._link_count
+        self._links[place] = chosen = links.mask(network)
+        if not chosen[:count].any() or (links.ids and chosen[count:].any()):
+            raise InputError(f"Put this change after the one that adds the {links}.")
+        chosen[count:] = False
+        sizes = [counted(int(chosen.sum()), "link")] * (not isinstance(change.links, Sequence))
+        if change.access_only:
+            self._local[place] = zones = links.zones(network)
+            sizes.append(f"open to the trips of {counted(int(zones.sum()), 'zone')}")
+        self._notes[place] = [f"Changed: {', '.join([str(change), *sizes])}."]
+        self._check_effect(place, change, chosen)
 
     def _check_effect(self, place: int, change: Change, chosen: np.ndarray) -> None:
         """Refuse a change that drivers could not feel, and note who does not feel a toll."""
