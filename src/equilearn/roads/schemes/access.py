@@ -33,7 +33,8 @@ def split_by_access(roads: Roads, local_zones: Mapping[int, np.ndarray]) -> list
     """Split the classes. `local_zones` has, by the position of each change, a mask of its zones."""
     if not local_zones:
         return [Part(traffic, c, frozenset()) for c, traffic in enumerate(roads.classes)]
-    places, parts = np.array(list(local_zones)), []
+    places = np.array(list(local_zones))
+    parts: list[Part] = []
     # Zones that lie alike are one kind. The last row is for unknown zones, which have no trips.
     by_zone = np.pad(np.transpose(list(local_zones.values())), ((0, 1), (0, 0)))
     kinds, kind_of = np.unique(by_zone, axis=0, return_inverse=True)

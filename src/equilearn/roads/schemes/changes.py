@@ -72,7 +72,7 @@ class NewLink:
         check_number("length", self.length or 0, least=0)
         if str(self.tail) == str(self.head):
             raise InputError(f"The new link {self.id} must join two different nodes.")
-        shape = getattr(self.points, "shape", ())
+        shape: Any = getattr(self.points, "shape", ())
         if self.points is not None and (shape[1:] != (2,) or shape[0] < 2):
             raise InputError(f"The points of link {self.id} must be two or more rows of x and y.")
 

@@ -141,7 +141,7 @@ class Links:
         inside = self._inside(network)
         unknown = np.zeros_like(inside)
         if self.area is not None:
-            unknown = np.isnan(node_points(network)).any(axis=1)
+            unknown = np.isnan(node_points(network)[:, 0])
         tail = inside[network.tail] != (self.direction == "in")
         head = inside[network.head] != (self.direction == "out")
         lost_tail, lost_head = unknown[network.tail], unknown[network.head]

@@ -1,5 +1,7 @@
 """How a scheme's links differ from the base's: in what they are, and in what they carry."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -61,7 +63,8 @@ class LinkDifferences:
             sums[side] = pd.DataFrame(totals).groupby(np.array(names)).sum()
             if turning := solution.meta.get("turn_time"):
                 sums[side].loc[_TURNS] = turning * hours, 0.0
-        both, columns = pd.concat(sums, axis=1).fillna(0.0), {}
+        both = pd.concat(sums, axis=1).fillna(0.0)
+        columns: dict[str, pd.Series] = {}
         for name in "time", "distance":
             columns |= {f"{side}_{name}": both[side, name] for side in sums}
             columns[f"{name}_change"] = both["scheme", name] - both["base", name]
@@ -102,7 +105,7 @@ def _kinds(network: Network) -> tuple[np.ndarray, list[str]]:
     return kind, [str(name) or _UNTYPED for name in distinct]
 
 
-def _facts(roads: Roads) -> list[Floats]:
+def _facts(roads: Roads) -> list[Any]:
     """Return by link all that a scheme can alter, in a form that does not depend on the classes."""
     network, trips = (
         roads.network,
