@@ -126,3 +126,16 @@ def test_the_noise_also_covers_classes_tolls_and_sign_followers(seed):
     for gap in 1e-3, 1e-5, 1e-8:
         rough = el.compare(roads, change, gap)
         assert abs(rough.benefit - exact.benefit) <= rough.noise + exact.noise
+
+
+def test_a_link_that_replaces_another_is_not_taken_for_it():
+    changes = [el.Change(3, remove=True), el.Change(add=el.NewLink("new", 1, 3, 1, 1e9))]
+    links = el.compare(corridor(), changes).links.set_index("link")
+    assert links["status"].to_dict() == {1: "same", 2: "same", 3: "removed", "new": "added"}
+    assert links["flow_change"].tolist() == [-60, -60, 0, 60]
+
+
+def test_turn_penalties_count_in_the_benefit_and_in_a_row_of_their_own():
+    found = el.compare(corridor(), el.Change(turns=el.Turns([1], [2], 0.5)))
+    assert (found.benefit, found.meta["time_change"]) == approx((-30, 30))
+    assert found.by_type.set_index("type")["time_change"]["turns"] == approx(30)

@@ -21,15 +21,14 @@ def same_links(network: Network, ids: np.ndarray, tails: np.ndarray, heads: np.n
     those of a TNTP file are when a row is deleted, the ends alone decide, and then the order.
     """
     tail, head = (positions(network.nodes, nodes).astype(np.int64) for nodes in (tails, heads))
-    if np.array_equal(tail, network.tail) and np.array_equal(head, network.head):
+    if all(map(np.array_equal, (tail, head, ids), (network.tail, network.head, network.links))):
         return np.arange(len(ids), dtype=np.int32)
     own_ends = network.tail.astype(np.int64) * len(network.nodes) + network.head
     ends = np.where((tail < 0) | (head < 0), -1, tail * len(network.nodes) + head)
     by_ends = _match(own_ends, ends)
     matched = by_ends >= 0
-    if list(map(str, ids[matched].tolist())) == list(
-        map(str, network.links[by_ends[matched]].tolist())
-    ):
+    old, new = (list(map(str, i.tolist())) for i in (ids[matched], network.links[by_ends[matched]]))
+    if old == new:
         return by_ends
     own_ids, distinct = pd.factorize(network.links)
     other_ids = positions(distinct, ids)

@@ -56,7 +56,7 @@ class Links:
             raise InputError("Choose the links by ids, type, name, area, nodes or direction.")
         for key in "ids", "type", "name", "nodes":
             if getattr(self, key) is not None and not getattr(self, key):
-                raise InputError(f"The list of {key} is empty, and so chooses no link.")
+                raise InputError(f"The list of {key} is empty, and so chooses no links.")
         if self.area is not None and self.nodes is not None:
             raise InputError("Give either an area or its nodes, and not both.")
         if self.direction in _CROSSINGS and not self._has_area:

@@ -52,13 +52,13 @@ class MatchedPairs:
             names = [[_POOLED] * len(own) for own in names]
             if self._match(names) or self._weighed_differently(names):
                 raise InputError(
-                    f"The two have different demand: {fault}. A benefit needs the same trips "
-                    "before and after. Give both the same demand, or solve each on its own."
+                    f"Base and scheme have different demand: {fault}. A benefit needs the same "
+                    "trips before and after. Give both the same demand, or solve each on its own."
                 )
         if name := self._weighed_differently(names):
             raise InputError(
-                f"The two weigh tolls or distance differently for the class {name}, so their costs "
-                "cannot be subtracted. Give both the same toll_factor and distance_factor."
+                f"Base and scheme weigh tolls or distance differently for the class {name}, so "
+                "their costs do not compare. Give both the same toll_factor and distance_factor."
             )
 
     def outcomes(self, base: Solution, scheme: Solution) -> pd.DataFrame:

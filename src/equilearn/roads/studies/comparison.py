@@ -23,6 +23,7 @@ from equilearn.roads.studies.link_differences import LinkDifferences
 _COARSER = 100
 
 
+@checked
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """What `compare` found. Every change is the scheme's figure less the base's.
@@ -160,7 +161,9 @@ def _units(base: Roads, scheme: Roads) -> tuple[dict[str, str], float, float]:
     for name in "time_unit", "length_unit":
         stated = {getattr(roads.network, name) for roads in (base, scheme)}
         if len(stated - {None}) > 1:
-            raise InputError(f"The two differ in their {name}. Give both in the same units.")
+            raise InputError(
+                f"Base and scheme differ in their {name}. Give both in the same units."
+            )
         known.append(stated.pop() if len(stated) == 1 else None)
     clock, length = known
     words = {"s": "seconds", "min": "minutes", "h": "hours"}

@@ -44,18 +44,14 @@ class LinkDifferences:
         columns["status"] = self._status()
         for name, absent in ("flow", 0.0), ("time", np.nan):
             values = [solution.data[name].values for solution in (base, scheme)]
-            columns[f"base_{name}"], columns[f"scheme_{name}"] = both = self._in_rows(
-                values, absent
-            )
-            columns[f"{name}_change"] = both[1] - both[0]
+            old, new = self._in_rows(values, absent)
+            columns |= {f"base_{name}": old, f"scheme_{name}": new, f"{name}_change": new - old}
         return pd.DataFrame(columns)
 
     def by_type(self, base: Solution, scheme: Solution, hours: float, km: float) -> pd.DataFrame:
         """Sum the vehicles' time and distance by link type, and multiply them by these factors."""
-        sums = {}
-        for side, roads, solution in zip(
-            ("base", "scheme"), self._sides, (base, scheme), strict=True
-        ):
+        sums, solutions = {}, {"base": base, "scheme": scheme}
+        for roads, (side, solution) in zip(self._sides, solutions.items(), strict=True):
             network, vehicles = roads.network, solution.data["class_flow"].values.sum(axis=0)
             driven = {"time": solution.data["time"].values * hours, "distance": network.length * km}
             kind, names = _kinds(network)
@@ -81,9 +77,7 @@ class LinkDifferences:
             before, after = self._in_rows(list(values), 0.0)
             differs |= ~np.isclose(before, after, rtol=1e-9, atol=0)
         cases = [self.positions[0] < 0, self.positions[1] < 0, differs]
-        return np.array(["same", "added", "removed", "changed"], object)[
-            np.select(cases, [1, 2, 3])
-        ]
+        return np.select(cases, ["added", "removed", "changed"], "same").astype(object)
 
 
 def _labels(network: Network) -> dict[str, np.ndarray]:
@@ -107,24 +101,11 @@ def _kinds(network: Network) -> tuple[np.ndarray, list[str]]:
 
 def _facts(roads: Roads) -> list[Any]:
     """Return by link all that a scheme can alter, in a form that does not depend on the classes."""
-    network, trips = (
-        roads.network,
-        np.bincount(roads.pairs.traffic, roads.pairs.trips, len(roads.classes)),
-    )
-    loads = np.outer(np.where(np.isinf(network.capacity), 0, network.capacity), _LOADS)
-    times = network.preloaded_delay.evaluate(loads)[0]
-    turns = network.turns
-    turning = np.bincount(
-        turns.before, np.arctan(turns.penalty), len(network.links)
-    )  # a ban is finite
-    used = roads.barred[trips > 0]
-    tolls = roads.toll.min(axis=0), roads.toll.max(axis=0)
-    return [
-        *times.T,
-        network.capacity,
-        network.length,
-        *tolls,
-        used.any(axis=0),
-        used.all(axis=0),
-        turning,
-    ]
+    network, turns = roads.network, roads.network.turns
+    flows = np.outer(np.where(np.isinf(network.capacity), 0, network.capacity), _LOADS)
+    times = network.preloaded_delay.evaluate(flows)[0]
+    # The arc tangent gives a ban a finite size.
+    turning = np.bincount(turns.before, np.arctan(turns.penalty), len(network.links))
+    barred = roads.barred[np.bincount(roads.pairs.traffic, minlength=len(roads.classes)) > 0]
+    of_classes = roads.toll.min(axis=0), roads.toll.max(axis=0), barred.any(0), barred.all(0)
+    return [*times.T, network.capacity, network.length, turning, *of_classes]
