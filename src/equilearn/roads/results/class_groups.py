@@ -22,7 +22,7 @@ class ClassGroups:
         return np.array([values[self.group == g].sum(axis=0) for g in range(len(self.names))])
 
 
-def class_trips(data: xr.Dataset, weight: Floats | float = 1.0) -> Floats:
+def class_trips(data: xr.Dataset, weight: Floats | float = 1.0) -> np.ndarray:
     """Sum the trips on the routes of each user class, each times its route's `weight`."""
     user_class = data["pair_class"].values[data["route_pair"].values]
     return np.bincount(user_class, data["route_flow"].values * weight, data.sizes["class"])
