@@ -31,6 +31,13 @@ def test_flags_split_the_drivers(files, command, share, trips):
     assert [row["group"] for row in summary["groups"]] == ["signs", "app"][: 1 + bool(share)]
 
 
+def test_the_file_of_links_has_their_through_traffic(files, tmp_path):
+    summary_of("solve", *files, *AVOID, "--out", tmp_path / "out")
+    assert list(pd.read_csv(tmp_path / "out" / "links.csv")["through_flow"]) == pytest.approx(
+        [0, 5]
+    )
+
+
 def test_the_curve_is_printed_and_written(files, tmp_path):
     out = tmp_path / "out"
     ran = equilearn("cut-through", *files, *AVOID, "--shares", "0,0.3,1", "--out", out)

@@ -128,9 +128,12 @@ def _link_writers(
     from equilearn.io.gis.crs import settled
     from equilearn.roads.results.geometry import crs_of, link_lines
     from equilearn.roads.results.tables import link_table
+    from equilearn.roads.results.through_traffic import through_flows
     from equilearn.roads.results.turn_flows import has_turns, turn_table
 
     links = link_table(result)
+    if "street_role" in result.data:
+        links["through_flow"] = through_flows(result).sum(axis=0)
     writers: Writers = {"links.csv": lambda path: write_csv(links, path)}
     if has_turns(result):
         writers[TURN_FLOWS] = lambda path: write_csv(turn_table(result), path)
