@@ -217,6 +217,7 @@ def test_pointing_at_a_link_shows_its_numbers_and_its_names_as_text(page, tmp_pa
     assert (page.inner_text("h1"), page.locator("b", has_text="bold").count()) == (name, 0)
 
 
+@pytest.mark.large
 @pytest.mark.parametrize(
     "command",
     ["run braess", "solve city --gap 1e-3", "run wireless --rounds 200", "run rock-paper-scissors"],

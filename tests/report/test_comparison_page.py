@@ -1,6 +1,5 @@
 """The page and the difference map of a comparison."""
 
-import matplotlib.pyplot as plt
 from pytest import approx
 from town import TRIPS, town
 
@@ -22,7 +21,6 @@ def test_the_map_holds_the_removed_the_changed_and_the_new_links():
     assert (scene.frames.capacity[0, 3], scene.lines.counts.tolist()) == (7, [2, 2, 2, 3, 2, 2])
     figure = el.plot_map(comparison)
     assert figure.get_suptitle() == "Change from the base"
-    plt.close(figure)
 
 
 def test_the_page_leads_with_hours_and_ends_with_the_gap():

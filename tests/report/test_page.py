@@ -2,10 +2,10 @@
 
 import html
 
-import matplotlib.pyplot as plt
 import pytest
 import xarray as xr
 from pytest import approx
+from town import town
 
 import equilearn as el
 from equilearn._util.errors import InputError
@@ -18,14 +18,6 @@ from equilearn.report.summary import summarize
 from equilearn.report.words import what_happened
 from equilearn.roads.model.generated_city import city
 from equilearn.scenarios.scenario import Scenario
-
-plt.switch_backend("agg")
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")
@@ -97,3 +89,12 @@ def test_a_notebook_gets_a_results_page_and_a_games_facts(braess):
 
 def test_a_notebook_falls_back_on_text_for_a_sweep():
     assert notebook_html(Result(xr.Dataset(), {"game": {}, "vary": {"seed": [1]}})) is None
+
+
+def test_each_groups_cost_follows_the_slider():
+    groups = [el.Group("misled", 0.5), el.Group("sound", 0.5)]
+    lie = el.FalseReport(["in"], 7, groups=["misled"], rounds=(2, 2))
+    game = el.RoutingGame(town(), groups=groups, events=[lie], start=el.solve(town()))
+    costs = run_map(el.play(game, el.Hedge(), 3))["tables"][-1]
+    misled = [frame[0].cells for frame in costs.frames]
+    assert misled == [["misled", "5.35", believed] for believed in ("5.35", "12.3", "5.35")]

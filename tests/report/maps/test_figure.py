@@ -1,6 +1,5 @@
 """Where the links lie on a map, and what `plot_map` draws of them."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
@@ -10,14 +9,6 @@ from town import PLACES, town, troubled_town
 import equilearn as el
 from equilearn.report.maps.layout import layout_of
 from equilearn.report.maps.scene import scene_of
-
-plt.switch_backend("agg")
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,14 @@ from equilearn.report.maps.frames import begun_events, peak_round, slider_rounds
 from equilearn.report.maps.layout import Layout, layout_of, scale_units
 from equilearn.report.maps.packing import pack_decimals, pack_integers, simplified
 from equilearn.report.maps.scene import Scene, scene_of, scene_of_comparison
-from equilearn.report.maps.tables import DIGITS, LOAD_DECIMALS, flow_decimals, tables_of
+from equilearn.report.maps.tables import (
+    DIGITS,
+    LOAD_DECIMALS,
+    Table,
+    flow_decimals,
+    group_costs,
+    tables_of,
+)
 from equilearn.report.maps.views import FLOW_EXPONENT, MARKS, View, views_of
 from equilearn.report.units import Units
 from equilearn.report.words import event_in_words
@@ -39,7 +46,9 @@ def run_map(result: Result) -> dict[str, Any]:
     events = begun_events(result)
     during = [t for t in rounds if any(e["first"] <= t <= (e["last"] or t) for e in events)]
     first = rounds.index(peak if peak in during else during[-1]) if during else -1
-    shown = _scene_map(scene_of(result, rounds), _counts_vehicles(result), first)
+    shown = _scene_map(
+        scene_of(result, rounds), _counts_vehicles(result), first, group_costs(result, rounds)
+    )
     spans = [_span(event, rounds) for event in events[:_MOST_EVENTS] if len(rounds) > 1]
     return shown | {"events": spans, "peak": rounds.index(peak) if peak else None}
 
@@ -62,11 +71,13 @@ def _span(event: dict[str, Any], rounds: Sequence[int]) -> dict[str, Any]:
     return {"label": event_in_words(event), "first": ends[0], "last": ends[1]}
 
 
-def _scene_map(scene: Scene, in_vehicles: bool, first: int = -1) -> dict[str, Any]:
-    """Return the map of a scene, which opens at the frame `first`."""
+def _scene_map(
+    scene: Scene, in_vehicles: bool, first: int = -1, more: Sequence[Table] = ()
+) -> dict[str, Any]:
+    """Return the map of a scene, which opens at the frame `first` and has `more` tables."""
     views, layout = views_of(scene, first), layout_of(scene)
     differs = views["change"].grades > 0 if "change" in views else None
-    tables = tables_of(scene, differs, in_vehicles)
+    tables = [*tables_of(scene, differs, in_vehicles), *more]
     first %= len(scene.frames.flow)
     present = np.bitwise_or.reduce(scene.frames.effects, axis=None)
     marks = {int(effect): mark for effect, mark in MARKS.items() if effect & present}

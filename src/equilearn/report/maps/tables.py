@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from equilearn._util.types import Floats
+from equilearn.engine.result import Result
 from equilearn.report.maps.scene import Scene
 from equilearn.report.units import Units
 from equilearn.report.words import number
 
-#: A table of links lists this many, and a table of types this many.
+#: A table of links lists this many, and a table of types or groups this many.
 _MOST_LINKS, _MOST_TYPES = 10, 20
 #: Those links are chosen from so many, since some are of the same street.
 _CANDIDATES = 300
@@ -178,3 +179,23 @@ def _by_type(scene: Scene, units: Units) -> Table:
         note += f" The change is from {scene.reference_name}."
     worthwhile = len(shown) > 0 or len(rows) > 1
     return Table("Traffic by type of road", ["Type", *columns], rows if worthwhile else [], note)
+
+
+def group_costs(result: Result, rounds: list[int]) -> list[Table]:
+    """Return a table of each group's cost in these rounds, if several groups have them recorded."""
+    data, unit = result.data, Units.of(result.meta["game"]).trip_time
+    if "group_cost" not in data or data.sizes["group"] < 2 or len(rounds) < 2:
+        return []
+    columns = {"group_cost": "True cost", "believed_cost": "Believed cost"}
+    names = [name for name in columns if name in data]
+    means = [data[name].mean("replicate").reindex(round=rounds).values for name in names]
+    groups = data["group"].values[:_MOST_TYPES].tolist()
+    rows = [
+        [
+            Row(None, [group, *map(_figure, costs)])
+            for group, costs in zip(groups, frame, strict=False)
+        ]
+        for frame in unit.factor * np.stack(means, axis=-1)
+    ]
+    note = f"Costs are in {unit.name}. A dash means no trips, or a round that was not recorded."
+    return [Table("The cost of a trip", ["Group", *(columns[n] for n in names)], rows, note)]

@@ -1,0 +1,12 @@
+"""Keeps the figures of these tests off the screen, and closes them."""
+
+import matplotlib.pyplot as plt
+import pytest
+
+plt.switch_backend("agg")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
