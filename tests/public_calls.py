@@ -229,6 +229,7 @@ def method_sample(owner, method):
         "rows": "receivers",
         "result": o["trading"] if isinstance(owner, el.BoxJudge) else o["commute"],
         "most": 10,
+        "turns": el.Turns([1], [2], 1),
         "groups": [el.Group()],
         "traffic": o["roads"].classes[0],
         "network": o["roads"].network,

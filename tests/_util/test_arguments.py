@@ -157,7 +157,7 @@ def faults_of(prepare):
     return "\n".join(faults)
 
 
-PATHS = {"path", "source", "log", "network", "demand", "nodes", "scenario"}
+PATHS = {"path", "source", "log", "network", "demand", "nodes", "zones", "turns", "scenario"}
 #: What is only passed on: the state of a plain function, and what PettingZoo's API prescribes.
 TAKE_ANYTHING = {("Bound", "state"), ("reset", "options")}
 
