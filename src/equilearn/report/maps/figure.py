@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
@@ -32,8 +33,11 @@ _WIDTH_SCALE = 150
 _WIDEST_LIMITS, _THINNEST, _SPACING, _OUTLINE = (2.5, 8), 0.3, 2, 3
 #: Keeps the direction of a link without length from being 0/0.
 _LEAST_LENGTH = 1e-12
-#: More names than this, or signs on more links, would hide the roads.
-_MOST_NAMES, _MOST_SIGNED_LINKS = 50, 100
+#: More names than this would hide the roads.
+_MOST_NAMES = 50
+#: A mark on more links than this would hide the traffic, so it gets no signs, and an outline that
+#: has only this share of its colour.
+_MOST_SIGNED_LINKS, _FAINT = 100, 0.25
 #: In points: the size of a street's name, about the width of one of its letters, and the least
 #: distance between like signs.
 _FONT, _LETTER, _SIGN_SPACING = 7, 4.2, 45
@@ -111,12 +115,14 @@ def _draw_marks(
         if not len(links := np.flatnonzero((effects & effect > 0) & (lines.counts > 0))):
             continue
         colour, signed = mark.colour.light, np.zeros(0, complex)
-        _add_lines(axes, lines, links, colors=colour, linewidths=widths[links] + _OUTLINE, zorder=1)
+        few = len(links) <= _MOST_SIGNED_LINKS
+        tint = [1 - (1 if few else _FAINT) * (1 - np.array(to_rgb(colour)))]
+        _add_lines(axes, lines, links, colors=tint, linewidths=widths[links] + _OUTLINE, zorder=1)
         gap = widths[links] + _OUTLINE / 3
         _add_lines(axes, lines, links, colors="white", linewidths=gap, zorder=1.5)
         keys.append(Line2D([], [], color=colour, linewidth=4, label=f"{mark.sign} {mark.label}"))
         disc = {"boxstyle": "circle,pad=0.15", "facecolor": colour, "edgecolor": "white"}
-        for link in links.tolist() if len(links) <= _MOST_SIGNED_LINKS else ():
+        for link in links.tolist() if few else ():
             at, _ = _middle(lines, link)
             if (np.abs(signed - at) > _SIGN_SPACING / _MAP_POINTS).all():
                 signed = np.r_[signed, at]

@@ -1,7 +1,7 @@
 // Draws what lies on top of the links: arrows, nodes, the signs of marks and the streets' names.
 
-// More names than this, or signs on more links, would hide the roads.
-const MOST_NAMES = 45, MOST_SIGNED_LINKS = 100;
+// More names than this would hide the roads.
+const MOST_NAMES = 45;
 // A name is tried beside this many links of its street.
 const LINKS_TRIED = 5;
 // In pixels: the shortest link with an arrow, a sign's radius, the least distance between like

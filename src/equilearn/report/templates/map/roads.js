@@ -7,6 +7,8 @@ const WIDEST_LIMITS = [3.5, 11], SPACING = 3, OUTLINE = 4.5, WIDTH_STEP = 0.25, 
 const WIDTH_SHARE = 0.7;
 // Early rounds may pile up far more than the full width. It is drawn up to this many times.
 const MOST_WIDTHS = 3;
+// A mark on more links than this would hide the traffic, so it gets no signs and a faint outline.
+const MOST_SIGNED_LINKS = 100, FAINT = 0.25;
 
 // The width in pixels that stands for an amount, in the picture's view and at its zoom.
 function widthOf(picture, amount) {
@@ -91,7 +93,9 @@ function drawLinks(picture) {
   const roads = placed.filter((link) => !link.isConnector);
   for (const { bit, colour } of network.marks) {
     const marked = roads.filter(({ effects }) => effects & bit);
+    context.globalAlpha = marked.length > MOST_SIGNED_LINKS ? FAINT : 1;
     strokeLinks(context, marked, theme.pick(colour), { extra: OUTLINE });
+    context.globalAlpha = 1;
   }
   // A thin gap parts each outline from its road, whatever the road's colour.
   strokeLinks(context, roads.filter(({ effects }) => effects), theme.paper, { extra: OUTLINE / 3 });
