@@ -7,7 +7,7 @@ import numpy as np
 import equilearn as el
 from benchmarks.cities import load
 from benchmarks.harness import best_of, print_table
-from equilearn.roads.model.junctions import is_u_turn, turns_at
+from equilearn.roads.model.connectivity.junctions import is_u_turn, turns_at
 from equilearn.roads.model.turns import TurnTable
 
 #: The share of all turns that is banned, and the longest penalty as a share of the mean free time.

@@ -11,7 +11,7 @@ from turn_checks import Turned, passes_a_node_twice
 import equilearn as el
 from equilearn._util.errors import FellShortError
 from equilearn.roads.assignment import solver
-from equilearn.roads.model import junctions
+from equilearn.roads.model.connectivity import junctions
 from equilearn.roads.paths.arcs import Arcs
 
 

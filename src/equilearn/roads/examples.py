@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from equilearn.roads.model.delay import BPR, Polynomial
+from equilearn.roads.model.delays.built_in import BPR, Polynomial
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.generated_city import city
 from equilearn.roads.model.network import Network

@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 import equilearn as el
-from equilearn.roads.model.reachability import connected
+from equilearn.roads.model.connectivity.reachability import connected
 from equilearn.roads.model.through_zones import passable_zone_nodes, through_zones_matter
 
 DELAY = el.BPR(1, 1000)

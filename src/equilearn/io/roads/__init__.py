@@ -10,7 +10,7 @@ network read (`supply.py`) and then each class's trips, and settles the zones (`
 | Turn bans, penalties and movements | `turns/` |
 | Node tables | `nodes.py` |
 | Geometry, and zones to attach | `geography/` |
-| Demand | `demand/`, and `omx.py` for OMX files |
+| Demand | `demand/` |
 | NetworkX graphs and GraphML | `graphs.py`, which converts them to tables |
 
 Every table's headings are matched in `headings.py`, under the user's `options.py`.

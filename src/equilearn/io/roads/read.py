@@ -14,7 +14,8 @@ from equilearn._util.files import PathLike
 from equilearn._util.words import counted
 from equilearn.io.gis.attachment import MAX_CONNECTORS
 from equilearn.io.gis.junctions import MAX_SNAP
-from equilearn.io.roads import omx, tntp, units
+from equilearn.io.roads import tntp, units
+from equilearn.io.roads.demand import omx
 from equilearn.io.roads.demand.classes import DemandClass, Matrices, demand_classes
 from equilearn.io.roads.demand.tables import read_demand, with_zone_numbers
 from equilearn.io.roads.links.tables import VehicleClass

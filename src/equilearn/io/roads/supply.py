@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from equilearn._util.errors import InputError, at_key
-from equilearn.io.roads import graphs, omx, tntp, units
+from equilearn.io.roads import graphs, tntp, units
+from equilearn.io.roads.demand import omx
 from equilearn.io.roads.dialects.aequilibrae import project
 from equilearn.io.roads.dialects.choose import HEADINGS, dialect_of
 from equilearn.io.roads.dialects.osmnx.edges import refuse_whole_ways

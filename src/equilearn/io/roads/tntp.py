@@ -20,7 +20,7 @@ from equilearn.io.roads.parts import Coordinates, Supply, Trips, coordinates_of,
 from equilearn.io.roads.tntp_scan import BadEntry, scan_trips
 from equilearn.io.tables.sheet import Sheet
 from equilearn.io.tables.text_files import File, as_file, only_member, read_text
-from equilearn.roads.model.delay import BPR
+from equilearn.roads.model.delays.built_in import BPR
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.ids import id_array
 from equilearn.roads.model.network import Network

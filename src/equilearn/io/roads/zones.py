@@ -9,10 +9,10 @@ from equilearn._util.errors import InputError
 from equilearn._util.words import counted
 from equilearn.io.roads.options import how_to
 from equilearn.io.roads.parts import Supply
+from equilearn.roads.model.connectivity.reachability import connected
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.ids import id_array, positions
 from equilearn.roads.model.network import Network
-from equilearn.roads.model.reachability import connected
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.model.through_zones import through_zones_matter
 

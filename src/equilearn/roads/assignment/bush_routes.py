@@ -6,7 +6,7 @@ from equilearn._numba.kernels import kernel
 from equilearn._util.machine import check_memory
 from equilearn._util.types import Floats
 from equilearn.roads.assignment.bush import Bushes, BushGraph, new_scratch, sort_topologically
-from equilearn.roads.model.reachability import grouped
+from equilearn.roads.model.connectivity.reachability import grouped
 from equilearn.roads.paths.hierarchy import Index
 from equilearn.roads.paths.search_graph import Layout, SearchGraph
 from equilearn.roads.routes.pool import RoutePool

@@ -17,8 +17,9 @@ from equilearn._util.types import Floats
 from equilearn.engine.play import installed_version
 from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.assignment.solver import Solver
+from equilearn.roads.model.coords import class_coords, link_coords
 from equilearn.roads.model.demand import Group
-from equilearn.roads.model.roads import Roads, class_coords, link_coords
+from equilearn.roads.model.roads import Roads
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.results.totals import beckmann_objective, total_cost, travel_time

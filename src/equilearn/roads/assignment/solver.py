@@ -20,7 +20,7 @@ from equilearn.roads.assignment.gradient_projection import equilibrate
 from equilearn.roads.assignment.origin_based import BushSolver
 from equilearn.roads.assignment.segment_pairs import find_segment_pairs
 from equilearn.roads.assignment.shifting import LinkTimes, refresh_all
-from equilearn.roads.model.delay import Delay
+from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.audit import AuditedRoutes, audit
 from equilearn.roads.results.totals import gap_of_flows, relative_gap

@@ -1,7 +1,8 @@
 """Events: what can happen to a network, or to the reports on it, over a range of rounds.
 
 An `Event` changes the `Conditions`, which are built anew whenever an event starts or ends. One that
-must follow the flows from round to round also adds kernels, which work on the `LinkState`.
+must follow the flows from round to round also adds kernels, which work on the `LinkState`. The
+events that come with the library are in built_in_events.py.
 """
 
 from collections.abc import Collection, Sequence
@@ -16,7 +17,7 @@ from equilearn._util.arguments import checked, converter
 from equilearn._util.errors import InputError, at_key, check_number
 from equilearn._util.types import Floats
 from equilearn.roads.learning.groups import UserClasses
-from equilearn.roads.model.delay import Delay
+from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.model.ids import Ids, positions
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads, check_costs
@@ -230,127 +231,3 @@ class Event:
         if links := converter(LinkChoice)("links", links):
             label += f" on {as_links(links)}"
         return {"kind": self.kind, "label": label, "first": int(self.first), "last": last}
-
-
-@checked
-@dataclass(frozen=True)
-class Closure(Event):
-    """Nobody can use these links. Trips that have no other route are stranded, and counted.
-
-    Args:
-        links: The closed links, as their ids or as a `Links`.
-        rounds: The first and the last round, inclusive. By default, all.
-    """
-
-    links: LinkChoice
-    kind = "closure"
-
-    def apply(self, now: Conditions) -> None:
-        now.barred |= now.reached(None, self.links)
-
-
-@checked
-@dataclass(frozen=True)
-class CapacityCut(Event):
-    """These links lose part of their capacity, as in an incident.
-
-    Args:
-        links: The links, as their ids or as a `Links`.
-        factor: What their capacity is multiplied by. It must be above 0.
-        rounds: The first and the last round, inclusive. By default, all.
-    """
-
-    links: LinkChoice
-    factor: float
-    kind = "capacity-cut"
-    limits: ClassVar = {"factor": {"above": 0}}
-
-    def apply(self, now: Conditions) -> None:
-        now.capacity_factor[now.select(self.links)] *= self.factor
-
-
-@checked
-@dataclass(frozen=True)
-class Toll(Event):
-    """These links cost more. The toll counts in costs, and stays out of travel time.
-
-    Args:
-        links: The tolled links, as their ids or as a `Links`.
-        add: The toll, in the unit of time. A group with a `toll_factor` of its own counts it that
-            many times.
-        groups: The names of the groups that pay. By default, all.
-        rounds: The first and the last round, inclusive. By default, all.
-    """
-
-    links: LinkChoice
-    add: float
-    groups: Collection[str] | None = None
-    kind = "toll"
-
-    def apply(self, now: Conditions) -> None:
-        weight = now.user_classes.of_groups("toll_factor", 1.0)[:, None]
-        now.fixed_cost += self.add * weight * now.reached(self.groups, self.links)
-
-
-@checked
-@dataclass(frozen=True)
-class Surge(Event):
-    """The demand rises or falls, for all origin-destination pairs or for some.
-
-    Args:
-        factor: What the trips are multiplied by.
-        origins: The ids of the zones from which trips change. By default, all.
-        destinations: The ids of the zones to which trips change. By default, all.
-        rounds: The first and the last round, inclusive. By default, all.
-    """
-
-    factor: float
-    origins: Ids | None = None
-    destinations: Ids | None = None
-    kind = "surge"
-    limits: ClassVar = {"factor": {"least": 0}}
-
-    def apply(self, now: Conditions) -> None:
-        now.scale_trips(self.factor, self.origins, self.destinations)
-
-
-@checked
-@dataclass(frozen=True)
-class FalseReport(Event):
-    """These links are reported to cost more, or less, than they do. True costs do not change.
-
-    Args:
-        links: The links, as their ids or as a `Links`.
-        add: What is added to their reported cost, in the unit of time. The sum is cut off at 0.
-        groups: The names of the groups that get the report. By default, all.
-        rounds: The first and the last round, inclusive. By default, all.
-    """
-
-    links: LinkChoice
-    add: float
-    groups: Collection[str] | None = None
-    kind = "false-report"
-
-    def apply(self, now: Conditions) -> None:
-        now.false_cost += self.add * now.reached(self.groups, self.links)
-
-
-@checked
-@dataclass(frozen=True)
-class PhantomTraffic(Event):
-    """Sensors count traffic that is not there, and the reported times follow from that count.
-
-    Args:
-        links: The links, as their ids or as a `Links`.
-        flow: The flow that is counted on each beyond the true one, in car equivalents.
-        groups: The names of the groups that believe the sensors. By default, all.
-        rounds: The first and the last round, inclusive. By default, all.
-    """
-
-    links: LinkChoice
-    flow: float
-    groups: Collection[str] | None = None
-    kind = "phantom-traffic"
-
-    def apply(self, now: Conditions) -> None:
-        now.phantom_flow += self.flow * now.reached(self.groups, self.links)

@@ -33,9 +33,9 @@ from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.learning.judge import MEASURES
 from equilearn.roads.learning.listed_routes import FEW_ROUTES, MOST_ROUTES, ListedRoutes, all_routes
 from equilearn.roads.learning.state import RoutingState, Setup
+from equilearn.roads.model.coords import check_same_links, link_coords
 from equilearn.roads.model.demand import Group
-from equilearn.roads.model.network import check_same_links
-from equilearn.roads.model.roads import Roads, link_coords
+from equilearn.roads.model.roads import Roads
 from equilearn.roads.model.side_streets import street_coords
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.tables import by_link

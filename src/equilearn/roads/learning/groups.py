@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from equilearn._util.errors import InputError, at_key
+from equilearn.roads.model.connectivity.reachability import connected
 from equilearn.roads.model.demand import Group, check_groups, class_names
-from equilearn.roads.model.reachability import connected
 from equilearn.roads.model.roads import Pairs, Roads, check_costs
 from equilearn.roads.model.side_streets import bias_of
 

@@ -1,5 +1,6 @@
 """The network, the demand and the delay functions, as the user gives them.
 
 Read `roads.py` first: `Roads` joins a `Network` (network.py) to its `Demand` (demand.py), and
-checks that they fit. `delay.py` has the volume-delay functions.
+checks that they fit. `delays/` has the volume-delay functions, `turns.py` the bans and penalties,
+and `connectivity/` finds out which trips have a route.
 """

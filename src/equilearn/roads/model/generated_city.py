@@ -3,7 +3,7 @@
 import numpy as np
 
 from equilearn._util.errors import check_count
-from equilearn.roads.model.delay import BPR
+from equilearn.roads.model.delays.built_in import BPR
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads

@@ -13,16 +13,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from equilearn._util.arguments import checked
-from equilearn._util.arrays import is_several, listed, numbers
 from equilearn._util.errors import InputError
 from equilearn._util.immutable import Immutable, read_only
 from equilearn._util.types import Floats, Ints
-from equilearn.roads.model.delay import Delay
+from equilearn.roads.model.delays.base import Delay
+from equilearn.roads.model.delays.preload import with_preload
 from equilearn.roads.model.directions import LinkIndex, runs_backward
-from equilearn.roads.model.ids import IdColumn, Ids, LabelColumn, id_array, positions
+from equilearn.roads.model.ids import IdColumn, Ids, LabelColumn, id_array
 from equilearn.roads.model.link_shapes import LinkShapes, checked_shapes
 from equilearn.roads.model.link_values import link_mask, per_link, refuse
-from equilearn.roads.model.preload import with_preload
+from equilearn.roads.model.nodes import Nodes
 from equilearn.roads.model.turns import TURN_COORDS, Turns, TurnTable, find_turns
 
 _Mask = Annotated[ArrayLike, link_mask]
@@ -147,9 +147,10 @@ class Network(Immutable):
         self.backward = np.asarray(backward)
         self._set_costs(delay, length, toll, preload)
         self.zones_declared = zones is not None
-        self.zones, self.zone_of, isolated = self._assign_zones(zones)
-        self.through = self._open_nodes(no_through, isolated)
-        self.xy: Floats | None = self._locate(coordinates) if coordinates else None
+        nodes = Nodes(self.nodes, name)
+        self.zones, self.zone_of, isolated = nodes.assign_zones(zones)
+        self.through = nodes.open_to_through_routes(no_through, isolated)
+        self.xy: Floats | None = nodes.locate(coordinates) if coordinates else None
         self._set_turns(TurnTable.of() if turns is None else turns, u_turns)
 
     def changed(
@@ -188,7 +189,8 @@ class Network(Immutable):
             self.preload if preload is None else preload,
         )
         if no_through is not None:
-            other.through = self._open_nodes(no_through, self.zones)
+            nodes = Nodes(self.nodes, self.name)
+            other.through = nodes.open_to_through_routes(no_through, self.zones)
         other._set_turns(self.turns if turns is None else turns, u_turns or self.u_turns)
         return other
 
@@ -285,69 +287,11 @@ class Network(Immutable):
             toll=per_link("toll", toll, self.links),
         )
 
-    def _assign_zones(self, zones: Mapping[Any, Any] | None) -> tuple[np.ndarray, Ints, np.ndarray]:
-        """The zones' ids, each node's zone, and the zones that are nodes without a link."""
-        if zones is None:
-            return self.nodes, np.arange(len(self.nodes), dtype=np.int32), self.nodes[:0]
-        ids = _distinct("zones", zones)
-        members = [
-            listed("zones", z, ordered=False) if is_several(z) else [z] for z in zones.values()
-        ]
-        zone = np.repeat(np.arange(len(ids)), [len(nodes) for nodes in members])
-        named = id_array([node for nodes in members for node in nodes], "zones")
-        node = positions(self.nodes, named)
-        unknown = named[node < 0]
-        isolated = unknown[positions(ids, unknown) == zone[node < 0]]
-        self._refuse_unknown("zones", unknown, isolated)
-        zone, node = zone[node >= 0], node[node >= 0]
-        zone_of = np.full(len(self.nodes), -1, np.int32)
-        zone_of[node] = zone
-        if (shared := node[zone_of[node] != zone]).size:
-            raise InputError(f"Node {self.nodes[shared[0]]} is in two zones. Keep it in one.")
-        return ids, zone_of, isolated
-
-    def _open_nodes(self, no_through: Ids, isolated: np.ndarray) -> np.ndarray:
-        """Mark the nodes that routes may pass. Only the `isolated` may be named and be no node."""
-        through, closed = np.ones(len(self.nodes), bool), positions(self.nodes, no_through)
-        self._refuse_unknown("no_through", id_array(no_through)[closed < 0], isolated)
-        through[closed[closed >= 0]] = False
-        return through
-
-    def _locate(self, coordinates: Mapping[Any, Any]) -> Floats:
-        named = _distinct("coordinates", coordinates)
-        points = np.asarray(numbers("coordinates", list(coordinates.values())), float)
-        if points.shape[1:] != (2,) or np.isinf(points).any():
-            raise InputError("coordinates must give each node a finite (x, y).")
-        at, xy = positions(self.nodes, named), np.full((len(self.nodes), 2), np.nan)
-        xy[at[at >= 0]] = points[at >= 0]
-        if (at >= 0).sum() < len(xy):
-            self._refuse_unknown("coordinates", named[at < 0], named[:0])
-        return xy
-
-    def _refuse_unknown(self, name: str, unknown: np.ndarray, allowed: np.ndarray) -> None:
-        if len(unknown) and len(refused := unknown[positions(pd.unique(allowed), unknown) < 0]):
-            raise InputError(
-                f"{name} names the node {refused[0]}, which no link of {self.name} touches. "
-                "Correct it, or leave it out."
-            )
-
     def __repr__(self) -> str:
         return (
             f"<Network {self.name}: {len(self.links):,} links, {len(self.nodes):,} nodes, "
             f"{len(self.zones):,} zones>"
         )
-
-
-def check_same_links(network: Network, data: Mapping[Any, Any]) -> None:
-    """Refuse the variables of a result, unless they are on this network's links."""
-    for name, nodes in ("from", network.tail), ("to", network.head):
-        if name not in data or not np.array_equal(
-            positions(network.nodes, data[name].values), nodes
-        ):
-            raise InputError(
-                f"The earlier result has other links than the roads of {network.name}. It can "
-                "differ in demand, delays and tolls, but must have the same links in order."
-            )
 
 
 def _check_lengths(count: int, **columns: Any) -> None:
@@ -357,11 +301,3 @@ def _check_lengths(count: int, **columns: Any) -> None:
             raise InputError(f"{label} has {len(column)} entries, and tail has {count}.")
     if not count:
         raise InputError("The network has no links: tail and head are empty.")
-
-
-def _distinct(name: str, mapping: Mapping[Any, Any]) -> np.ndarray:
-    """A mapping's keys as ids. The keys 7 and "7" would be one id."""
-    ids = id_array(list(mapping), name)
-    if (twice := pd.Index(ids).duplicated()).any():
-        raise InputError(f"{name} has the id {ids[twice][0]} twice. Keep one.")
-    return ids

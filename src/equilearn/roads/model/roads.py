@@ -13,17 +13,20 @@ from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, at_key
 from equilearn._util.immutable import Immutable
 from equilearn._util.types import Floats, Ints
-from equilearn.roads.model.connectivity import Unreachable, describe_islands, why_unreachable
+from equilearn.roads.model.connectivity.islands import (
+    Unreachable,
+    describe_islands,
+    why_unreachable,
+)
+from equilearn.roads.model.connectivity.reachability import connected
 from equilearn.roads.model.demand import Demand, Group, Traffic, check_groups, class_names
 from equilearn.roads.model.ids import positions
 from equilearn.roads.model.link_values import per_link, refuse
 from equilearn.roads.model.network import Network
-from equilearn.roads.model.reachability import connected
 from equilearn.roads.model.side_streets import (
     LinkSelection,
     bias_of,
     checked_selection,
-    street_coords,
 )
 
 _Selection = Annotated[LinkSelection, checked_selection]
@@ -305,24 +308,3 @@ class Roads(Immutable):
             f"<Roads {self.network.name}: {len(self.network.links):,} links, "
             f"{len(self.pairs.trips):,} pairs, {self.balance['assigned']:,.10g} trips>"
         )
-
-
-def link_coords(roads: Roads, groups: int = 1) -> dict[str, Any]:
-    """Return the facts about the links, as the coordinates of a result with so many groups."""
-    coords = roads.network.coords()
-    if (roads.toll != roads.network.toll).any():
-        coords["class_toll"] = ("class", "link"), np.tile(roads.toll, (groups, 1))
-    if (closed := ~roads.network.through).any():
-        at_centroid = closed[roads.network.tail] | closed[roads.network.head]
-        coords["at_centroid"] = "link", at_centroid.astype(np.int8)
-    return coords
-
-
-def class_coords(roads: Roads, bias: Floats) -> dict[str, Any]:
-    """Return a solution's classes, with their groups, their `bias` and their side streets."""
-    classes = roads.classes
-    coords: dict[str, Any] = {"class": [traffic.name for traffic in classes]}
-    if any(traffic.group for traffic in classes):
-        coords["class_group"] = "class", [traffic.group or traffic.name for traffic in classes]
-    avoided = [traffic.avoid for traffic in classes]
-    return coords | street_coords(roads.network, roads.side_street_mask, avoided, bias)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from equilearn.roads.model.connectivity.junctions import nodes_to_split
 from equilearn.roads.model.ids import id_array, positions
-from equilearn.roads.model.junctions import nodes_to_split
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 

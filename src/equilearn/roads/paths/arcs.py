@@ -2,7 +2,7 @@
 
 Arc i is link i, for each link of the network. Any further arcs are virtual: they are not links,
 never congest, and have a fixed cost. The first of them are the legal turns of the junctions that
-`model.junctions` splits into several nodes.
+`model.connectivity.junctions` splits into several nodes.
 
 Link costs become arc costs in `Arcs.costs`, and arc flows become link flows in `Arcs.link_flows`.
 Neither copies anything if all arcs are links.
@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from equilearn._util.types import Floats, Ints
-from equilearn.roads.model.junctions import split_junctions
+from equilearn.roads.model.connectivity.junctions import split_junctions
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.turns import TurnTable
 

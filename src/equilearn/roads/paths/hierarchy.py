@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from equilearn._numba.kernels import inner, kernel, unsigned
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats, Ints
-from equilearn.roads.model.reachability import grouped
+from equilearn.roads.model.connectivity.reachability import grouped
 from equilearn.roads.paths.arcs import Arcs
 from equilearn.roads.paths.ordering import minimum_degree_order
 from equilearn.roads.paths.turn_ordering import order_by_regions

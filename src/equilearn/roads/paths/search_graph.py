@@ -8,8 +8,8 @@ import numpy as np
 
 from equilearn._util.machine import Workers
 from equilearn._util.types import Floats, Ints
+from equilearn.roads.model.connectivity.reachability import grouped
 from equilearn.roads.model.network import Network
-from equilearn.roads.model.reachability import grouped
 from equilearn.roads.model.roads import Pairs
 from equilearn.roads.paths.arcs import Arcs
 from equilearn.roads.paths.hierarchy import Metric, build_hierarchy, customize

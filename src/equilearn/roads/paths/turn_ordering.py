@@ -13,7 +13,7 @@ import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
 from equilearn._util.types import Ints
-from equilearn.roads.model.reachability import grouped
+from equilearn.roads.model.connectivity.reachability import grouped
 from equilearn.roads.paths.arcs import Arcs
 from equilearn.roads.paths.ordering import enlarged
 

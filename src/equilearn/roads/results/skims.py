@@ -9,7 +9,7 @@ from equilearn._util.machine import check_memory
 from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads
-from equilearn.roads.model.network import check_same_links
+from equilearn.roads.model.coords import check_same_links
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.paths.arcs import Arcs
 from equilearn.roads.paths.hierarchy import Hierarchy, build_hierarchy, customize

@@ -18,8 +18,8 @@ from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads
-from equilearn.roads.model.network import check_same_links
-from equilearn.roads.model.roads import Roads, class_coords
+from equilearn.roads.model.coords import check_same_links, class_coords
+from equilearn.roads.model.roads import Roads
 from equilearn.roads.model.side_streets import CONNECTOR, MAIN_ROAD, SIDE_STREET
 from equilearn.roads.results.audit import ROUNDING
 from equilearn.roads.results.class_groups import ClassGroups, class_trips

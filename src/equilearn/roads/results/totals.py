@@ -7,7 +7,7 @@ import numpy as np
 
 from equilearn._numba.kernels import inner
 from equilearn._util.types import Floats
-from equilearn.roads.model.delay import Delay
+from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.results.audit import ROUNDING, faulty_answer_error
 
 

@@ -13,7 +13,7 @@ from equilearn._util.types import Floats
 from equilearn._util.words import counted
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads
-from equilearn.roads.model.connectivity import MOST, largest_part
+from equilearn.roads.model.connectivity.islands import MOST, largest_part
 from equilearn.roads.results.tables import by_link, link_capacity, link_index, link_loads
 from equilearn.roads.routes.storing import StoredRoutes
 

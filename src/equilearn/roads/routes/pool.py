@@ -7,7 +7,7 @@ import numpy as np
 
 from equilearn._util.machine import Workers, check_memory
 from equilearn._util.types import Floats
-from equilearn.roads.model.junctions import turn_rules
+from equilearn.roads.model.connectivity.junctions import turn_rules
 from equilearn.roads.paths.hierarchy import Index
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.routes.column_generation import (

@@ -8,7 +8,8 @@ import numpy as np
 
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
-from equilearn.roads.model.delay import BPR, Delay, Polynomial
+from equilearn.roads.model.delays.base import Delay
+from equilearn.roads.model.delays.built_in import BPR, Polynomial
 from equilearn.roads.model.link_values import refuse
 from equilearn.roads.schemes.changes import NewLink
 

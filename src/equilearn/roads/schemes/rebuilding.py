@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from equilearn._util.immutable import read_only
-from equilearn.roads.model.delay import Delay
+from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.model.ids import positions
 from equilearn.roads.model.link_shapes import LinkShapes
 from equilearn.roads.model.network import Network

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from equilearn._util.errors import InputError, at_key
-from equilearn.roads.learning.events import CapacityCut, Closure, Conditions, Event, Surge, Toll
+from equilearn.roads.learning.built_in_events import CapacityCut, Closure, Surge, Toll
+from equilearn.roads.learning.events import Conditions, Event
 from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.model.demand import Demand, Group, Traffic
 from equilearn.roads.model.roads import Roads

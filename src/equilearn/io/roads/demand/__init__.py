@@ -1,1 +1,1 @@
-"""Reads the demand: which classes it has (`classes.py`), and each one's trips (`tables.py`)."""
+"""Reads the demand: its classes (`classes.py`), and each one's trips (`tables.py`, `omx.py`)."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from equilearn._util.arguments import converter
 from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike
-from equilearn.io.roads import omx
+from equilearn.io.roads.demand import omx
 from equilearn.io.roads.links.tables import VehicleClass
 from equilearn.io.roads.links.uses import named_use
 from equilearn.io.roads.locate import NetworkFiles, only_file

@@ -4,7 +4,7 @@ from functools import partial
 
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.parts import Supply, linked, on_links
-from equilearn.roads.model.delay import BPR
+from equilearn.roads.model.delays.built_in import BPR
 from equilearn.roads.model.network import Network
 
 

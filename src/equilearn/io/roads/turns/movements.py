@@ -10,8 +10,8 @@ from equilearn.io.roads.options import how_to_ignore
 from equilearn.io.roads.turns.context import TurnContext
 from equilearn.io.tables.header import Columns
 from equilearn.io.tables.sheet import Sheet
+from equilearn.roads.model.connectivity.junctions import turns_at
 from equilearn.roads.model.ids import positions
-from equilearn.roads.model.junctions import turns_at
 from equilearn.roads.model.turns import Turns, TurnTable, match_turns
 
 MOVEMENT_COLUMNS: Columns = {"ib_link_id": [], "ob_link_id": [], "node_id": [], "capacity": []}

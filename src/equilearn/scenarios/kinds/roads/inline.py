@@ -6,7 +6,8 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from equilearn._util.errors import InputError
-from equilearn.roads.model.delay import BPR, Delay, Polynomial
+from equilearn.roads.model.delays.base import Delay
+from equilearn.roads.model.delays.built_in import BPR, Polynomial
 from equilearn.roads.model.demand import Demand
 from equilearn.roads.model.network import Network
 from equilearn.scenarios.arguments import Id

@@ -11,7 +11,7 @@ from equilearn._util.units import METRES, MINUTES
 from equilearn.io.roads.read import read_roads
 from equilearn.io.roads.units import StatedUnit
 from equilearn.roads.examples import EXAMPLES
-from equilearn.roads.model.delay import BPR, Conical
+from equilearn.roads.model.delays.built_in import BPR, Conical
 from equilearn.roads.model.demand import Traffic
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads

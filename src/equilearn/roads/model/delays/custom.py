@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from equilearn._util.arguments import checked
-from equilearn.roads.model.delay import Delay, PerLink
+from equilearn.roads.model.delays.base import Delay, PerLink
 
 
 @checked

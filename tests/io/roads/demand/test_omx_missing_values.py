@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from equilearn._util.errors import InputError
-from equilearn.io.roads.omx import read_omx
+from equilearn.io.roads.demand.omx import read_omx
 from equilearn.io.tables.text_files import File
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from equilearn._numba.kernels import kernel
 from equilearn._util.types import Ints
 from equilearn.engine.space import offsets
-from equilearn.roads.model.junctions import split_junctions
+from equilearn.roads.model.connectivity.junctions import split_junctions
 from equilearn.roads.model.network import Network
 
 #: Origins are searched together, each as one bit of a signed 64-bit word.

@@ -1,8 +1,4 @@
-"""Volume-delay functions, which give a link's travel time from its flow.
-
-`Delay` is the base class, and needs only a shape from a subclass. The built-in functions have
-compiled formulas instead, which are in delay_kernels.py.
-"""
+"""`Delay`, the base class of volume-delay functions, which needs only a shape from a subclass."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
@@ -13,18 +9,12 @@ import numpy as np
 
 from equilearn._numba.pointers import Bound
 from equilearn._util.arguments import checked
-from equilearn._util.arrays import numbers, rows
+from equilearn._util.arrays import numbers
 from equilearn._util.errors import InputError, at_key, check_number
-from equilearn._util.immutable import read_only
 from equilearn._util.types import Floats
-from equilearn.roads.model import delay_shapes
-from equilearn.roads.model.delay_kernels import (
-    KIND_BPR,
-    KIND_CONICAL,
-    KIND_CONICAL_MARGINAL,
+from equilearn.roads.model.delays import shapes
+from equilearn.roads.model.delays.kernels import (
     KIND_CUSTOM,
-    KIND_POLYNOMIAL,
-    QUARTIC_TERMS,
     DelayArrays,
     delay_table,
     update_times,
@@ -34,7 +24,8 @@ from equilearn.roads.model.link_values import per_link, refuse
 
 #: For `checked`: one number for all links, or one for each.
 PerLink = Annotated[Any, numbers]
-_COMMON_LIMITS = {"free_time": (0, True), "capacity": (0, False)}
+#: The lower bound of the parameters that most delays have, and whether they may equal it.
+COMMON_LIMITS = {"free_time": (0, True), "capacity": (0, False)}
 
 
 @checked
@@ -76,7 +67,7 @@ class Delay:
             ids: The links' ids, by which an error names a faulty one.
         """
         own, values = {field.name for field in fields(self)}, {}
-        limits = {name: limit for name, limit in _COMMON_LIMITS.items() if name in own}
+        limits = {name: limit for name, limit in COMMON_LIMITS.items() if name in own}
         for base in reversed(type(self).__mro__):
             limits |= vars(base).get("limits", {})
         if missing := sorted({"capacity", *limits} - own):
@@ -127,7 +118,7 @@ class Delay:
         """
         if self.kernel is not update_times:  # the built-in formulas are sound within their limits
             has_slope = getattr(self, "slope", None) is not None
-            delay_shapes.check_rising(self.evaluate, flow, ids, has_slope)
+            shapes.check_rising(self.evaluate, flow, ids, has_slope)
 
     def check_convex(self, most: float, ids: IdArray) -> None:
         """Refuse a shape under which a system optimum may be only a local one.
@@ -138,7 +129,7 @@ class Delay:
         """
         if self.kernel is not update_times:
             check_number("most", most, above=0)
-            delay_shapes.check_convex(self.evaluate, self._required("capacity"), most, ids)
+            shapes.check_convex(self.evaluate, self._required("capacity"), most, ids)
 
     def evaluate(self, flow: Floats) -> tuple[Floats, Floats]:
         """Compute the links' times.
@@ -171,8 +162,8 @@ class Delay:
         return quad_vec(time_at, 0, 1, epsrel=1e-13, norm="max", limit=200)[0]
 
     @cached_property
-    def _shape(self) -> delay_shapes.Shape:
-        return delay_shapes.Shape(self._required("shape"), getattr(self, "slope", None))
+    def _shape(self) -> shapes.Shape:
+        return shapes.Shape(self._required("shape"), getattr(self, "slope", None))
 
     def _required(self, name: str) -> Any:
         if not hasattr(self, name):
@@ -204,142 +195,10 @@ class Delay:
 class _Marginal(Delay):
     """The marginal delay of a delay function that is given by its shape."""
 
-    shape: delay_shapes.ShapeFunction
+    shape: shapes.ShapeFunction
     free_time: PerLink
     capacity: PerLink
-    original: delay_shapes.Evaluate
+    original: shapes.Evaluate
 
     def integral(self, flow: Floats) -> Floats:
         return flow * self.original(flow.T)[0].T
-
-
-class _BuiltIn(Delay):
-    """A delay whose formula is in delay_kernels.py, and whose `table` says which."""
-
-    def __init_subclass__(cls) -> None:
-        if ignored := {"shape", "slope"} & set(dir(cls)):
-            raise InputError(
-                f"{cls.__name__} defines {min(ignored)}, which the compiled formula of its base "
-                "class would ignore. Subclass Delay instead."
-            )
-
-    @property
-    def kernel(self) -> Callable[[DelayArrays, int], None]:
-        return update_times
-
-
-@checked
-@dataclass(frozen=True, eq=False, repr=False)
-class BPR(_BuiltIn):
-    """The function of the Bureau of Public Roads (1964): time = free_time (1 + b load^power).
-
-    The load is flow / capacity. Each argument is one number for all links, or one for each.
-
-    Args:
-        free_time: The time on an empty link.
-        capacity: The flow at which the load is 1.
-        b: The share by which the time has risen at capacity.
-        power: How steeply the time rises with the load.
-    """
-
-    free_time: PerLink
-    capacity: PerLink
-    b: PerLink = 0.15
-    power: PerLink = 4.0
-    limits: ClassVar = _COMMON_LIMITS | {"b": (0, True), "power": (0, True)}
-
-    @cached_property
-    def table(self) -> Floats:
-        return delay_table(KIND_BPR, self.free_time, self.capacity, self.b, self.power)
-
-    def marginal(self) -> Delay:
-        return replace(self, b=self.b * (self.power + 1))
-
-    def integral(self, flow: Floats) -> Floats:
-        congestion = self.evaluate(flow.T)[0].T - self.free_time
-        return flow * (self.free_time + congestion / (self.power + 1))
-
-
-def _padded(name: str, value: Any) -> Floats:
-    """Rows of coefficients, made equally long by zeros."""
-    if isinstance(value, np.ndarray) and value.ndim == 2 and value.shape[1] >= QUARTIC_TERMS:
-        return np.asarray(numbers(name, value), float)
-    given = rows(name, value)
-    padded = np.zeros((len(given), max([QUARTIC_TERMS, *map(len, given)])))
-    for link, row in enumerate(given):
-        padded[link, : len(row)] = row
-    return padded
-
-
-@checked
-@dataclass(frozen=True, eq=False, repr=False)
-class Polynomial(_BuiltIn):
-    """A polynomial in the load, flow / capacity: time = c₀ + c₁ load + c₂ load² + ...
-
-    Args:
-        coefficients: A list for each link, with the constant first. All must be at least 0.
-        capacity: The flow at which the load is 1, for all links or for each.
-    """
-
-    coefficients: Annotated[Any, _padded]
-    capacity: PerLink = 1.0
-    limits: ClassVar = {"capacity": (0, False)}
-
-    def for_links(self, ids: IdArray) -> Self:
-        padded = self.coefficients.copy()
-        if len(padded) != len(ids):
-            raise InputError(f"Give a list of coefficients for each of the {len(ids)} link ids.")
-        least = np.where(np.isfinite(padded), padded, np.nan).min(axis=1)
-        refuse(~(least >= 0), "coefficient", least, ids, "finite and at least 0")
-        return replace(super().for_links(ids), coefficients=read_only(padded))
-
-    @cached_property
-    def table(self) -> Floats:
-        return delay_table(KIND_POLYNOMIAL, 1.0, self.capacity, *self.coefficients.T)
-
-    def marginal(self) -> Delay:
-        return replace(self, coefficients=self.coefficients * self._next_powers)
-
-    def integral(self, flow: Floats) -> Floats:
-        mean = replace(self, coefficients=self.coefficients / self._next_powers)
-        return flow * mean.evaluate(flow.T)[0].T
-
-    @property
-    def _next_powers(self) -> np.ndarray:
-        return np.arange(1, self.coefficients.shape[1] + 1)
-
-
-@checked
-@dataclass(frozen=True, eq=False, repr=False)
-class Conical(_BuiltIn):
-    """The conical function of Spiess (1990), which is nearly linear above capacity.
-
-    time = free_time (2 + √(α²(1 − load)² + β²) − α(1 − load) − β)
-
-    The load is flow / capacity, and β = (2α − 1) / (2α − 2). Each argument is one number for all
-    links, or one for each.
-
-    Args:
-        free_time: The time on an empty link.
-        capacity: The flow at which the time has doubled.
-        alpha: α, the slope of time / free_time at capacity. It must be above 1.
-    """
-
-    free_time: PerLink
-    capacity: PerLink
-    alpha: PerLink = 4.0
-    limits: ClassVar = _COMMON_LIMITS | {"alpha": (1, False)}
-    _kind: ClassVar = KIND_CONICAL
-
-    @cached_property
-    def table(self) -> Floats:
-        return delay_table(self._kind, self.free_time, self.capacity, self.alpha)
-
-    def marginal(self) -> Delay:
-        return _MarginalConical(self.free_time, self.capacity, self.alpha)
-
-
-class _MarginalConical(Conical):
-    """d(flow x time)/d(flow) of the conical function."""
-
-    _kind: ClassVar = KIND_CONICAL_MARGINAL

@@ -9,8 +9,8 @@ import pandas as pd
 from equilearn._numba.kernels import kernel
 from equilearn._util.types import Floats, Ints
 from equilearn._util.words import counted
+from equilearn.roads.model.connectivity.reachability import connected
 from equilearn.roads.model.network import Network
-from equilearn.roads.model.reachability import connected
 from equilearn.roads.model.turns import TurnTable
 
 #: A zone or a kind of link is said to explain a fault if it has more than this share of it.

@@ -9,10 +9,10 @@ formula instead, follow `Conical`:
 1. Here, write the shape and its derivative, and the same for the marginal shape
    d(load x shape)/d(load), which the system optimum needs. Give each a kind and a branch of
    `_shape`.
-2. In delay.py, subclass `_BuiltIn` with a `table` of that kind, and a `marginal` that returns the
-   delay of the marginal kind.
+2. In built_in.py, subclass `_BuiltIn` with a `table` of that kind, and a `marginal` that returns
+   the delay of the marginal kind.
 
-tests/roads/model/test_delay.py checks the slope, marginal and integral of every public delay.
+The tests check the slope, marginal and integral of every public delay.
 """
 
 from typing import NamedTuple

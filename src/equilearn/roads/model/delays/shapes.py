@@ -8,7 +8,7 @@ import numpy as np
 from equilearn._numba.kernels import is_compiled, objmode, uncached
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
-from equilearn.roads.model.delay_kernels import FREE_TIME, PER_CAPACITY, DelayArrays
+from equilearn.roads.model.delays.kernels import FREE_TIME, PER_CAPACITY, DelayArrays
 
 #: A function of (load, link): of arrays if it is NumPy's, and of single values if it is compiled.
 ShapeFunction = Callable[[Any, Any], Any]
@@ -48,7 +48,7 @@ class Shape:
         return self._compile(lambda load, link: value(load, link) + load * slope(load, link))
 
     def kernel(self) -> Callable[[DelayArrays, int], None]:
-        """Build the counterpart of `delay_kernels.update_times` for this shape."""
+        """Build the counterpart of `kernels.update_times` for this shape."""
         shape, derivative = self._value, self._slope
 
         def fill(table: Floats, links: Any, flow: Floats, time: Floats, slope: Floats) -> None:

@@ -13,10 +13,10 @@ from typing import Any, Self
 import numpy as np
 
 from equilearn._util.types import Floats
-from equilearn.roads.model.custom_delay import CustomDelay
-from equilearn.roads.model.delay import Delay
-from equilearn.roads.model.delay_kernels import DelayArrays, update_preloaded_times, update_times
-from equilearn.roads.model.delay_shapes import shifted
+from equilearn.roads.model.delays.base import Delay
+from equilearn.roads.model.delays.custom import CustomDelay
+from equilearn.roads.model.delays.kernels import DelayArrays, update_preloaded_times, update_times
+from equilearn.roads.model.delays.shapes import shifted
 
 
 def with_preload(delay: Any, preload: Floats) -> Delay:
