@@ -333,7 +333,7 @@ def test_five_processes_share_a_channel_while_one_is_killed_and_resumed(tmp_path
     rng, mean_gains = np.random.default_rng(1), np.where(np.eye(5), 1, 0.01)
     nodes = [launch(index) for index in range(5)]
     try:
-        for number in range(1, 1001):
+        for number in range(1, 3001):
             asked = [json.loads(node.stdout.readline()) for node in nodes]
             if number == 400:
                 nodes[2].kill()
@@ -349,7 +349,7 @@ def test_five_processes_share_a_channel_while_one_is_killed_and_resumed(tmp_path
     finally:
         for node in nodes:
             node.kill()
-    assert [(end["status"], end["rounds"]) for end in ends] == [("done", 1000)] * 5
+    assert [(end["status"], end["rounds"]) for end in ends] == [("done", 3000)] * 5
     # The equilibrium of the expected game is 2.957755, and play started 11 above it.
     errors = np.array([end["estimate"] for end in ends]) - 2.957755
     assert np.sqrt(np.mean(errors**2)) < 0.7

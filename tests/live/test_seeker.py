@@ -81,7 +81,7 @@ def test_a_lasting_change_of_scale_is_not_taken_for_glitches():
 
 
 @pytest.mark.parametrize("failure", [math.nan, math.inf, None])
-def test_failed_readings_are_counted_and_skipped(failure):
+def test_scattered_failures_are_counted_and_skipped(failure):
     seeker = Seeker((0, 1), start=0.8, seed=1)
     run(seeker, hill(), 1500, dict.fromkeys(range(0, 1500, 3), failure))
     assert (seeker.rounds, seeker.failed) == (1500, 500)
@@ -191,9 +191,9 @@ seeker.save(sys.argv[1])
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "Upgrade"),
+        ({"format": 3}, "Upgrade"),
         ({"rounds": "many"}, "at rounds"),
-        ({"learners": []}, "learners do not fit"),
+        ({"memory": []}, "memory does not fit"),
         ({"action": [7.0]}, "action does not fit"),
         ({"estimate": [math.nan]}, "finite"),
         ({"state": 4}, "at most 0"),

@@ -22,7 +22,14 @@ from equilearn.live.state import check_counts, damaged, read_state, write_state
 from equilearn.live.status import describe
 from equilearn.rules.box.seeking.memory import Activity
 from equilearn.rules.box.seeking.probes import USUAL_DELAY
-from equilearn.rules.box.seeking.rule import NO_INDEX, Numbers, Seeking, records, settings_at
+from equilearn.rules.box.seeking.rule import (
+    INFEASIBLE,
+    NO_INDEX,
+    Numbers,
+    Seeking,
+    records,
+    settings_at,
+)
 
 #: There is a learner for each coordinate in each state. This many fit the file of a saved seeker.
 MOST_LEARNERS = 20_000
@@ -191,7 +198,7 @@ class Seeker(ShownInNotebook):
         if good and feasible:
             self._payoff[0], self.failed_in_a_row = payoff, 0
         else:
-            self._payoff[0] = nan
+            self._payoff[0] = nan if feasible else INFEASIBLE
             self.failed_in_a_row += 1
             self.failed += feasible
             self.infeasible += not feasible
@@ -203,7 +210,13 @@ class Seeker(ShownInNotebook):
 
     def _sample(self) -> None:
         state, (lowest, highest) = self._state, self._ends
-        row = [self.rounds, state, self._payoff[0], self.failed, self.infeasible]
+        row = [
+            self.rounds,
+            state,
+            self._payoff[0] if isfinite(self._payoff[0]) else nan,
+            self.failed,
+            self.infeasible,
+        ]
         row += self._action.tolist() + self._estimate.tolist()
         # The ends stay places on the knob's scale, since converting them takes many rounds' time.
         self._sampler.add(row + lowest[state].tolist() + highest[state].tolist())

@@ -1,5 +1,6 @@
 """Says in words what a seeker is doing."""
 
+import math
 from typing import Any
 
 from equilearn._util.words import counted
@@ -36,12 +37,14 @@ def describe(own: Any, failed_in_a_row: int, rounds: int) -> str:
     if is_stuck(failed_in_a_row, rounds):
         last = counted(failed_in_a_row, "reading")
         return f"Cannot get readings: the last {last} failed or broke a constraint."
-    if own["kind"] == Kind.SLOW:
+    if own["kind"] == Kind.SLOW and own["activity"] != Activity.UNRESPONSIVE:
         return "Probing slowly for a while, because quick probes have had no clear effect."
     if own["kind"] == Kind.SWEEP and own["activity"] == Activity.STARTING:
         sentences = ["Sweeping the whole range to see where the payoff is best."]
     else:
         sentences = [_DOING[Activity(own["activity"])]]
+    if own["activity"] == Activity.RESTING and own["wall"] < math.inf and own["confined"]:
+        sentences.append("It rests against a constraint, and will not notice if that is lifted.")
     if own["delay"]:
         sentences.append(f"Readings come {counted(own['delay'], 'round')} late.")
     if own["hold"] > 1:

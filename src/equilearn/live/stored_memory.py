@@ -42,6 +42,8 @@ def dump(learners: np.ndarray, knobs: np.ndarray) -> list[dict[str, Any]]:
 
 def _plain(value: Any) -> Any:
     """A record or a field as JSON values, in which a number that is not finite is text."""
+    if value.dtype.names and value.ndim:
+        return np.trim_zeros(value.view(float), "b").tolist()
     if value.dtype.names:
         return {name: _plain(value[name]) for name in value.dtype.names if name != "settings"}
     if value.ndim:
@@ -66,7 +68,9 @@ def restore(saved: list[dict[str, Any]], learners: np.ndarray, knobs: np.ndarray
 
 def _fill(record: Any, fields: dict[str, Any]) -> None:
     for name in set(record.dtype.names) - {"settings"}:
-        if record[name].dtype.names:
+        if record[name].dtype.names and record[name].ndim:
+            record[name].view(float)[: len(fields[name])] = fields[name]
+        elif record[name].dtype.names:
             _fill(record[name], fields[name])
         elif record[name].ndim:
             record[name] = fields[name] + [0] * (len(record[name]) - len(fields[name]))

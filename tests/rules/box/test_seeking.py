@@ -82,7 +82,7 @@ def test_the_error_does_not_grow_with_the_number_of_links():
 
 
 def test_explicit_frequencies_are_the_ones_played():
-    game = QuadraticGame([0.5, 0.5], (0, 1))
+    game = QuadraticGame([0.5, 0.5], (0, 1), noise=0.02)  # without noise the probes soon vanish
     result = el.play(game, Seeking(frequencies=[0.9, 1.0]), 2000, seed=1, record=el.Record(every=1))
     probes = result.data.action.values[:, 0] - 0.5
     peaks = np.abs(np.fft.rfft(probes, axis=0)).argmax(axis=0) * 2 * np.pi / 2000

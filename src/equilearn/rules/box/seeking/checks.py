@@ -15,6 +15,8 @@ from equilearn.rules.box.seeking.regression import LINEAR, Fit
 
 #: An epoch whose noise is this many times the usual has a burst of bad readings.
 _BURST = 100
+#: A noise that is this many times the whole variance of an epoch came from garbage, now over.
+_GARBAGE = 1e9
 #: The share of the age that is left after a change that was only just noticed.
 _AFTER_CHANGE = 0.25
 #: Moving averages of surprises span at least this many epochs.
@@ -30,8 +32,10 @@ def admit(own: Any, knobs: Any, fit: Fit) -> bool:
         first, own.bursts = own.bursts < 0.5, own.bursts + 1
         if first and own.length > SHORTEST_EPOCH:
             return False
-        pooling.forget(own, knobs, 0.0)
-    if not noise.weight or noise.value > _BURST**3 * fit.total:
+        # The age stays, so that the new noise is remembered even if it comes in rare bursts.
+        pooling.fade(own, knobs, 0.0)
+        noise.value, noise.weight = fit.noise, min(own.age, YOUTH)
+    if not noise.weight or noise.value > _GARBAGE * fit.total:
         noise.value, noise.weight = fit.noise, 0.0
     return True
 
@@ -59,7 +63,10 @@ def notice_change(own: Any, knobs: Any, fit: Fit) -> bool:
             # Differences of surprises show the scatter between epochs, and not a trend.
             scatter += min((surprise - knob.surprise) ** 2 / 2, SURE**2) - 1
             knob.surprise = surprise
-    own.dispersion *= 1 + scatter / len(knobs) / (_FEWEST_EPOCHS + min(own.epochs, YOUTH) / 4)
+    # An epoch that happened to miss all rare large payoffs says nothing about their scatter.
+    if SURE**2 * fit.noise > own.noise.value:
+        own.dispersion *= 1 + scatter / len(knobs) / (_FEWEST_EPOCHS + min(own.epochs, YOUTH) / 4)
+        own.dispersion = max(own.dispersion, 1 / _BURST)
     level = alarm_level(own, len(knobs))
     if not worst > level:
         return False

@@ -20,7 +20,7 @@ from equilearn.rules.box.seeking import (
     walls,
     widths,
 )
-from equilearn.rules.box.seeking.means import SURE, YOUTH, is_blind
+from equilearn.rules.box.seeking.means import SURE, YOUTH, bending, is_blind
 from equilearn.rules.box.seeking.memory import SHORTEST_EPOCH, Activity, Kind
 from equilearn.rules.box.seeking.probes import plan_epoch
 from equilearn.rules.box.seeking.regression import dot, fit_epoch
@@ -86,11 +86,15 @@ def _learn(own: Any, knobs: Any, kept: np.ndarray, readings: np.ndarray) -> bool
             if own.kind == Kind.TONE:
                 timing.watch_quadrature(own, knobs, kept, fit)
             changed = not own.narrow and checks.notice_change(own, knobs, fit)
-            pooling.pool(own, knobs, fit)
+            pooling.pool(own, knobs, kept, fit)
             if not own.narrow:
                 checks.check_narrow_against_wide(own, knobs)
     if own.kind == Kind.SWEEP:
-        own.best_place, own.best_reading = knobs[0].places[best], own.readings[best]
+        own.best_reading = -math.inf
+        for probe in kept:
+            place, reading = knobs[0].places[probe], own.readings[probe]
+            if reading > own.best_reading and knobs[0].normal * place <= own.wall:
+                own.best_place, own.best_reading = place, reading
         _go_to_best(own, knobs, widths.FIRST)
     elif _has_left_the_peak(own, own.readings[best]):
         own.best_reading = -math.inf
@@ -147,7 +151,7 @@ def _is_blind(own: Any, knobs: Any) -> bool:
     blind = own.age > max(SURE * YOUTH, own.probes / 2) and not own.settings.indexed
     for knob in knobs:
         blind &= is_blind(own, knob)
-    return blind and own.hold == 1
+    return blind and own.hold == 1 and bending(knobs) < 0
 
 
 @kernel
@@ -165,6 +169,8 @@ def _search(own: Any, knobs: Any, silent: bool) -> bool:
         widths.set_width(knob, max(_SEARCH * before, widths.FIRST * silent))
         widened |= before < knob.width < 0.5
     if own.kind == Kind.SWEEP or not widened:
+        if silent and not _can_sweep(knobs):
+            walls.retreat(own, knobs)
         sweep = _can_sweep(knobs) and _start_afresh(own, knobs)
         own.age = 0.0
         own.activity = Activity.NO_READINGS if silent else Activity.UNRESPONSIVE

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking import scales, widths
-from equilearn.rules.box.seeking.means import SURE, add, alarm_level, clip, score
+from equilearn.rules.box.seeking import coupling, scales, widths
+from equilearn.rules.box.seeking.means import SURE, YOUTH, add, alarm_level, clip, score
 from equilearn.rules.box.seeking.memory import Activity
 from equilearn.rules.box.seeking.regression import dot, remove_mean
 from equilearn.rules.box.seeking.steering import TRUST
@@ -24,32 +24,63 @@ _SLACK = 1e-3
 
 @kernel
 def update_intervals(own: Any, knobs: Any) -> bool:
-    """Work out each knob's interval, and return whether all are within their tolerance."""
-    narrow_enough = True
-    for knob in knobs:
-        low, high, estimate = 0.0, 1.0, knob.estimate
-        if own.activity == Activity.AT_A_WALL and len(knobs) == 1:
-            low, high = estimate - knob.width, estimate + knob.width
+    """Work out each knob's interval, and return whether the learner may rest."""
+    lows, highs = np.full(len(knobs), -math.inf), np.full(len(knobs), math.inf)
+    at_wall = own.activity == Activity.AT_A_WALL and len(knobs) == 1
+    for j, knob in enumerate(knobs):
+        if at_wall:
+            lows[j], highs[j] = -knob.width, knob.width
         elif own.activity == Activity.REFINING and knob.slope.weight:
             low, high = _around_peak(knob, len(knobs) == 1)
+            lows[j], highs[j] = low - knob.estimate, high - knob.estimate
+    if coupling.applies(own, knobs):
+        _allow_for_coupling(knobs, lows, highs)
+    # Of the many intervals of a run some are wrong by chance, so resting takes more than one does.
+    may_rest = own.age > YOUTH / SURE
+    for j, knob in enumerate(knobs):
+        scale, estimate, margin = knob.settings, knob.estimate, _SLACK * knob.width
+        inside = not own.confined and 0 < estimate < 1
+        if inside and not scale.integer:
             # An estimate that is still on its way has further to go than it has lately come.
-            margin = _SLACK * knob.width
-            if not own.confined and not knob.settings.integer and 0 < estimate < 1:
-                error = math.sqrt(knob.slope.variance) / widths.stiffness(knob)
-                margin += 2 * SURE * max(abs(estimate - knob.slope.place) - 2 * error, 0.0)
-            low, high = min(low, estimate - margin), max(high, estimate + margin)
-        knob.lowest, knob.highest = clip(low, 0.0, 1.0), clip(high, 0.0, 1.0)
-        scale = knob.settings
+            error = math.sqrt(knob.slope.variance) / widths.stiffness(knob)
+            margin += 2 * SURE * max(abs(estimate - knob.slope.place) - 2 * error, 0.0)
+        knob.lowest = clip(estimate + min(lows[j], -margin), 0.0, 1.0)
+        knob.highest = 1 - clip(1 - estimate - max(highs[j], margin), 0.0, 1.0)
         span = scales.setting_at(scale, knob.highest) - scales.setting_at(scale, knob.lowest)
-        narrow_enough &= span <= scale.tolerance
-    return narrow_enough
+        checked = knob.narrow_slope.weight > 0 and score(knob.curvature) > 2 * SURE
+        may_rest &= span <= scale.tolerance and (checked or not inside)
+    return may_rest
+
+
+@kernel
+def _allow_for_coupling(knobs: Any, lows: np.ndarray, highs: np.ndarray) -> None:
+    """Turn the offsets of each knob's own best into those of the joint peak."""
+    size = len(knobs)
+    stiffness, middles, halves = np.empty(size), np.empty(size), np.empty(size)
+    for j, knob in enumerate(knobs):
+        stiffness[j] = widths.stiffness(knob)
+        middles[j], halves[j] = (lows[j] + highs[j]) / 2, (highs[j] - lows[j]) / 2
+    amplifier, sure = coupling.amplify(knobs, stiffness)
+    for j in range(size):
+        middle, square, coupled = 0.0, 0.0, False
+        for k in range(size):
+            if amplifier[j, k]:
+                coupled |= k != j
+                middle += amplifier[j, k] * middles[k]
+                square += (amplifier[j, k] * halves[k]) ** 2
+        if coupled and sure and math.isfinite(square):
+            lows[j], highs[j] = middle - math.sqrt(square), middle + math.sqrt(square)
+        elif coupled:
+            lows[j], highs[j] = -math.inf, math.inf
 
 
 @inner
 def _around_peak(knob: Any, alone: bool) -> tuple[float, float]:
     known, skew = knob.narrow_slope if knob.narrow_slope.weight else knob.slope, knob.skew
     slope, variance = known.value, known.variance
-    if alone or not knob.narrow_slope.weight:
+    # Where no cubic fits, as at a kink, the narrow epochs are the more precise.
+    noisier = variance > knob.slope.variance + knob.slope.skew_factor**2 * skew.variance
+    if not knob.narrow_slope.weight or (alone and noisier):
         known, factor = knob.slope, knob.slope.skew_factor * (skew.weight > 0)
         slope, variance = (
             known.value - factor * skew.value,
@@ -67,7 +98,7 @@ def _around_peak(knob: Any, alone: bool) -> tuple[float, float]:
 def _fieller(slope: float, variance: float, curvature: Any) -> tuple[float, float]:
     """The interval of slope / curvature, by Fieller's (1954) method. It may be open."""
     sure_slope = slope**2 - _Z**2 * variance
-    if score(curvature) > _Z:
+    if score(curvature) > SURE + 1:
         sure_curvature = curvature.value**2 - _Z**2 * curvature.variance
         middle = slope * curvature.value / sure_curvature
         half = math.sqrt(max(middle**2 - sure_slope / sure_curvature, 0.0))

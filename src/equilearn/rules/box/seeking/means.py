@@ -1,4 +1,4 @@
-"""Weighted means over epochs, and the standards of evidence that all of the method's tests share."""
+"""Weighted means over epochs, and the standards of evidence that the method's tests share."""
 
 import math
 from typing import Any

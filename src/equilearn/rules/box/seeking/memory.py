@@ -14,6 +14,8 @@ import numpy as np
 SHORTEST_EPOCH = 12
 #: The most probes in an epoch, which bounds the memory.
 LONGEST_EPOCH = 128
+#: The most knobs whose pairs are measured.
+MOST_COUPLED = 12
 #: The longest dead time that can be looked for. An epoch must outlast it.
 LONGEST_DELAY = 100
 
@@ -73,6 +75,7 @@ KNOB = _record(
     ("slope", SLOPE),  # from all epochs
     ("narrow_slope", SLOPE),  # from the narrow ones
     ("curvature", MEAN),  # minus the second derivative
+    ("coupling", MEAN, (MOST_COUPLED,)),  # minus the mixed derivative with each earlier knob
     ("skew", MEAN),  # the coefficient of the cubic term
     ("quadrature", MEAN),  # the response at 90° to a tone, which a prompt plant does not have
     "surprise",  # by how many standard errors the last wide slope missed its prediction
@@ -131,7 +134,7 @@ LEARNER = _record(
     ("level", MEAN),  # of the readings while resting
     # Failures
     "failure_variance",  # of `failure_side` and `failure_rim`, if failures are random
-    ("crashed", int),  # whether this epoch had readings that `screening.py` took for crashes
+    ("crashed", int),  # whether this epoch had a crash or a broken constraint: no dropout
     "failure_share",  # of the last epoch's probes
     "wall",  # how far along `normal` readings are known to be good
     "creep",  # how far beyond that the probe may go

@@ -3,9 +3,12 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from equilearn._numba.kernels import inner, kernel
+from equilearn.rules.box.seeking import coupling
 from equilearn.rules.box.seeking.means import TINY, YOUTH, add
-from equilearn.rules.box.seeking.memory import Kind
+from equilearn.rules.box.seeking.memory import MOST_COUPLED, Kind
 from equilearn.rules.box.seeking.regression import CUBE, LINEAR, SQUARE, Fit
 
 #: An epoch's weight grows as this power of the age, so that the way to the optimum is forgotten.
@@ -34,6 +37,8 @@ def fade(own: Any, knobs: Any, keep: float) -> None:
         knob.slope.weight *= keep
         knob.curvature.weight *= keep
         knob.skew.weight *= keep
+        for k in range(min(len(knobs), MOST_COUPLED)):
+            knob.coupling[k].weight *= keep
         knob.quadrature.weight *= keep
         # Narrow epochs are rare, so a stale mean of them would stand for long.
         knob.narrow_slope.weight *= keep if keep > 1 / 3 else 0.0
@@ -52,7 +57,7 @@ def slope_noise(own: Any) -> float:
 
 
 @kernel
-def pool(own: Any, knobs: Any, fit: Fit) -> None:
+def pool(own: Any, knobs: Any, kept: np.ndarray, fit: Fit) -> None:
     """Add an epoch's fit to the means."""
     noise, count = own.narrow_noise if own.narrow else own.noise, len(fit.residuals)
     # Weights come from the noise of earlier epochs, or rare large payoffs would be played down.
@@ -62,9 +67,13 @@ def pool(own: Any, knobs: Any, fit: Fit) -> None:
     power = _RECENCY + _YOUNG_RECENCY / (1 + own.age / YOUTH) + (age < own.age + count)
     own.age = age
     fade(own, knobs, max(1 - count / age, 0.0) ** power)
-    own.noise.weight *= 1 - count / YOUTH
-    own.narrow_noise.weight *= 1 - count / YOUTH
+    # The noise is remembered for less long, since it changes with the widths of all players.
+    recent = 1 - count / max(YOUTH, age / 10)
+    own.noise.weight *= recent
+    own.narrow_noise.weight *= recent
     add(noise, fit.noise, count, 0.0)
+    if len(knobs) <= MOST_COUPLED:
+        coupling.measure(own, knobs, kept, fit, earlier)
     for j, knob in enumerate(knobs):
         found, information = fit.coefficients[j], fit.information[j]
         weight = information[LINEAR] / earlier_for_slope

@@ -32,6 +32,7 @@ class Fit(NamedTuple):
     skew_factor: np.ndarray  # how much of the cubic coefficient the linear one includes
     residuals: np.ndarray
     noise: float  # the variance of the residuals
+    spare: float  # the share of the readings that the fit has not used up
     total: float  # the variance of the readings
 
 
@@ -62,7 +63,8 @@ def remove_mean(values: np.ndarray) -> float:
 
 
 @kernel
-def _whiten(values: np.ndarray, correlation: float) -> None:
+def whiten(values: np.ndarray, correlation: float) -> None:
+    """Remove the mean, and the part of each value that the one before predicts."""
     remove_mean(values)
     if correlation:
         for i in range(len(values) - 1, 0, -1):
@@ -85,7 +87,7 @@ def _make_terms(
     in_linear = np.zeros(3)
     for k in range(3):
         raw = dot(terms[k], terms[k])
-        _whiten(terms[k], correlation)
+        whiten(terms[k], correlation)
         for lower in range(k):
             share = dot(terms[k], terms[lower]) / power[lower] if power[lower] else 0.0
             _subtract(terms[k], share, terms[lower])
@@ -101,7 +103,7 @@ def fit_epoch(own: Any, knobs: Any, kept: np.ndarray, readings: np.ndarray) -> F
     count, size = len(kept), len(knobs)
     terms, power = np.empty((size, 3, count)), np.empty((size, 3))
     coefficients, place, skew_factor = np.zeros((size, 3)), np.empty(size), np.empty(size)
-    _whiten(readings, own.correlation)
+    whiten(readings, own.correlation)
     total = dot(readings, readings) / (count - 1)
     for j, knob in enumerate(knobs):
         place[j], skew_factor[j] = _make_terms(
@@ -133,8 +135,11 @@ def fit_epoch(own: Any, knobs: Any, kept: np.ndarray, readings: np.ndarray) -> F
     # Removing the mean makes even white residuals correlate by -1 / count.
     found = dot(readings[1:], readings[:-1]) / left + 1 / count
     own.correlation = clip(own.correlation + rate * found, 0.0, _MOST_CORRELATION)
-    noise = left / (count - 1 - joint * size)
-    return Fit(coefficients, power, place, skew_factor, readings, noise, total)
+    freedom = count - 1 - joint * size
+    noise = left / freedom
+    return Fit(
+        coefficients, power, place, skew_factor, readings, noise, freedom / (count - 1), total
+    )
 
 
 @kernel

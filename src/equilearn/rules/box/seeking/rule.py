@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from equilearn._numba.kernels import inner, kernel, view
+from equilearn._numba.kernels import inner, kernel, uncompiled, view
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_count, check_number
 from equilearn.engine.registry import register
@@ -24,6 +24,8 @@ Numbers = float | Sequence[float]
 Flags = bool | Sequence[bool]
 #: The id of a lone player that has no index, and so draws its frequencies anew in each epoch.
 NO_INDEX = -1
+#: The payoff that says that a constraint was broken. Any other that is not finite is a failure.
+INFEASIBLE = -math.inf
 #: The rounds that `track=True` remembers.
 WINDOW = 200
 #: The limits of `track`. A shorter memory has too few readings to fit, and no run is longer.
@@ -156,7 +158,7 @@ class Seeking(Rule):
         return found | {"frequency": self._frequencies(me, sizes)}
 
     def _by_row(self, name: str, sizes: np.ndarray, default: float) -> np.ndarray:
-        given = default if getattr(self, name) is None else getattr(self, name)
+        given: Any = default if getattr(self, name) is None else getattr(self, name)
         if not np.ndim(given):
             return np.full(sizes.sum(), given)
         if (sizes != len(given)).any():
@@ -185,7 +187,7 @@ def _view(me: Players) -> tuple[np.ndarray, np.ndarray]:
 
 
 #: The memory as `LEARNER` and `KNOB` records, by replicate, state, and player or row.
-records = _view.py_func  # type: ignore[attr-defined]
+records = uncompiled(_view)
 
 
 @kernel
@@ -271,6 +273,7 @@ def _store(own: Any, payoff: float) -> bool:
             own.taken += 1
             mean = own.readings[probe]
             own.readings[probe] = mean + (reading - mean) / own.taken if own.taken > 1 else reading
+        own.crashed |= payoff == INFEASIBLE
         own.silence = 0 if math.isfinite(payoff) else own.silence + 1
         if own.silence >= SHORTEST_EPOCH and held + 1 == own.hold:
             own.length = probe + 1  # nothing is gained by going on

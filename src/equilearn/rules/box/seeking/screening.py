@@ -78,7 +78,8 @@ def _mark_crashes(own: Any, knobs: Any, ordered: np.ndarray) -> bool:
     """Mark as failed a group of far lower readings that all lie beyond the others on one knob."""
     least = _CRASH * max(ordered[-1] - ordered[0], own.largest_spread)
     readings = own.readings[: own.length]
-    for i in range(1, len(ordered)):
+    # A few readings far above the rest are outliers or prizes.
+    for i in range(1, len(ordered) - _RARE):
         if ordered[i] - ordered[i - 1] > least and _lie_apart(knobs, readings, ordered[i]):
             for k, reading in enumerate(readings):
                 if reading < ordered[i]:
@@ -92,12 +93,13 @@ def _lie_apart(knobs: Any, readings: np.ndarray, least_good: float) -> bool:
     """Whether some place on one knob divides the readings below `least_good` from the rest."""
     for knob in knobs:
         for side in (-1.0, 1.0):
-            last_good, first_bad = -math.inf, math.inf
+            first_good, last_good, first_bad = math.inf, -math.inf, math.inf
             for i, reading in enumerate(readings):
                 if reading >= least_good:
+                    first_good = min(first_good, side * knob.places[i])
                     last_good = max(last_good, side * knob.places[i])
                 elif reading < least_good:
                     first_bad = min(first_bad, side * knob.places[i])
-            if last_good < first_bad:
+            if first_good < last_good < first_bad:
                 return True
     return False

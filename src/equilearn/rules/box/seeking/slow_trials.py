@@ -36,16 +36,17 @@ def start_if_due(own: Any, knobs: Any, length: int) -> bool:
 @kernel
 def contradicts(own: Any, knobs: Any, fit: Fit) -> bool:
     """Whether a slow epoch's fit differs from the pooled fit of the quick ones."""
-    misfit = 0.0
+    # A few readings can understate the noise, of which a hold averages out no more than this.
+    misfit, noise = 0.0, max(fit.noise, own.noise.value * min(own.dispersion, 1.0) / own.hold)
     for j, knob in enumerate(knobs):
         if knob.slope.weight and knob.curvature.weight:
             found, information = fit.coefficients[j], fit.information[j]
             slope = found[LINEAR] - pooling.slope_at(knob, fit.place[j], fit.skew_factor[j])
             curvature = -2 * found[SQUARE] - knob.curvature.value
             # Both trials meet the same error of the pool, so that error counts for more.
-            misfit += slope**2 / (fit.noise / information[LINEAR] + SURE * knob.slope.variance)
+            misfit += slope**2 / (noise / information[LINEAR] + SURE * knob.slope.variance)
             misfit += curvature**2 / (
-                4 * fit.noise / information[SQUARE] + SURE * knob.curvature.variance
+                4 * noise / information[SQUARE] + SURE * knob.curvature.variance
             )
     return excess(misfit, 2 * len(knobs)) > SURE
 

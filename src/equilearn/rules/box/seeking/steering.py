@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking import pooling, scales, walls, widths
-from equilearn.rules.box.seeking.means import TINY, clip
-from equilearn.rules.box.seeking.memory import Activity
+from equilearn.rules.box.seeking import coupling, pooling, scales, walls, widths
+from equilearn.rules.box.seeking.means import SURE, TINY, YOUTH, clip
+from equilearn.rules.box.seeking.memory import SHORTEST_EPOCH, Activity
 
 #: A step goes at most this many widths from the probe's centre: the fit says little beyond.
 TRUST = 2.0
@@ -19,9 +19,8 @@ _LEAST_GAIN = 0.1
 @kernel
 def steer(own: Any, knobs: Any, changed: bool) -> None:
     """Move each knob's estimate toward the peak of the pooled fit, and adapt its width."""
-    targets, yielding = np.empty(len(knobs)), np.empty(len(knobs))
-    for j, knob in enumerate(knobs):
-        targets[j], yielding[j] = _newton(knob)
+    targets, yielding = _newton(own, knobs)
+    was_climbing = own.activity == Activity.CLIMBING
     own.confined = _project(knobs, targets, yielding, own.wall)
     own.activity = Activity.AT_A_WALL if own.confined else Activity.REFINING
     for j, knob in enumerate(knobs):
@@ -36,29 +35,61 @@ def steer(own: Any, knobs: Any, changed: bool) -> None:
             target = knob.estimate + knob.gain * (target - knob.estimate)
         radius = TRUST * knob.width
         trusted = clip(target, knob.centre - radius, knob.centre + radius)
+        onward = (trusted - knob.estimate) * knob.step > 0 and was_climbing
         knob.step, knob.estimate = trusted - knob.estimate, trusted
         climbing = trusted != target and own.activity != Activity.AT_A_WALL
         if climbing:
             own.activity, knob.ceiling = Activity.CLIMBING, 1.0
+        if climbing and onward and knob.width < widths.FIRST / 2:
+            # The way is long, and the probe is still narrow from before a change.
+            knob.width, own.age = TRUST * knob.width, min(own.age, SHORTEST_EPOCH * SURE)
         widths.adapt(own, knob, knobs, climbing)
     _forget_elsewhere(own, knobs)
 
 
-@inner
-def _newton(knob: Any) -> tuple[float, float]:
-    """Where the pooled fit peaks, and how far that place would yield to a unit of slope."""
-    if not knob.slope.weight:
-        return knob.estimate, TINY
-    place, yielding = knob.slope.place, 1 / widths.stiffness(knob)
-    if knob.width >= scales.widest(knob.settings, knob.estimate) and scales.is_capped(
-        knob.settings
-    ):
-        # A capped probe may never show the curvature, so it must not wait for that.
-        yielding = 1 / max(knob.curvature.value, widths.stiffness(knob) / TRUST)
-    step = pooling.slope_at(knob, place, 0.0) * yielding
-    # A long step is shortened by a stiffer spring, so that it still slides along a wall.
-    shortening = max(abs(step) / (2 * TRUST * knob.width + TINY), 1.0)
-    return place + step / shortening, yielding / shortening
+@kernel
+def _newton(own: Any, knobs: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Where the pooled fit peaks, and how far each knob would yield to a unit of slope."""
+    size = len(knobs)
+    steps, stiffness, targets, yielding = (
+        np.zeros(size),
+        np.ones(size),
+        np.ones(size),
+        np.ones(size),
+    )
+    for j, knob in enumerate(knobs):
+        scale, stiffness[j] = knob.settings, widths.stiffness(knob)
+        if knob.width >= scales.widest(scale, knob.estimate) and scales.is_capped(scale):
+            # A capped probe may never show the curvature, so it must not wait for that.
+            stiffness[j] = max(knob.curvature.value, stiffness[j] / TRUST)
+        if knob.slope.weight:
+            steps[j] = pooling.slope_at(knob, knob.slope.place, 0.0) / stiffness[j]
+    if coupling.applies(own, knobs):
+        steps = _joint_steps(knobs, steps, stiffness)
+    for j, knob in enumerate(knobs):
+        # A long step is shortened by a stiffer spring, so that it still slides along a wall.
+        shortening = max(abs(steps[j]) / (2 * TRUST * knob.width + TINY), 1.0)
+        targets[j] = (
+            knob.slope.place + steps[j] / shortening if knob.slope.weight else knob.estimate
+        )
+        yielding[j] = 1 / (stiffness[j] * shortening) if knob.slope.weight else TINY
+    return targets, yielding
+
+
+@kernel
+def _joint_steps(knobs: Any, steps: np.ndarray, stiffness: np.ndarray) -> np.ndarray:
+    """The steps with the knobs' coupling allowed for. They are shortened alike, to keep a ridge."""
+    amplifier, joint = coupling.amplify(knobs, stiffness)[0], np.zeros(len(knobs))
+    longest = 1.0
+    for j, knob in enumerate(knobs):
+        for k, step in enumerate(steps):
+            if k != j:
+                joint[j] += amplifier[j, k] * step
+        joint[j] += (amplifier[j, j] - 1) * steps[j]
+        longest = max(longest, abs(joint[j]) / (TRUST * knob.width + TINY))
+    for j, step in enumerate(steps):
+        joint[j] = step + joint[j] / longest
+    return joint
 
 
 @inner
@@ -72,7 +103,7 @@ def _forget_elsewhere(own: Any, knobs: Any) -> None:
             wider += knob.slope.skew_factor / (2 * knob.width**2) / len(knobs)
     # A learner that is on the move keeps its epochs short.
     if own.activity == Activity.CLIMBING or (travelled > 1 / 3 and not own.confined):
-        own.age /= 2
+        own.age = min(own.age / 2, YOUTH)
     if own.activity != Activity.AT_A_WALL:
         pooling.fade(own, knobs, min(1 / (travelled + wider + TINY), 1.0) ** 2)
 

@@ -19,7 +19,7 @@ from equilearn.rules.box.seeking.regression import LINEAR, SQUARE, Fit, dot, sta
 #: A lag is ignored if it explains less than this share of what the probe itself explains.
 _MATERIAL = 0.05
 #: A lag that a tone has shown is looked for in this many scrambled epochs.
-_INQUIRY = 2
+_INQUIRY = 3
 #: No probe is held for longer once its hold is this many times `max_delay`.
 _LONGEST_HOLD = 4
 

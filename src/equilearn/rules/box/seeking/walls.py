@@ -3,7 +3,7 @@
 A score test asks whether failures go with the probe, or are random dropouts. If they go with it,
 the learner draws a *wall*: the plane `normal · place = wall`, between the good probes and the
 failed ones. While the estimate presses against the wall, the probe creeps beyond it, three times as
-far after each clean epoch. So a wall is found by bisection, and one that has gone is soon left behind.
+far after each clean epoch. So a wall is found by bisection, and one that has gone is left behind.
 """
 
 import math
@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking.means import SURE, TINY, excess
+from equilearn.rules.box.seeking.means import SURE, TINY, clip, excess
+from equilearn.rules.box.seeking.memory import Kind
 from equilearn.rules.box.seeking.regression import LINEAR, SQUARE, standard_terms
 
+_GOOD, _FAILED, _UNKNOWN = range(3)
 #: The test remembers about this many failures.
 _MEMORY = 30
 #: The first creep, as a share of the probe's reach. A sinusoid is that near its top 3% of the time.
@@ -36,15 +38,25 @@ def reach(knobs: Any) -> float:
 @kernel
 def watch_failures(own: Any, knobs: Any) -> None:
     """Draw the wall anew if this epoch's failures call for it, and else let the probe creep on."""
-    readings, failures = own.readings[: own.length], 0
-    for reading in readings:
-        failures += math.isnan(reading)
+    readings, outcomes = own.readings[: own.length], np.zeros(own.length, np.int64)
+    failures = onsets = 0
+    for i, reading in enumerate(readings):
+        if math.isnan(reading):
+            # A plant may stay down after a crash, so only the first failure of a run is blamed.
+            first = not i or outcomes[i - 1] == _GOOD
+            outcomes[i], failures, onsets = (
+                _FAILED if first else _UNKNOWN,
+                failures + 1,
+                onsets + first,
+            )
     own.failure_share = failures / len(readings)
     if failures == len(readings):
         return
     for knob in knobs:
         knob.safe_centre = knob.centre
-    if failures and (_are_located(own, knobs, failures) or own.crashed) and _draw(own, knobs):
+    # A sweep's failures are believed at once, since later probes may be too narrow to locate them.
+    certain = own.crashed or own.kind == Kind.SWEEP
+    if onsets and (_are_located(own, knobs, outcomes) or certain) and _draw(own, knobs, outcomes):
         return
     if own.wall < math.inf:
         for i, depth in enumerate(_depths(own, knobs)):
@@ -55,18 +67,21 @@ def watch_failures(own: Any, knobs: Any) -> None:
 
 
 @kernel
-def _are_located(own: Any, knobs: Any, failures: int) -> bool:
+def _are_located(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
     """Whether failures lie to one side. If they lie at both ends, the probe is narrowed."""
-    share, keep, side = failures / own.length, _MEMORY / (_MEMORY + failures), 0.0
+    failures = counted = 0
+    for outcome in outcomes:
+        failures, counted = failures + (outcome == _FAILED), counted + (outcome != _UNKNOWN)
+    share, keep, side = failures / counted, _MEMORY / (_MEMORY + failures), 0.0
     own.failure_variance = keep**2 * own.failure_variance + failures * (1 - share)
     for knob in knobs:
         terms = standard_terms(knob.places[: own.length])
         knob.failure_side *= keep
         knob.failure_rim *= keep
-        for i in range(own.length):
-            if math.isnan(own.readings[i]):
-                knob.failure_side += terms[LINEAR, i]
-                knob.failure_rim += terms[SQUARE, i]
+        for i, outcome in enumerate(outcomes):
+            if outcome != _UNKNOWN:
+                knob.failure_side += (outcome - share) * terms[LINEAR, i]
+                knob.failure_rim += (outcome - share) * terms[SQUARE, i]
         side += knob.failure_side**2 / own.failure_variance
     one_sided = excess(side, len(knobs)) > SURE + 1
     # One wall is enough for one knob. Several knobs may be in a corner.
@@ -89,7 +104,7 @@ def _depths(own: Any, knobs: Any) -> np.ndarray:
 
 
 @kernel
-def _draw(own: Any, knobs: Any) -> bool:
+def _draw(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
     """Put the wall where it best parts failed probes from good ones, if any place does."""
     length, distance = TINY, own.wall
     for knob in knobs:
@@ -101,13 +116,13 @@ def _draw(own: Any, knobs: Any) -> bool:
         distance += knob.normal * knob.estimate
     # An old wall turns about the estimate.
     own.wall = distance
-    depths, readings = _depths(own, knobs), own.readings
-    first_bad = _best_split(depths, readings)
+    depths = _depths(own, knobs)
+    first_bad = _best_split(depths, outcomes)
     if first_bad == math.inf:
         return False
     last_good = own.wall if own.wall < first_bad else -math.inf
     for i, depth in enumerate(depths):
-        if depth < first_bad and not math.isnan(readings[i]):
+        if depth < first_bad and outcomes[i] == _GOOD:
             last_good = max(last_good, depth)
     own.wall = last_good if last_good > -math.inf else first_bad
     own.creep = (first_bad - own.wall) / 2
@@ -115,20 +130,30 @@ def _draw(own: Any, knobs: Any) -> bool:
 
 
 @kernel
-def _best_split(depths: np.ndarray, readings: np.ndarray) -> float:
+def _best_split(depths: np.ndarray, outcomes: np.ndarray) -> float:
     """The depth from which failures most exceed the dropouts of the shallow probes, or infinity."""
     middle, shallow, dropped = 0.0, 1, 0
     for depth in depths:
         middle += depth / len(depths)
     for i, depth in enumerate(depths):
-        shallow += depth < middle
-        dropped += depth < middle and math.isnan(readings[i])
+        shallow += depth < middle and outcomes[i] != _UNKNOWN
+        dropped += depth < middle and outcomes[i] == _FAILED
     usual, split, most = min(dropped / shallow + _TOO_MANY, 1 - _TOO_MANY), math.inf, 0.0
     for i, depth in enumerate(depths):
-        if math.isnan(readings[i]):
+        if outcomes[i] == _FAILED:
             surplus = 0.0
             for k, other in enumerate(depths):
-                surplus += (other >= depth) * (math.isnan(readings[k]) - usual)
+                surplus += (other >= depth and outcomes[k] != _UNKNOWN) * (outcomes[k] - usual)
             if surplus > most:
                 split, most = depth, surplus
     return split
+
+
+@kernel
+def retreat(own: Any, knobs: Any) -> None:
+    """Move the wall and the estimate back by the probe's reach, since no reading comes here."""
+    distance = reach(knobs)
+    if own.wall < math.inf:
+        own.wall, own.creep = own.wall - distance, 0.0
+        for knob in knobs:
+            knob.estimate = clip(knob.estimate - distance * knob.normal, 0.0, 1.0)
