@@ -158,6 +158,41 @@ def test_it_slides_along_a_constraint_on_two_knobs():
     assert seeker.failed == 0 and 0 < seeker.infeasible < 300
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_it_leaves_a_region_in_which_a_constraint_breaks_only_now_and_then(seed):
+    seeker, rng = Seeker((0, 1), seed=seed), np.random.default_rng(seed)
+    for _ in range(3000):
+        x = seeker.ask()
+        seeker.tell(x + 0.02 * rng.standard_normal(), feasible=x <= 0.6 or rng.random() < 0.5)
+    assert seeker.estimate == pytest.approx(0.6, abs=0.02)
+
+
+def test_a_capped_probe_retreats_from_a_cliff_that_moves_in():
+    seeker = Seeker((0, 100), seed=1, max_probe=5)
+    tune(seeker, noisy(lambda x: x if x <= 75 else nan, 1, 1), 1000)
+    tune(seeker, noisy(lambda x: x if x <= 60 else nan, 1, 2), 1000)
+    assert 58 < seeker.estimate <= 60
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_capped_probe_does_not_rest_on_the_slope(seed):
+    seeker = Seeker((0, 1), seed=seed, max_change=0.02, tolerance=0.05)
+    tune(seeker, noisy(hill(0.75), 0.005, seed), 1000)
+    assert seeker.interval[0] <= 0.75 <= seeker.interval[1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_coupled_knobs_follow_their_ridge_and_do_not_claim_too_much(seed):
+    def ridge(x):
+        u, v = x - [0.7, 0.3]
+        return -(u**2 + v**2 + 1.8 * u * v)
+
+    tune(seeker := Seeker([(0, 1)] * 2, seed=seed), noisy(ridge, 0.003, seed))
+    low, high = seeker.interval
+    assert seeker.estimate == pytest.approx([0.7, 0.3], abs=0.03)
+    assert (low <= [0.7, 0.3]).all() and (high >= [0.7, 0.3]).all()
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_dropouts_do_not_move_the_answer(seed):
     rng, top = np.random.default_rng(seed), random_top(seed)

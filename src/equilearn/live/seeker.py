@@ -275,7 +275,7 @@ class Seeker(ShownInNotebook):
 
     @property
     def unresponsive(self) -> bool:
-        """Whether the last probes all gave the same reading, so that they taught nothing."""
+        """Whether even the widest probe that is allowed has had no effect on the readings."""
         return bool(self._learners[self._state, 0]["activity"] == Activity.UNRESPONSIVE)
 
     @property

@@ -37,7 +37,8 @@ def test_each_coordinate_is_judged_on_its_own_scale(centre, start, step, expecte
 def test_a_noisy_seeker_that_starts_at_its_equilibrium_is_not_faulted(seed):
     game = el.QuadraticGame(centre=[3, 5], bounds=(0, 10), coupling=0, start=[8, 5], noise=0.1)
     result = el.play(game, el.Seeking(), 5000, seed=seed, replicates=4)
-    assert el.status(result, game) in ("converged", "still converging")
+    assert el.status(result, game) not in ("oscillating", "stalled", "diverged")
+    assert np.abs(result.data.final_estimate - [3, 5]).max() < 0.02
     assert not ended_apart(result)
 
 

@@ -119,7 +119,8 @@ def _course_of_gap(trace: Trace) -> Literal["falling", "level", "unclear"]:
     long, recent = gap_trend(trace, 1 / 32), gap_trend(trace, 1 / 4)
     if recent.power + recent.margin < _LEVEL_POWER:
         return "falling"
-    if recent.power - recent.margin > _LEVEL_POWER or _is_wild(trace):
+    # An average of noisy steps wanders for long stretches, so a level gap needs twice the margin.
+    if recent.power - 2 * recent.margin > _LEVEL_POWER or _is_wild(trace):
         return "level"
     if long.power + long.margin < _LEVEL_POWER and recent.power < 0:
         return "falling"

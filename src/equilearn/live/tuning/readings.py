@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from equilearn._util.errors import InputError
@@ -32,6 +33,9 @@ def parse_reading(line: str) -> Reading | None:
             return None
     fields = value if isinstance(value, dict) else {"payoff": value}
     fields = {key.lower(): item for key, item in fields.items()}
+    # A misspelt key would make a broken constraint pass for a good reading.
+    if "feasible" not in fields and get_close_matches("feasible", fields, cutoff=0.75):
+        return None
     feasible = fields.get("feasible", True)
     payoff = fields.get("payoff", "" if feasible else None)
     if feasible not in (True, False) or not isinstance(payoff, float | None):

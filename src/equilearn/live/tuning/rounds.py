@@ -23,8 +23,6 @@ _MOST_FAILURES = 10 * PATIENCE
 #: A run that ends by itself has fallen short if at least this many last readings failed, and
 #: dropouts would cause that with less than this chance.
 _FEWEST_FAILURES, _CHANCE_AT_THE_END = 3, 1e-3
-#: An estimate has stalled if it stood still in this many kept rounds, which is two epochs.
-_STALLED_ROUNDS = 24
 
 
 class Ending(NamedTuple):
@@ -110,19 +108,6 @@ def _is_hopeless(seeker: Seeker, played: int) -> bool:
     return streak >= _MOST_FAILURES or _chance_of_failures(seeker) < _CHANCE_TO_GIVE_UP
 
 
-def _is_stalled(seeker: Seeker) -> bool:
-    """Whether a lack of response will last.
-
-    A probe that has narrowed to within one step of a rounding system soon widens again, and is no
-    fault. But a cap may keep it from that, and a reading that has never changed leaves no hope.
-    """
-    history, settings = seeker.history, seeker.settings
-    if len(set(history.payoff[np.isfinite(history.payoff)])) <= 1:
-        return True
-    latest = history.estimate[-_STALLED_ROUNDS:]
-    return bool((settings["max_probe"] or settings["max_change"]) and (latest == latest[-1]).all())
-
-
 def ending(seeker: Seeker, fault: str = "") -> Ending:
     """Judge a run that was not interrupted. `fault` is why its last reading failed, if known."""
     streak = seeker.failed_in_a_row
@@ -130,7 +115,7 @@ def ending(seeker: Seeker, fault: str = "") -> Ending:
     if is_unlikely or is_stuck(streak, seeker.rounds):
         said = f"Cannot get readings: the last {counted(streak, 'round')} gave none of use."
         return Ending("no readings", f"{said} In the last one, {fault}." if fault else said)
-    if seeker.unresponsive and _is_stalled(seeker):
+    if seeker.unresponsive:
         return Ending("unresponsive", seeker.status)
     return Ending("resting" if seeker.resting else "done", seeker.status)
 

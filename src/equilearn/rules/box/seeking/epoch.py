@@ -91,7 +91,8 @@ def _learn(own: Any, knobs: Any, kept: np.ndarray, readings: np.ndarray) -> bool
                 checks.check_narrow_against_wide(own, knobs)
     if own.kind == Kind.SWEEP:
         own.best_reading = -math.inf
-        for probe in kept:
+        # Outliers count here, since a narrow peak looks like one.
+        for probe in range(own.length):
             place, reading = knobs[0].places[probe], own.readings[probe]
             if reading > own.best_reading and knobs[0].normal * place <= own.wall:
                 own.best_place, own.best_reading = place, reading

@@ -21,7 +21,7 @@ def start_if_due(own: Any, knobs: Any, length: int) -> bool:
     """Make the next epoch a slow one of this length if one is due, and say whether it is."""
     if bending(knobs) > SURE + 1 and not own.contradicted:
         own.responsive = True
-    elif bending(knobs) < 1 and own.age > YOUTH * len(knobs) and not own.confined:
+    elif bending(knobs) < 1 and own.age > YOUTH * (1 + len(knobs)) and not own.confined:
         own.responsive = False
     pressing = own.confined and abs(score(knobs[0].slope)) > SURE
     hold = 2 * own.settings.max_delay
