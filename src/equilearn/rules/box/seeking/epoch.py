@@ -162,7 +162,7 @@ def _search(own: Any, knobs: Any, silent: bool) -> bool:
         # The last step may have gone too far.
         own.activity = Activity.NO_READINGS
         for knob in knobs:
-            knob.estimate = knob.safe_centre
+            knob.estimate = (knob.safe_centre + knob.estimate) / 2
         return False
     widened = False
     for knob in knobs:

@@ -83,7 +83,7 @@ KNOB = _record(
     # Failures
     "failure_side",  # how much they lie to one side of the probe
     "failure_rim",  # how much they lie at both of its ends
-    "safe_centre",  # of the last epoch that had readings
+    "safe_centre",  # of the last epoch in which most readings came
     "normal",  # the knob's part of the direction in which the wall lies
 )
 
@@ -125,6 +125,7 @@ LEARNER = _record(
     # The readings' scale and noise
     "unit",
     "largest_spread",  # of the readings of any epoch
+    "floor",  # far below the readings of the last epoch
     "outlier_epochs",  # how many recent epochs had outliers
     "bursts",  # how many had far more noise than usual
     ("noise", MEAN),  # the variance of a reading in wide epochs

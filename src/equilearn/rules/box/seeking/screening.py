@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import kernel
+from equilearn.rules.box.seeking.means import SURE
+from equilearn.rules.box.seeking.memory import Activity
 
 #: A reading is an outlier if it is this many interquartile ranges from the median: 8σ if normal.
 _OUTLYING = 6
@@ -46,10 +48,14 @@ def screen(own: Any, knobs: Any) -> tuple[np.ndarray, np.ndarray]:
         return kept[:0], values[:0]
     quarter, median = len(ordered) // 4, ordered[len(ordered) // 2]
     spread = ordered[-1 - quarter] - ordered[quarter]
+    if own.activity == Activity.CLIMBING and ordered[-1] < own.floor:
+        readings[:] = math.nan  # the whole probe has stepped off a cliff
+        return kept[:0], values[:0]
     if _mark_crashes(own, knobs, ordered):
         own.crashed = True
         return screen(own, knobs)
     own.largest_spread = max(own.largest_spread, spread)
+    own.floor = ordered[0] - SURE * (ordered[-1] - ordered[0])
     limit, farthest = _outlier_limit(own, ordered, median, spread), 0.0
     for i, reading in enumerate(readings):
         if abs(reading - median) <= limit:

@@ -20,6 +20,8 @@ from equilearn.rules.box.seeking.regression import LINEAR, SQUARE, Fit, dot, sta
 _MATERIAL = 0.05
 #: A lag that a tone has shown is looked for in this many scrambled epochs.
 _INQUIRY = 3
+#: Up to this many knobs, an epoch is still short when its probes are held for `max_delay`.
+_FEW_KNOBS = 6
 #: No probe is held for longer once its hold is this many times `max_delay`.
 _LONGEST_HOLD = 4
 
@@ -82,9 +84,8 @@ def retime(own: Any, knobs: Any, kept: np.ndarray, fit: Fit) -> bool:
         first = last = first + lag
     else:
         first, last = max(first + min(lag, 0) * own.hold, 0), last + max(lag, 0) * own.hold
-        if len(knobs) == 1:
-            # A long hold costs one knob little, and saves finding the lags one by one.
-            last = max(last, first + longest - 1)
+        # A long hold costs a few knobs little, and saves finding the lags one by one.
+        last = max(last, first + min(longest, _FEW_KNOBS * longest // len(knobs)) - 1)
     adopt(own, first, last - first + 1)
     return True
 

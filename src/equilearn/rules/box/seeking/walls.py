@@ -53,7 +53,8 @@ def watch_failures(own: Any, knobs: Any) -> None:
     if failures == len(readings):
         return
     for knob in knobs:
-        knob.safe_centre = knob.centre
+        if own.failure_share < 0.5:
+            knob.safe_centre = knob.centre
     # A sweep's failures are believed at once, since later probes may be too narrow to locate them.
     certain = own.crashed or own.kind == Kind.SWEEP
     if onsets and (_are_located(own, knobs, outcomes) or certain) and _draw(own, knobs, outcomes):
@@ -151,9 +152,12 @@ def _best_split(depths: np.ndarray, outcomes: np.ndarray) -> float:
 
 @kernel
 def retreat(own: Any, knobs: Any) -> None:
-    """Move the wall and the estimate back by the probe's reach, since no reading comes here."""
+    """Go back from where no reading comes: away from the wall, or to the last good centre."""
     distance = reach(knobs)
-    if own.wall < math.inf:
-        own.wall, own.creep = own.wall - distance, 0.0
-        for knob in knobs:
-            knob.estimate = clip(knob.estimate - distance * knob.normal, 0.0, 1.0)
+    own.wall, own.creep = own.wall - distance, 0.0
+    for knob in knobs:
+        back = knob.estimate - distance * knob.normal if own.wall < math.inf else knob.safe_centre
+        # No further than a step may go, or `max_probe` and `max_change` could not both hold.
+        knob.estimate = clip(
+            back, max(knob.centre - 2 * knob.width, 0.0), min(knob.centre + 2 * knob.width, 1.0)
+        )
