@@ -45,7 +45,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         if (folder / SUMMARY).is_file():
             summary = json.loads((folder / SUMMARY).read_bytes())
-            if {"format", "status", "game"} <= summary.keys():
+            if {"format", "status"} <= summary.keys() and {"game", "checksums"} & summary.keys():
                 names = [name for name in summary["files"] if Path(name).name == name]
                 checksums = dict(summary["checksums"]) if "checksums" in summary else None
                 return Manifest(folder, tuple(dict.fromkeys([SUMMARY, *names])), checksums)
