@@ -46,11 +46,18 @@ _SUBJECTS = {
 
 
 def sweep_in_words(meta: Mapping[str, Any]) -> str:
-    """Say in a sentence how many cells were played, reused and failed."""
+    """Say how many cells were played, reused and failed, and whether some lack more trips."""
     counts = {"played": "played", "reused": "kept from before", "failed": "failed"}
     said = ", ".join(f"{meta[key]:,} {words}" for key, words in counts.items() if meta[key])
     over = f" over {' × '.join(meta['vary'])}" if meta["vary"] else ""
-    return f"{counted(len(meta['cells']), 'cell')}{over}: {said}."
+    said = f"{counted(len(meta['cells']), 'cell')}{over}: {said}."
+    dropped = [cell["dropped"] for cell in meta["cells"] if "dropped" in cell] or [0]
+    if (least := number(min(dropped))) != (most := number(max(dropped))):
+        said += (
+            f" They drop from {least} to {most} trips for want of a route. Those trips take no "
+            "time here, which is no saving."
+        )
+    return said
 
 
 def cell_in_words(values: Mapping[Any, Any], keys: Iterable[Any]) -> str:

@@ -17,6 +17,7 @@ from equilearn._util.machine import check_memory
 from equilearn.engine.game import Variables
 from equilearn.engine.result import Result
 from equilearn.report.summary import summarize
+from equilearn.roads.results.tables import link_tolls
 
 FORMAT_VERSION = 2
 #: A list in a summary, such as the estimates, gets columns in the table up to this length.
@@ -87,12 +88,18 @@ def outcome_of(result: Result) -> Outcome:
 def _table_row(result: Result) -> dict[str, Any]:
     """Return the verdict and the numbers in a result's summary, and the cost of each group."""
     summary, data = summarize(result), result.data
-    numbers = {"verdict": summary.get("verdict")} | _side_street_traffic(summary)
+    numbers = {"verdict": summary.get("verdict")}
+    if "demand" in summary:
+        numbers["dropped"] = summary["demand"]["dropped"]
+    numbers |= _side_street_traffic(summary)
     if (found := summary.get("resilience")) and found["events_begin"]:
         numbers |= {name: found[name] for name in _RESILIENCE}
         numbers["summed_stranded"] = found["stranded"]
     numbers |= {key: value for key, value in summary.items() if type(value) in (int, float)}
     del numbers["format"]
+    if "final_class_flow" in data:
+        paid = data["final_class_flow"].values.mean(axis=0) * link_tolls(result)
+        numbers["revenue"] = float(paid.sum())
     for key in "estimate", "equilibrium":
         if summary.get(key) is not None and len(rows := np.hstack(summary[key])) <= _MOST_COLUMNS:
             numbers |= {f"{key}.{row}": value for row, value in enumerate(rows.tolist())}

@@ -44,6 +44,8 @@ class Sweep(Result):
         # The missing values of failed cells must not turn whole numbers into floats.
         whole = "rounds", "replicates", "peak_round", "rounds_to_recover"
         table = table.astype({n: "Int64" for n in whole if n in table and n not in vary})
+        idle = [n for n in ("dropped", "revenue") if n in table and not table[n].any()]
+        table = table.drop(columns=idle)
         if "seed" not in map(str.lower, vary):
             table["seed"] = self.meta["scenario"]["keys"]["seed"]
         last = [name for name in ("seed", "seconds", "error") if name not in vary]

@@ -35,6 +35,8 @@ CELL_TITLES = {
     "rounds_to_recover": "Rounds to recover",
     "summed_stranded": "Trips stranded, summed over all rounds",
     "through_distance": "Through traffic on side streets",
+    "dropped": "Trips dropped for want of a route",
+    "revenue": "Toll revenue",
 }
 _VANISH_AT_EQUILIBRIUM = "relative_gap", "gap", "distance"
 

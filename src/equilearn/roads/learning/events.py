@@ -35,6 +35,7 @@ class Conditions:
         barred: By (class, link), whether the link is closed to the class.
         fixed_cost: By (class, link), the cost besides time.
         bias: By (class, link), the part of that which is perceived and not paid.
+        toll: By (class, link), the money that a vehicle pays, which `fixed_cost` already weighs.
         capacity_factor: By link, what its capacity is multiplied by.
         class_trips: The vehicles of each class on each of its OD pairs. `scale_trips` changes them.
         false_cost: By (class, link), what is added to the reported cost.
@@ -50,7 +51,7 @@ class Conditions:
     ) -> None:
         self.network, self.user_classes, self._key = network, user_classes, "events"
         self.barred, self.fixed_cost = user_classes.barred.copy(), user_classes.fixed_cost.copy()
-        self.bias = user_classes.bias
+        self.bias, self.toll = user_classes.bias, user_classes.toll
         self.capacity_factor = np.ones(len(network.links))
         self.class_trips = user_classes.pairs.trips.copy()
         self.false_cost, self.phantom_flow = np.zeros((2, *self.barred.shape))

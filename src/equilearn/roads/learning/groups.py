@@ -19,6 +19,7 @@ class UserClasses:
     Attributes:
         group: Each one's position among the groups.
         traffic: Each one's position in `Roads.classes`.
+        toll: By (class, link), the money that a vehicle pays.
         fixed_cost: By (class, link), the cost besides time, with the bias.
         avoid: For each one, the link types that it avoids.
         bias: By (class, link), the part of `fixed_cost` that is perceived and not paid.
@@ -37,7 +38,8 @@ class UserClasses:
         self.toll_factor = np.array(
             [c.toll_factor if g.toll_factor is None else g.toll_factor for g, c in both], float
         )
-        reweighted = (self.toll_factor - own)[:, None] * roads.toll[self.traffic]
+        self.toll = roads.toll[self.traffic]
+        reweighted = (self.toll_factor - own)[:, None] * self.toll
         self.fixed_cost = roads.fixed_cost[self.traffic] + reweighted
         self.avoid, self.bias = [g.avoided_in(c) for g, c in both], roads.bias[self.traffic]
         self.fixed_cost -= self.bias

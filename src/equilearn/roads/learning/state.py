@@ -144,6 +144,9 @@ class RoutingState(Table):
             variables[f"final_group_{name.removeprefix('group_')}"] = ((*dims, "replicate"), values)
         if (cut := self.now.changed_network) is not self.setup.roads.network:
             variables["final_capacity"] = (("link",), cut.capacity)
+        for name in "toll", "bias":
+            if ((values := getattr(self.now, name)) != getattr(self.user_classes, name)).any():
+                variables[f"final_{name}"] = (("class", "link"), values)
         if self.setup.roads.network.has_turns:
             in_turns = (self.turn_time[0] * per_vehicle[:, 0]).sum(axis=0)
             variables["final_turn_time"] = (("replicate",), in_turns)

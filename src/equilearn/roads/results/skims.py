@@ -115,18 +115,15 @@ def _costs_by_class(roads: Roads, result: Result) -> tuple[list[str], Floats, Fl
     ):
         raise InputError("This result does not say which links were closed. Play the run again.")
     costs = np.where(closed, np.inf, costs)
-    bias = np.zeros(costs.shape)
-    if "class_bias" in data:
-        bias = data["class_bias"].values.reshape(costs.shape)
+    bias, tolls = np.zeros(costs.shape), np.broadcast_to(roads.toll, costs.shape)
+    if (stored := data.get("final_bias", data.get("class_bias"))) is not None:
+        bias = stored.values.reshape(costs.shape)
+    if "final_toll" in data:
+        tolls = data["final_toll"].values.reshape(costs.shape)
     if (costs == costs[0]).all() and (bias == bias[0]).all():
-        return names, costs[0], roads.toll, bias[0]
-    tolls = np.tile(roads.toll, (len(costs), 1))
-    return (
-        data["class"].values.tolist(),
-        costs.reshape(tolls.shape),
-        tolls,
-        bias.reshape(tolls.shape),
-    )
+        return names, costs[0], tolls[0], bias[0]
+    costs, tolls, bias = map(np.concatenate, (costs, tolls, bias))
+    return data["class"].values.tolist(), costs, tolls, bias
 
 
 def _is_closure_in_force(event: dict, result: Result) -> bool:

@@ -44,6 +44,12 @@ def link_capacity(result: Result) -> np.ndarray:
     return result.data["final_capacity" if "final_capacity" in result.data else "capacity"].values
 
 
+def link_tolls(result: Result) -> np.ndarray:
+    """Return the tolls by link or by (class, link), which in a run are those of its last round."""
+    data = result.data
+    return data[next(name for name in ("final_toll", "class_toll", "toll") if name in data)].values
+
+
 def link_loads(result: Result) -> np.ndarray:
     """Return each link's volume over capacity. The volume includes the preload."""
     preload = result.data["preload"].values if "preload" in result.data else 0.0
@@ -99,9 +105,8 @@ def _route_costs(result: Result, routes: StoredRoutes) -> np.ndarray:
 
 
 def _route_tolls(result: Result, routes: StoredRoutes) -> np.ndarray:
-    if "class_toll" in result.data:
-        return _sums_by_class(routes, result.data["class_toll"].values)
-    return routes.sums(result.data["toll"].values)
+    tolls = link_tolls(result)
+    return _sums_by_class(routes, tolls) if tolls.ndim > 1 else routes.sums(tolls)
 
 
 def _sums_by_class(routes: StoredRoutes, values: np.ndarray) -> np.ndarray:

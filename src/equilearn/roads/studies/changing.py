@@ -143,7 +143,7 @@ class _Period(Event):
 
     def apply(self, now: Conditions) -> None:
         then = UserClasses(self.roads, now.user_classes.groups)
-        now.network, now.bias = self.roads.network, then.bias
+        now.network, now.bias, now.toll = self.roads.network, then.bias, then.toll
         now.barred[:], now.fixed_cost[:] = then.barred, then.fixed_cost
 
     def describe(self) -> dict[str, Any]:
