@@ -98,3 +98,13 @@ def test_each_groups_cost_follows_the_slider():
     costs = run_map(el.play(game, el.Hedge(), 3))["tables"][-1]
     misled = [frame[0].cells for frame in costs.frames]
     assert misled == [["misled", "5.35", believed] for believed in ("5.35", "12.3", "5.35")]
+
+
+def test_a_road_that_only_helps_has_no_worst_round_and_is_shown_at_the_end():
+    roads = el.Roads(el.Network([1], [2], el.BPR(10, 1000)), el.Demand([1], [2], [2000]))
+    bypass = el.NewLink("bypass", 1, 2, free_time=1, capacity=1e6)
+    roads, events = el.schedule_changes(roads, el.Change(add=bypass, rounds=[5]))
+    result = el.play_disturbed(el.RoutingGame(roads, events=events), el.Hedge(), 30)
+    shown = run_map(result)
+    assert (shown["peak"], shown["rounds"][shown["first"]], shown["view"]) == (None, 30, "change")
+    assert "worst round" not in report_html(result)

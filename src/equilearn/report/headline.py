@@ -90,10 +90,9 @@ def _figures_of_events(found: Summary, units: Units) -> list[tuple[str, str]]:
     if not found.get("events_begin") or (summed := found["summed_excess"]) is None:
         return []
     unit, more = units.total_time, "more" if summed >= 0 else "fewer"
-    figures = [
-        (unit.figure(abs(summed)), f"{more} {unit.name} over all rounds"),
-        (f"{found['peak_excess_share']:+.1%}", "travel time in the worst round"),
-    ]
+    figures = [(unit.figure(abs(summed)), f"{more} {unit.name} over all rounds")]
+    if (share := found["peak_excess_share"]) > words.NEGLIGIBLE_EXCESS:
+        figures.append((f"{share:+.1%}", "travel time in the worst round"))
     if (rounds := found["rounds_to_recover"]) is not None:
         figures.append((number(rounds), f"round{'s' * (rounds != 1)} to recover"))
     return figures

@@ -30,7 +30,7 @@ _AT_EQUILIBRIUM, _NEAR_EQUILIBRIUM = 1e-6, 1e-2
 #: The kinds of event, as results store them, that change what drivers believe and not the roads.
 _FALSE_DATA = "false-report", "phantom-traffic"
 #: A peak in travel time below this share of the undisturbed run's is not worth a mention.
-_NEGLIGIBLE_EXCESS = 1e-6
+NEGLIGIBLE_EXCESS = 1e-6
 #: From here on a float no longer holds every digit before the point, so it gets an exponent.
 _LONGEST_INTEGER = 1e15
 
@@ -218,7 +218,7 @@ def _excess_time(found: Summary, total: Writer) -> str:
         f"Summed over all rounds, travel time was {total(abs(summed))} "
         f"{'more' if summed >= 0 else 'less'} than in the undisturbed run."
     )
-    if found["peak_excess_share"] > _NEGLIGIBLE_EXCESS:
+    if found["peak_excess_share"] > NEGLIGIBLE_EXCESS:
         peak, percent = total(found["peak_excess"]), number(100 * found["peak_excess_share"], 3)
         said += f" The excess was largest in round {found['peak_round']:,}: {peak} ({percent}%)."
     return said

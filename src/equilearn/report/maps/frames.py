@@ -8,6 +8,7 @@ import numpy as np
 from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.report.charts.model import even_sample
+from equilearn.report.words import NEGLIGIBLE_EXCESS
 from equilearn.roads.results.effects import link_conditions
 from equilearn.roads.studies.resilience import resilience
 
@@ -65,13 +66,17 @@ def peak_round(result: Result) -> int | None:
     """Return the worst of the `known_rounds`, from the first event on if any has begun.
 
     That is the round with the most stranded trips, then with the most excess over the undisturbed
-    run, or else with the most travel time. It is None if the result cannot tell.
+    run, or else with the most travel time. It is None if the result cannot tell, or if no round was
+    worse than in the undisturbed run, as when a road opens.
     """
     data, rounds = result.data, np.array(known_rounds(result))
     if len(rounds) < 2:
         return None
-    if "undisturbed" in result.meta and (peak := resilience(result)["peak_round"]) in rounds:
-        return int(peak)
+    if "undisturbed" in result.meta and (found := resilience(result))["peak_round"]:
+        if found["peak_excess_share"] <= NEGLIGIBLE_EXCESS:
+            return None
+        if found["peak_round"] in rounds:
+            return int(found["peak_round"])
     if events := begun_events(result):
         rounds = rounds[rounds >= min(event["first"] for event in events)]
     if "daily_travel_time" in data:
