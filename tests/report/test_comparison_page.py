@@ -35,3 +35,8 @@ def test_stranded_trips_are_the_only_figure():
     roads = town().changed(demand=el.Demand(["home", "a"], ["b", "b"], [70, 30]))
     page = comparison_html(el.compare(roads, el.Change("in", remove=True)))
     assert '<div class="tiles"><div><b>70</b> trips lose their route</div></div>' in page
+
+
+def test_the_direction_that_remains_of_a_street_keeps_its_name():
+    comparison = el.compare(town(), el.Change("high:ab", remove=True))
+    assert "high:ba" in scene_of_comparison(comparison).links["label"].tolist()

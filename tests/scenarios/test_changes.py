@@ -193,3 +193,46 @@ def test_a_speed_limit_never_rests_on_an_assumed_unit(write, tmp_path):
     assert "Set length_unit" in refusal("solve", scenario)
     assert summary_of("solve", scenario, "--length-unit=km")["total_travel_time"] == approx(40)
     assert "read in min" in refusal("solve", scenario, "--length-unit=km", "--time-unit=s")
+
+
+def test_a_comparison_and_other_runs_take_turns_in_one_folder(write, tmp_path):
+    scenario, out = write(changes=[{"add": NEW}]), tmp_path / "out"
+    for command in "compare", "compare", "solve":
+        summary_of(command, scenario, "--out", out)
+    assert (out / "result.nc").exists() and not (out / "base.nc").exists()
+
+
+def test_compare_writes_a_scheme_that_strands_every_trip(write, tmp_path):
+    players = [{"name": "rich", "toll_factor": 1}, {"name": "poor", "toll_factor": 3}]
+    scheme = write(changes=[{"links": [1, 2], "remove": True}], players=players)
+    for sides in [scheme], [write("base", players=players), scheme]:
+        found = summary_of("compare", *sides, "--out", tmp_path / "out")
+        assert (found["benefit"], found["stranded"]) == (None, 10)
+        assert [row["stranded"] for row in found["by_class"]] == [5, 5]
+        assert el.Solution.load(tmp_path / "out" / "scheme.nc").total_travel_time == 0
+
+
+def test_a_group_may_avoid_a_type_that_only_the_scheme_has(write):
+    scheme = write(changes=[{"add": NEW | {"type": "lane"}}], players=[{"avoid": {"lane": 100}}])
+    found = summary_of("compare", scheme)
+    assert (found["benefit"], found["scheme"]["total_travel_time"]) == approx((0, 20), abs=1e-3)
+
+
+def test_the_toll_of_an_event_marks_its_link_as_changed(write, tmp_path):
+    tolled = write(events=[{"kind": "toll", "links": [1], "add": 1, "rounds": [1]}])
+    summary_of("compare", write("base"), tolled, "--out", tmp_path / "out")
+    assert pd.read_csv(tmp_path / "out" / "links.csv")["status"].tolist() == ["changed", "same"]
+
+
+def test_a_sweep_tells_the_trips_that_a_change_drops_and_the_revenue(tmp_path):
+    game = PAIR | {"toll_factor": 1e-9, "drop_unreachable": True}
+    game["links"] = [PAIR["links"][0], PAIR["links"][1] | {"from": 2, "to": 3}]
+    game["trips"] = [{"from": 1, "to": 2, "trips": 10}, {"from": 1, "to": 3, "trips": 4}]
+    del game["nodes"]
+    changes = [{"links": [2], "remove": True}, {"links": [1], "toll": 2, "rounds": [3]}]
+    scenario = el.Scenario({"rounds": 5, "game": game, "changes": changes})
+    with ThreadPoolExecutor(1) as pool:
+        found = el.sweep(scenario, {"changes.0.enabled": [False, True]}, tmp_path, executor=pool)
+    assert found.table["dropped"].tolist() == [0, 4]
+    assert found.table["revenue"].tolist() == approx([2 * 14, 2 * 10])
+    assert "They drop from 0 to 4 trips" in (tmp_path / "report.html").read_text()

@@ -80,8 +80,8 @@ def _benefit(comparison: Comparison) -> list[str]:
         said += [
             f"The scheme leaves {number(meta['stranded'])} trips without a route, so it has no "
             "benefit figure.",
-            f"The remaining trips {outcome}. The totals fall by whatever the stranded trips drove, "
-            "which is no saving.",
+            f"The remaining trips {outcome}. " * bool(comparison.scheme.data.sizes["pair"])
+            + "The totals fall by whatever the stranded trips drove, which is no saving.",
         ]
     elif abs(gain) <= meta["noise"]:
         said.append(f"Users {outcome}, which is within the bound on convergence noise.")
@@ -141,6 +141,11 @@ def noise_in_words(comparison: Comparison) -> list[str]:
         # The bound falls with the square root of the gap.
         enough = max(widest * (gain / meta["noise"] / _CLEAR_MARGIN) ** 2, _TIGHTEST_GAP)
         said.append(f"For a sharper answer, use a gap of 1e{math.floor(math.log10(enough))}.")
+    if any(len(set(side.meta["game"].get("car_equivalents", ()))) > 1 for side in sides):
+        said.append(
+            "Classes of unequal car equivalents can swap routes at an equilibrium. So at any gap, "
+            f"the distance{' and the gain or loss' * estimated} can differ between solves."
+        )
     return said
 
 

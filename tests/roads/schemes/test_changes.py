@@ -172,7 +172,7 @@ def test_events_and_bars_hold_on_a_road_that_opens_later():
     ("change", "message"),
     [
         ({"links": 7, "remove": True}, "changes.0: .* no link with the id 7"),
-        ({"links": [1, 2], "remove": True}, "no link is left"),
+        ({"links": [1, 2], "remove": True}, "No route leads from zone 1 to zone 2"),
         ({"links": 1, "toll": 2}, "toll_factor of 0"),
         ({"links": 1, "speed_limit": 30, "speed_unit": "mph"}, "Set length_unit .* and time_unit"),
         ({"links": 1, "speed_limit": 30}, "needs a speed_unit"),
@@ -199,3 +199,17 @@ def test_trips_that_lose_their_route_are_refused_unless_they_are_dropped():
         el.apply_changes(roads, el.Change(2, remove=True))
     cut = el.apply_changes(roads, el.Change(2, remove=True), drop_unreachable=True)
     assert (cut.balance["assigned"], cut.balance["dropped"]) == (4, 6)
+
+
+def test_skims_of_a_run_have_the_tolls_and_the_free_times_of_its_last_round():
+    network = el.Network([1, 1], [2, 2], el.BPR([1, 5], np.inf), link_type=["street", "main"])
+    roads = el.Roads(network, el.Demand([1], [2], [10]), toll_factor=0.5)
+    # The street comes to seem 3 x 2 long, and the main road costs 5.5 with its toll.
+    changes = [el.Change(1, free_time=2, rounds=[5]), el.Change(2, toll=1, rounds=[5])]
+    roads, events = el.schedule_changes(roads, changes)
+    game = el.RoutingGame(roads, groups=[el.Group(avoid={"street": 2})], events=events)
+    result = el.play(game, el.Hedge(), 500)
+    table, matrices = el.skim_table(result), el.skim_matrices(roads, result)
+    for name, expected in ("cost", 5.5), ("time", 5), ("toll", 1):
+        assert table[name].item() == approx(expected, abs=0.01)
+        assert matrices[name].sel(origin=1, destination=2).item() == approx(expected)

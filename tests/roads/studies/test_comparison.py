@@ -139,3 +139,45 @@ def test_turn_penalties_count_in_the_benefit_and_in_a_row_of_their_own():
     found = el.compare(corridor(), el.Change(turns=el.Turns([1], [2], 0.5)))
     assert (found.benefit, found.meta["time_change"]) == approx((-30, 30))
     assert found.by_type.set_index("type")["time_change"]["turns"] == approx(30)
+
+
+@pytest.mark.parametrize("links", [[1, 2, 3], [1, 3]])
+def test_a_scheme_that_strands_every_trip_has_no_benefit(links):
+    roads = corridor().changed(demand=el.Demand([1], [3], [60]))
+    found = el.compare(roads, el.Change(links, remove=True))
+    assert (found.benefit, found.stranded, found.meta["time_change"]) == (None, 60, -60 * 3)
+    assert found.links.query("status == 'removed'")["link"].tolist() == links
+    assert not found.scheme.data["flow"].any()
+    assert not any("remaining" in said for said in comparison_findings(found))
+
+
+@pytest.mark.parametrize("work", [el.solve, el.RoutingGame, el.rank_links])
+def test_roads_without_a_trip_are_refused_by_all_but_the_comparison(work):
+    empty = el.apply_changes(corridor(), el.Change([1, 2, 3], remove=True), drop_unreachable=True)
+    with pytest.raises(el.InputError, match="no trips to assign"):
+        work(empty)
+
+
+def test_a_solution_without_a_trip_is_no_start():
+    empty = el.compare(corridor(), el.Change([1, 2, 3], remove=True)).scheme
+    with pytest.raises(el.InputError, match="Nobody travels in the start"):
+        el.solve(corridor(), start=empty)
+
+
+@pytest.mark.parametrize("streets", [el.Links(type="street"), el.Links(ids=[1, 2]), None])
+@pytest.mark.parametrize("removed", [[1], [1, 2]])
+def test_a_scheme_may_remove_the_side_streets_and_the_avoided_types(streets, removed):
+    roads = corridor().changed(demand=el.Demand([1], [3], [60]), side_streets=streets)
+    roads = roads.split([el.Group("signs", avoid={"Street": 0.5})])
+    found = el.compare(roads, el.Change(removed, remove=True))
+    assert found.benefit == approx(-60 * 3)
+    if streets:
+        assert el.through_traffic_table(found.scheme)["distance"].sum() == 0
+
+
+@pytest.mark.parametrize("size", [1, 2.5])
+def test_unequal_car_equivalents_are_said_to_leave_the_distance_open(size):
+    trips = el.Demand([1], [3], [60])
+    classes = [el.Traffic(trips, "cars"), el.Traffic(trips, "vans", car_equivalents=size)]
+    found = el.compare(corridor().changed(demand=classes), el.Change(1, free_time=2))
+    assert ("can swap routes" in comparison_findings(found)[-1]) == (size != 1)

@@ -24,7 +24,7 @@ _EFFECTS = {"same": 0, "changed": Effect.CHANGED, "added": Effect.NEW, "removed"
 class Scene(NamedTuple):
     """The links of a network, and the traffic on them in one or more frames."""
 
-    links: pd.DataFrame  # label, from, to, name, type, length, toll, preload and connector
+    links: pd.DataFrame  # label, from, to, name, type, length, preload and connector
     lines: LinkShapes  # in the network's own coordinates
     frames: Frames
     game: dict[str, Any]  # the result's description of the roads, with their units
@@ -67,7 +67,7 @@ def scene_of(result: Result, rounds: Sequence[int]) -> Scene:
         links[name] = data[name].values.astype(str)
     for name in "name", "type":
         links[name] = data[f"link_{name}"].values.astype(str) if f"link_{name}" in data else ""
-    for name in "length", "toll", "preload":
+    for name in "length", "preload":
         links[name] = data[name].values if name in data else 0.0
     links["connector"] = _connectors(result, links, frames.time[-1])
     return Scene(links, link_lines(result), frames, result.meta["game"])
@@ -124,5 +124,6 @@ def scene_of_comparison(comparison: Comparison) -> Scene:
         np.concatenate([getattr(s.lines, n) for s in (scheme, base)]) for n in ("points", "counts")
     )
     links = pd.concat([scheme.links, base.links]).iloc[rows].reset_index(drop=True)
+    links["label"] = table["link"].astype(str)  # the scheme may have renumbered its links
     lines = LinkShapes.of_counts(points, counts).take(rows)
     return Scene(links, lines, frames, base.game, "the base")

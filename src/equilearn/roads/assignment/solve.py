@@ -76,6 +76,7 @@ def solve(
     check_count("max_sweeps", max_sweeps)
     if max_seconds is not None:
         check_number("max_seconds", max_seconds, least=0)
+    roads.check_trips()
     roads = roads.split(groups) if groups else roads
     delay, fixed_cost, bias = roads.network.preloaded_delay, roads.fixed_cost, roads.bias
     if objective == "system":

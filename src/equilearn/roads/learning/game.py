@@ -95,6 +95,7 @@ class RoutingGame(Game):
         reference: OnRoads | None = None,
         daily: bool | None = None,
     ) -> None:
+        roads.check_trips()
         check_number("noise", noise, least=0)
         check_number("relative_noise", relative_noise, least=0)
         check_number("new_route_share", new_route_share, least=0, most=0.5)

@@ -120,8 +120,8 @@ class Roads(Immutable):
         self.warnings: list[str] = []
         parts = [self._pairs(index, traffic) for index, traffic in enumerate(self.classes)]
         self.pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
-        if not len(self.pairs.trips):
-            raise InputError("There are no trips to assign between different, connected zones.")
+        if not self.balance["dropped"]:  # a scheme that strands every trip can still be compared
+            self.check_trips()
         ends = self.pairs.origin, self.pairs.destination
         self.warnings += describe_islands(network, ends)
 
@@ -161,6 +161,11 @@ class Roads(Immutable):
                 "leave them out, give drop_unreachable=True to changed."
             )
         return other
+
+    def check_trips(self) -> None:
+        """Refuse roads on which nobody travels, since there is nothing to solve or to learn."""
+        if not len(self.pairs.trips):
+            raise InputError("There are no trips to assign between different, connected zones.")
 
     def split(self, groups: Sequence[Group]) -> "Roads":
         """Return the same problem with a class for each group's part of each class.

@@ -99,7 +99,8 @@ class _Review:
         """Warn of trips that take over a day."""
         unit = self.game.get("time_unit")
         day, time = _DAY[unit], self.time if self._settled else self.free_time
-        bound = self.data["pair_cheapest"].values.max() if "pair_cheapest" in self.data else np.inf
+        cheapest = self.data.get("pair_cheapest")
+        bound = np.inf if cheapest is None else cheapest.values.max(initial=0.0)
         if min(bound, time[self.flow > 0].sum()) <= day:
             return []
         routes = self._routes

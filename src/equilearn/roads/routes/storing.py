@@ -48,6 +48,15 @@ def store_routes(pool: RoutePool) -> Variables:
     }
 
 
+def no_routes(network: Network) -> Variables:
+    """Return the variables of `store_routes` for roads on which nobody travels."""
+    counts = "source_steps", "source_routes", "step_parent", "step_link", "route_end", "route_pair"
+    arrays = {name: np.zeros(0, np.int32) for name in ("pair_class", *counts)}
+    arrays |= dict.fromkeys(("pair_origin", "pair_destination"), network.zones[:0])
+    arrays["route_flow"] = np.zeros(0)
+    return {name: ((name.partition("_")[0],), values) for name, values in arrays.items()}
+
+
 def range_positions(start: np.ndarray, size: np.ndarray) -> np.ndarray:
     """List the positions start[0], ..., start[0] + size[0] - 1, start[1], and so on."""
     before = np.cumsum(size) - size
@@ -69,9 +78,9 @@ class StoredRoutes:
         self.trees = RouteTrees(np.r_[0, np.cumsum(size)], size, parent, link)
         self.start = np.r_[0, np.cumsum(self.size)]
         sound = (
-            size.min() > 0 <= self.size.min()
+            size.min(initial=1) > 0 <= self.size.min(initial=0)
             and (self.trees.start[-1], self.start[-1]) == (len(parent), len(self.end))
-            and link.max() < data.sizes["link"]
+            and link.max(initial=0) < data.sizes["link"]
             and (self.pair < data.sizes["pair"]).all()
             and np.isfinite(self.flow).all()
             and _parents_come_first(self.trees)
@@ -146,6 +155,8 @@ def restore_routes(pool: RoutePool, data: xr.Dataset, names: Sequence[str]) -> N
     pair may be left without any route.
     """
     stored, graph = StoredRoutes(data), pool.graph
+    if not len(stored.size):
+        raise InputError("Nobody travels in the start, so it has no routes. Choose another start.")
     position = stored_links(graph.network, data)
     if not mostly_shared(graph.network, position):
         raise InputError(

@@ -22,6 +22,7 @@ from equilearn.roads.schemes.changes import Change
 from equilearn.roads.schemes.delays import altered, free_times, on_links
 from equilearn.roads.schemes.new_links import with_new_links
 from equilearn.roads.schemes.rebuilding import rebuilt
+from equilearn.roads.schemes.remaining import link_types, remaining_streets, without_types
 from equilearn.roads.schemes.selection import Links, as_links
 
 
@@ -74,15 +75,17 @@ class Scheme:
         return exists
 
     def roads(self, in_force: Collection[int], kept: np.ndarray, drop_unreachable: bool) -> Roads:
-        """Return the roads under these changes. A `kept` link that does not exist is barred."""
+        """Return the roads under these changes. A `kept` link that does not exist is barred.
+
+        If none is kept, all are, since a network cannot be without links.
+        """
+        kept = kept if kept.any() else ~kept
         network, draft = self._network, self._unchanged()
         for place in sorted(in_force):
             with at_key(f"changes.{place}"):
                 self._edit(draft, place)
         draft.barred |= ~self.existing(in_force)
         with at_key("with the changes"):
-            if not kept.any():
-                raise InputError("no link is left.")
             delay = altered(network.delay, draft.free_time, draft.capacity, network.labels)
             network = network.changed(delay=delay, toll=draft.toll)
             if not kept.all():
@@ -91,9 +94,13 @@ class Scheme:
             by_part = zip(
                 self._parts, draft.extra_toll[:, kept], draft.barred[:, kept], strict=True
             )
-            classes = [_as_class(network, *values) for values in by_part]
+            gone = link_types(self._network) - link_types(network)
+            classes = [_as_class(network, gone, *values) for values in by_part]
             drop = drop_unreachable or self._roads.drop_unreachable
-            changed = self._roads.changed(network=network, demand=classes, drop_unreachable=drop)
+            streets = remaining_streets(self._roads.side_streets, self._network, kept)
+            changed = self._roads.changed(
+                network=network, demand=classes, drop_unreachable=drop, side_streets=streets
+            )
         changed.notes += [note for place in sorted(in_force) for note in self._notes[place]]
         return changed
 
@@ -222,11 +229,15 @@ def _chosen_classes(roads: Roads, wanted: Collection[str] | None) -> np.ndarray:
     return np.isin(names, list(wanted or names))
 
 
-def _as_class(network: Network, part: Part, extra_toll: Floats, barred: np.ndarray) -> Traffic:
+def _as_class(
+    network: Network, gone: set[str], part: Part, extra_toll: Floats, barred: np.ndarray
+) -> Traffic:
+    """Describe a part of a class on a network from which some link types are `gone`."""
     labels = list(dict.fromkeys(network.labels[barred]))
     if (shared := network.select(labels) & ~barred).any():
         raise InputError(
             f"Several links have the id {network.links[shared][0]}, and only some of them would be "
             "barred. Give each an id of its own, or choose all of them."
         )
-    return replace(part.traffic, barred=labels, extra_toll=extra_toll)
+    avoid = without_types(part.traffic.avoid, gone)
+    return replace(part.traffic, barred=labels, extra_toll=extra_toll, avoid=avoid)

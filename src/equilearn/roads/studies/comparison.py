@@ -10,6 +10,7 @@ import pandas as pd
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_number
 from equilearn._util.units import METRES, MINUTES
+from equilearn.roads.assignment.empty import empty_solution
 from equilearn.roads.assignment.solve import solve
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.solution import Solution
@@ -103,6 +104,7 @@ def compare(
     """
     check_number("gap", gap, least=0, most=1)
     began = time.perf_counter()
+    base.check_trips()
     if not isinstance(scheme, Roads):
         scheme = apply_changes(base, scheme, drop_unreachable=True)
     pairs, links = MatchedPairs(base, scheme), LinkDifferences(base, scheme)
@@ -139,6 +141,8 @@ def _solved(
     roads: Roads, gap: float, start: Solution | None, options: dict[str, Any]
 ) -> tuple[Solution, float]:
     """Return the equilibrium, and how far its users' total cost may be from the exact one."""
+    if not len(roads.pairs.trips):
+        return empty_solution(roads, gap), 0.0
     gaps = [min(_COARSER * gap, 1), gap] if roads.bias.any() else [gap]
     costs = []
     for target in gaps:

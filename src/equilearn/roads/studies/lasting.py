@@ -41,8 +41,8 @@ def lasting_roads(
     differ = any(g.barred or g.avoid or g.toll_factor is not None for g in groups)
     if not (differ or any(getattr(event, "groups", None) is not None for event in lasting)):
         user_classes = UserClasses(roads, [Group()])
-    if not (lasting or differ):
-        unchanged = copy.copy(roads)
+    if not (len(roads.pairs.trips) and (lasting or differ)):
+        unchanged = roads.split(groups) if differ else copy.copy(roads)
         unchanged.notes = notes
         return unchanged
     now = Conditions(roads.network, user_classes, lasting, 1)

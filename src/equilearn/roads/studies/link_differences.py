@@ -76,7 +76,9 @@ class LinkDifferences:
         for values in zip(*map(_facts, self._sides), strict=True):
             before, after = self._in_rows(list(values), 0.0)
             differs |= ~np.isclose(before, after, rtol=1e-9, atol=0)
-        cases = [self.positions[0] < 0, self.positions[1] < 0, differs]
+        # A network cannot be without links, so a scheme that removes them all bars them instead.
+        removed = (self.positions[1] < 0) | self._sides[1].barred.all()
+        cases = [self.positions[0] < 0, removed, differs]
         return np.select(cases, ["added", "removed", "changed"], "same").astype(object)
 
 
@@ -106,6 +108,9 @@ def _facts(roads: Roads) -> list[Any]:
     times = network.preloaded_delay.evaluate(flows)[0]
     # The arc tangent gives a ban a finite size.
     turning = np.bincount(turns.before, np.arctan(turns.penalty), len(network.links))
-    barred = roads.barred[np.bincount(roads.pairs.traffic, minlength=len(roads.classes)) > 0]
-    of_classes = roads.toll.min(axis=0), roads.toll.max(axis=0), barred.any(0), barred.all(0)
-    return [*times.T, network.capacity, network.length, turning, *of_classes]
+    travels = np.bincount(roads.pairs.traffic, minlength=len(roads.classes)) > 0
+    barred = roads.barred[travels] if travels.any() else roads.barred
+    # The toll of an event is in the fixed cost alone.
+    by_class = barred, roads.toll, roads.fixed_cost - roads.bias
+    ranges = [extreme(values, axis=0) for values in by_class for extreme in (np.min, np.max)]
+    return [*times.T, network.capacity, network.length, turning, *ranges]

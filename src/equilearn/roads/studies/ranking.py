@@ -88,6 +88,7 @@ def rank_links(
         raise InputError('add is the size of a false report, and needs harm "false-report".')
     check_number("gap", gap, least=0, most=1)
     check_count("max_sweeps", max_sweeps)
+    roads.check_trips()
     network = roads.network
     named = sorted(network.index.cases(links), key=lambda case: case[1][0])
     if not named:

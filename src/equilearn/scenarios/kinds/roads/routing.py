@@ -16,6 +16,7 @@ from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.schemes.changes import Change
+from equilearn.roads.schemes.remaining import link_types, without_types
 from equilearn.roads.studies.changing import apply_changes, schedule_changes
 from equilearn.roads.studies.lasting import lasting_roads
 from equilearn.roads.studies.resilience import TOLERANCE
@@ -103,8 +104,11 @@ class RoutingPlan(Plan):
     def _on(
         self, roads: Roads, other: Roads, groups: Sequence[Group]
     ) -> tuple[list[Group], list[Event]]:
-        """The groups and the events, without the ids of links that only the `other` roads have."""
+        """The groups and the events, without the links and types that only `other` roads have."""
         events = [keys.build_event(roads.network) for keys in self.events]
+        if roads is not other and any(group.avoid for group in groups):
+            gone = link_types(other.network) - link_types(roads.network)
+            groups = [replace(group, avoid=without_types(group.avoid, gone)) for group in groups]
         if roads is other or not (events or any(group.barred for group in groups)):
             return list(groups), events
         absent = _link_names(other.network) - _link_names(roads.network)
