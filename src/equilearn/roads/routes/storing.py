@@ -51,7 +51,7 @@ def store_routes(pool: RoutePool) -> Variables:
 def no_routes(network: Network) -> Variables:
     """Return the variables of `store_routes` for roads on which nobody travels."""
     counts = "source_steps", "source_routes", "step_parent", "step_link", "route_end", "route_pair"
-    arrays = {name: np.zeros(0, np.int32) for name in ("pair_class", *counts)}
+    arrays: dict[str, np.ndarray] = {n: np.zeros(0, np.int32) for n in ("pair_class", *counts)}
     arrays |= dict.fromkeys(("pair_origin", "pair_destination"), network.zones[:0])
     arrays["route_flow"] = np.zeros(0)
     return {name: ((name.partition("_")[0],), values) for name, values in arrays.items()}
