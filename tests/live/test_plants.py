@@ -167,6 +167,16 @@ def test_it_leaves_a_region_in_which_a_constraint_breaks_only_now_and_then(seed)
     assert seeker.estimate == pytest.approx(0.6, abs=0.02)
 
 
+def test_a_region_in_which_half_of_the_readings_fail_is_not_taken_for_dropouts():
+    def estimate(seed):
+        rng, payoff = np.random.default_rng(seed), noisy(lambda x: x, 0.02, seed + 1)
+        seeker = Seeker((0, 1), seed=seed)
+        tune(seeker, lambda x: nan if x > 0.6 and rng.random() < 0.5 else payoff(x))
+        return seeker.estimate
+
+    assert np.median([estimate(seed) for seed in SEEDS]) == pytest.approx(0.6, abs=0.02)
+
+
 def test_a_capped_probe_retreats_from_a_cliff_that_moves_in():
     seeker = Seeker((0, 100), seed=1, max_probe=5)
     tune(seeker, noisy(lambda x: x if x <= 75 else nan, 1, 1), 1000)

@@ -136,6 +136,7 @@ LEARNER = _record(
     # Failures
     "failure_variance",  # of `failure_side` and `failure_rim`, if failures are random
     ("crashed", int),  # whether this epoch had a crash or a broken constraint: no dropout
+    ("surveyed", int),  # whether the range has been swept again to locate them
     "failure_share",  # of the last epoch's probes
     "wall",  # how far along `normal` readings are known to be good
     "creep",  # how far beyond that the probe may go

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from equilearn._numba.kernels import kernel
+from equilearn._numba.kernels import inner, kernel
 from equilearn.rules.box.seeking.means import SURE
 from equilearn.rules.box.seeking.memory import Activity
 
@@ -43,17 +43,13 @@ def screen(own: Any, knobs: Any) -> tuple[np.ndarray, np.ndarray]:
     """
     readings = own.readings[: own.length]
     ordered = _in_order(readings)
+    while len(ordered) and _mark_crashes(own, knobs, ordered):
+        own.crashed, ordered = True, _in_order(readings)
     kept, values, count = np.empty(len(readings), np.int64), np.empty(len(readings)), 0
     if not len(ordered):
         return kept[:0], values[:0]
     quarter, median = len(ordered) // 4, ordered[len(ordered) // 2]
     spread = ordered[-1 - quarter] - ordered[quarter]
-    if own.activity == Activity.CLIMBING and ordered[-1] < own.floor:
-        readings[:] = math.nan  # the whole probe has stepped off a cliff
-        return kept[:0], values[:0]
-    if _mark_crashes(own, knobs, ordered):
-        own.crashed = True
-        return screen(own, knobs)
     own.largest_spread = max(own.largest_spread, spread)
     own.floor = ordered[0] - SURE * (ordered[-1] - ordered[0])
     limit, farthest = _outlier_limit(own, ordered, median, spread), 0.0
@@ -84,14 +80,22 @@ def _mark_crashes(own: Any, knobs: Any, ordered: np.ndarray) -> bool:
     """Mark as failed a group of far lower readings that all lie beyond the others on one knob."""
     least = _CRASH * max(ordered[-1] - ordered[0], own.largest_spread)
     readings = own.readings[: own.length]
+    if own.activity == Activity.CLIMBING and ordered[len(ordered) // 2] < own.floor:
+        _fail_below(readings, own.floor)  # most of the probe has stepped off a cliff
+        return True
     # A few readings far above the rest are outliers or prizes.
     for i in range(1, len(ordered) - _RARE):
         if ordered[i] - ordered[i - 1] > least and _lie_apart(knobs, readings, ordered[i]):
-            for k, reading in enumerate(readings):
-                if reading < ordered[i]:
-                    readings[k] = math.nan
+            _fail_below(readings, ordered[i])
             return True
     return False
+
+
+@inner
+def _fail_below(readings: np.ndarray, least_good: float) -> None:
+    for i, reading in enumerate(readings):
+        if reading < least_good:
+            readings[i] = math.nan
 
 
 @kernel

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking.means import SURE, TINY, clip, excess
+from equilearn.rules.box.seeking.means import SURE, TINY, YOUTH, alarm_level, clip, excess
 from equilearn.rules.box.seeking.memory import Kind
 from equilearn.rules.box.seeking.regression import LINEAR, SQUARE, standard_terms
 
@@ -44,11 +44,8 @@ def watch_failures(own: Any, knobs: Any) -> None:
         if math.isnan(reading):
             # A plant may stay down after a crash, so only the first failure of a run is blamed.
             first = not i or outcomes[i - 1] == _GOOD
-            outcomes[i], failures, onsets = (
-                _FAILED if first else _UNKNOWN,
-                failures + 1,
-                onsets + first,
-            )
+            outcomes[i] = _FAILED if first else _UNKNOWN
+            failures, onsets = failures + 1, onsets + first
     own.failure_share = failures / len(readings)
     if failures == len(readings):
         return
@@ -57,14 +54,26 @@ def watch_failures(own: Any, knobs: Any) -> None:
             knob.safe_centre = knob.centre
     # A sweep's failures are believed at once, since later probes may be too narrow to locate them.
     certain = own.crashed or own.kind == Kind.SWEEP
-    if onsets and (_are_located(own, knobs, outcomes) or certain) and _draw(own, knobs, outcomes):
-        return
+    located = onsets > 0 and _are_located(own, knobs, outcomes)
+    if located or (onsets and certain):
+        if located or own.wall == math.inf or len(knobs) > 1:
+            _turn(own, knobs)
+        if _draw(own, knobs, outcomes):
+            return
     if own.wall < math.inf:
         for i, depth in enumerate(_depths(own, knobs)):
             if not math.isnan(readings[i]):
                 own.wall = max(own.wall, depth)
         if own.confined:
             own.creep = min(max(SURE * own.creep, _FIRST_CREEP * reach(knobs)), 1.0)
+
+
+@inner
+def needs_survey(own: Any) -> bool:
+    """Whether to sweep once more: a narrow probe takes a wide region of failures for dropouts."""
+    due = not own.surveyed and own.failure_share > _TOO_MANY and own.age > YOUTH / 2
+    own.surveyed |= due
+    return due
 
 
 @kernel
@@ -84,12 +93,12 @@ def _are_located(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
                 knob.failure_side += (outcome - share) * terms[LINEAR, i]
                 knob.failure_rim += (outcome - share) * terms[SQUARE, i]
         side += knob.failure_side**2 / own.failure_variance
-    one_sided = excess(side, len(knobs)) > SURE + 1
+    one_sided = excess(side, len(knobs)) > alarm_level(own, 1) / 2
     # One wall is enough for one knob. Several knobs may be in a corner.
     if share > _TOO_MANY / 2 and (len(knobs) > 1 or not one_sided):
         for knob in knobs:
             rim = max(knob.failure_rim, 0.0) ** 2 / own.failure_variance
-            if one_sided or excess(rim, 1) > SURE + 1:
+            if one_sided or excess(rim, 1) > alarm_level(own, 1) / 2:
                 knob.ceiling = knob.width / 2
     return one_sided
 
@@ -105,8 +114,8 @@ def _depths(own: Any, knobs: Any) -> np.ndarray:
 
 
 @kernel
-def _draw(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
-    """Put the wall where it best parts failed probes from good ones, if any place does."""
+def _turn(own: Any, knobs: Any) -> None:
+    """Point the normal toward the side on which readings fail."""
     length, distance = TINY, own.wall
     for knob in knobs:
         distance -= knob.normal * knob.estimate
@@ -117,8 +126,13 @@ def _draw(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
         distance += knob.normal * knob.estimate
     # An old wall turns about the estimate.
     own.wall = distance
+
+
+@kernel
+def _draw(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
+    """Put the wall where it best parts failed probes from good ones, if any place does."""
     depths = _depths(own, knobs)
-    first_bad = _best_split(depths, outcomes)
+    first_bad = _best_split(depths, outcomes, not own.crashed)
     if first_bad == math.inf:
         return False
     last_good = own.wall if own.wall < first_bad else -math.inf
@@ -131,14 +145,14 @@ def _draw(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
 
 
 @kernel
-def _best_split(depths: np.ndarray, outcomes: np.ndarray) -> float:
+def _best_split(depths: np.ndarray, outcomes: np.ndarray, dropouts: bool) -> float:
     """The depth from which failures most exceed the dropouts of the shallow probes, or infinity."""
     middle, shallow, dropped = 0.0, 1, 0
     for depth in depths:
         middle += depth / len(depths)
     for i, depth in enumerate(depths):
         shallow += depth < middle and outcomes[i] != _UNKNOWN
-        dropped += depth < middle and outcomes[i] == _FAILED
+        dropped += dropouts and depth < middle and outcomes[i] == _FAILED
     usual, split, most = min(dropped / shallow + _TOO_MANY, 1 - _TOO_MANY), math.inf, 0.0
     for i, depth in enumerate(depths):
         if outcomes[i] == _FAILED:
@@ -158,6 +172,5 @@ def retreat(own: Any, knobs: Any) -> None:
     for knob in knobs:
         back = knob.estimate - distance * knob.normal if own.wall < math.inf else knob.safe_centre
         # No further than a step may go, or `max_probe` and `max_change` could not both hold.
-        knob.estimate = clip(
-            back, max(knob.centre - 2 * knob.width, 0.0), min(knob.centre + 2 * knob.width, 1.0)
-        )
+        nearest = clip(back, knob.centre - 2 * knob.width, knob.centre + 2 * knob.width)
+        knob.estimate = clip(nearest, 0.0, 1.0)
