@@ -135,11 +135,11 @@ class Options:
     def ignores(self, name: str) -> bool:
         """Whether the user asked to leave this heading or side file unread."""
         name = name.strip().casefold()
+        stem = name.rpartition(".")[0] or name
         matching = [
             pattern
             for pattern in self.ignore
-            if (text := pattern.strip().casefold()) in (name, name.rpartition(".")[0])
-            or fnmatchcase(name, text)
+            if (text := pattern.strip().casefold()) in (name, stem) or fnmatchcase(name, text)
         ]
         self._applied.update(("ignore", pattern) for pattern in matching)
         return bool(matching)

@@ -93,6 +93,7 @@ def test_headings_are_mapped_in_links_nodes_and_demand(tmp_path):
         ({"columns": {"capacity": "CAP_XX"}}, "capacity=CAP_XX fits no table"),
         ({"columns": {"capcity": "volume"}}, "capcity=volume fits no table"),
         ({"ignore": "tol"}, "ignore names 'tol'"),
+        ({"ignore": ""}, "ignore names ''"),
         ({"dialect": "gnms"}, "dialect must be one of .*gmns"),
         ({"through_zones": "yes"}, "through_zones must be"),
     ],
