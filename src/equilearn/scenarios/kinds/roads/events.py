@@ -20,7 +20,7 @@ from equilearn.scenarios.kinds.roads.selection import LinkKeys, LinksKey
 def _register_built_in_events() -> None:
     """Register each built-in event under its `kind`, the name that results record too."""
     for member in *vars(built_in_events).values(), MarginalTolls:
-        if isinstance(member, type) and issubclass(member, Event) and "kind" in vars(member):
+        if isinstance(member, type) and issubclass(member, Event) and member is not Event:
             register(member.kind)(member)
 
 
