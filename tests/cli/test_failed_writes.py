@@ -20,7 +20,7 @@ from equilearn.io.export.omx import write_omx
 
 zones = {"class": ["all"], "origin": range(99), "destination": range(99)}
 try:
-    write_omx(xr.DataArray(np.ones((1, 99, 99)), zones), sys.argv[1])
+    write_omx(xr.Dataset({"cost": xr.DataArray(np.ones((1, 99, 99)), zones)}), sys.argv[1])
 except InputError:
     sys.exit(2)
 """

@@ -1,6 +1,5 @@
 """What the charts show of made-up results, and where the page draws it."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import xarray as xr
@@ -12,14 +11,6 @@ from equilearn.report.charts import charts, sweep_charts
 from equilearn.report.figures import plot, plot_map
 from equilearn.report.page import report_html
 from equilearn.report.summary import summarize
-
-plt.switch_backend("agg")
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 def box_result(history, **game):

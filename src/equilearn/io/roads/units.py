@@ -15,6 +15,7 @@ from equilearn._util.types import Floats
 from equilearn._util.units import METRES as METRES
 from equilearn._util.units import METRES_A_MINUTE as METRES_A_MINUTE
 from equilearn._util.units import MINUTES as MINUTES
+from equilearn.io.gis.crs import could_be_degrees
 from equilearn.io.tables.header import MAX_HEADING_LENGTH, MissingColumns
 from equilearn.io.tables.sheet import Sheet, read_sheet
 from equilearn.io.tables.text_files import File
@@ -42,7 +43,6 @@ _PLAUSIBLE_HOURS = 0.5
 _MOST_HOURS, _LEAST_METRES = 5, 2
 #: The Earth's circumference in kilometres. Larger coordinates must be in metres or feet.
 _MOST_KILOMETRES = 40_000
-_MOST_LONGITUDE, _MOST_LATITUDE = 180, 90
 _CURE = "Set length_unit (--length-unit) to m, km, ft or mi."
 
 
@@ -182,7 +182,7 @@ def _fits(length: Floats, straight: Floats) -> bool:
 
 def _unit_from_coordinates(length: Floats, ends: Floats) -> str | None:
     """Return the unit in which the lengths fit their ends, if those are in degrees."""
-    if (np.abs(ends) > (_MOST_LONGITUDE, _MOST_LATITUDE)).any():
+    if not could_be_degrees(ends):
         return None
     start, end = np.radians(ends)
     east, north = (end - start).T

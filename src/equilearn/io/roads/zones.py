@@ -1,7 +1,5 @@
 """Settles where trips start and end, and whether routes may pass through those places."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -131,9 +129,8 @@ def _possible_centroids(roads: Roads) -> np.ndarray:
 
 def _like_connectors(network: Network) -> np.ndarray:
     """Return a mask of the links that are connectors by their type, time or capacity."""
-    capacity: Any = network.delay.capacity  # type: ignore[attr-defined]
     instant = network.delay.evaluate(np.zeros(len(network.links)))[0] == 0
-    return network.connector | is_nominal(capacity) | instant
+    return network.connector | is_nominal(network.capacity) | instant
 
 
 def is_nominal(capacity: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ from equilearn.roads.model.directions import LinkIndex, runs_backward
 from equilearn.roads.model.ids import IdColumn, Ids, LabelColumn, id_array
 from equilearn.roads.model.link_shapes import LinkShapes, checked_shapes
 from equilearn.roads.model.link_values import link_mask, per_link, refuse
-from equilearn.roads.model.nodes import Nodes
+from equilearn.roads.model.nodes import NodeLookup
 from equilearn.roads.model.turns import TURN_COORDS, Turns, TurnTable, find_turns
 
 _Mask = Annotated[ArrayLike, link_mask]
@@ -147,7 +147,7 @@ class Network(Immutable):
         self.backward = np.asarray(backward)
         self._set_costs(delay, length, toll, preload)
         self.zones_declared = zones is not None
-        nodes = Nodes(self.nodes, name)
+        nodes = NodeLookup(self.nodes, name)
         self.zones, self.zone_of, isolated = nodes.assign_zones(zones)
         self.through = nodes.open_to_through_routes(no_through, isolated)
         self.xy: Floats | None = nodes.locate(coordinates) if coordinates else None
@@ -189,7 +189,7 @@ class Network(Immutable):
             self.preload if preload is None else preload,
         )
         if no_through is not None:
-            nodes = Nodes(self.nodes, self.name)
+            nodes = NodeLookup(self.nodes, self.name)
             other.through = nodes.open_to_through_routes(no_through, self.zones)
         other._set_turns(self.turns if turns is None else turns, u_turns or self.u_turns)
         return other

@@ -14,7 +14,7 @@ from equilearn.roads.model.ids import Ids, id_array, positions
 
 
 @dataclass(frozen=True)
-class Nodes:
+class NodeLookup:
     """A network's nodes. Each method looks up those that an argument names, and refuses others."""
 
     ids: np.ndarray

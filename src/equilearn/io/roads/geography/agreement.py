@@ -5,6 +5,7 @@ Each of these faults would give a network that can be solved, and flows that are
 
 import shlex
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -130,8 +131,12 @@ def _without_duplicates(tables: Tables, record: NetworkRecord, shapes: LinkShape
         f"{record.ids[copies[0]]}, which lies on link {record.ids[first[0]]}."
     )
     kept = np.delete(np.arange(len(record.ids)), copies)
-    arrays = {k: v[..., kept] for k, v in vars(record).items() if isinstance(v, np.ndarray)}
-    return replace(record, **arrays, shapes=shapes.take(kept))  # type: ignore[arg-type]
+    arrays: dict[str, Any] = {
+        name: value[..., kept]
+        for name, value in vars(record).items()
+        if isinstance(value, np.ndarray)
+    }
+    return replace(record, **arrays, shapes=shapes.take(kept))
 
 
 def _courses(lines: LinkShapes, between: np.ndarray, crs: str | None) -> np.ndarray:

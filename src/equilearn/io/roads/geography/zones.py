@@ -182,15 +182,16 @@ def _existing_centroids(
     return np.r_[centroids, -1][np.where(gap <= SNAP, nearest, by_id)]
 
 
+def _matching(kinds: np.ndarray, form: re.Pattern[str]) -> np.ndarray:
+    return each_distinct(kinds, lambda kind: bool(form.fullmatch(str(kind).lower())), bool)
+
+
 def _choose_nodes(
     record: NetworkRecord, roads: _Roads, zones: np.ndarray, middles: Floats, each: int
 ) -> np.ndarray:
     """Return the pairs (zone, node) to connect, so that every class has nodes that suit it."""
     kinds = np.full(len(record.ids), "") if record.link_type is None else record.link_type
-    motorway, ramp = (
-        each_distinct(kinds, lambda kind, form=form: bool(form.fullmatch(str(kind).lower())), bool)  # type: ignore[misc]
-        for form in (_MOTORWAY, _RAMP)
-    )
+    motorway, ramp = _matching(kinds, _MOTORWAY), _matching(kinds, _RAMP)
     closed, pairs = _centroids(record, roads), []
     for allowed in {own.tobytes(): own for own in record.allowed if own.any()}.values():
         links = allowed & ~closed[roads.ends].any(axis=0)
@@ -267,8 +268,7 @@ def _with_connectors(
     shapes = record.shapes and LinkShapes.of_counts(
         np.r_[record.shapes.points, roads.xy[ends.T.ravel()]], extended(record.shapes.counts, 2)
     )
-    return replace(
-        record,
-        **{name: extended(getattr(record, name), more) for name, more in added.items()},  # type: ignore[arg-type]
-        shapes=shapes,
-    )
+    arrays: dict[str, Any] = {
+        name: extended(getattr(record, name), more) for name, more in added.items()
+    }
+    return replace(record, **arrays, shapes=shapes)

@@ -201,7 +201,8 @@ class RoadKeys(Keys):
 
     def _in_units(self, roads: Roads) -> Roads:
         """The roads with the units that the scenario states. Nothing is converted."""
-        network, stated = roads.network, {}
+        network = roads.network
+        stated: dict[str, Any] = {}
         for key, known in ("length_unit", METRES), ("time_unit", MINUTES):
             if (text := getattr(self, key)) is not None:
                 unit, read = StatedUnit(text, key).among(known), getattr(network, key)
@@ -212,7 +213,7 @@ class RoadKeys(Keys):
                 stated[key] = unit
         if all(getattr(network, key) for key in stated):
             return roads
-        return roads.changed(network=network.changed(**stated))  # type: ignore[arg-type]
+        return roads.changed(network=network.changed(**stated))
 
 
 def _conical(network: Network, alpha: float) -> Network:
