@@ -113,3 +113,27 @@ def test_other_streets_can_be_chosen_afterwards_and_a_stored_result_keeps_its_ow
     assert "through_traffic" not in el.summarize(plain)
     with pytest.raises(el.InputError, match="needs side streets"):
         el.through_traffic_table(plain)
+
+
+def _with_a_slow_road(**options):
+    """One trip takes two streets to a main road. A road that nobody uses is added between them."""
+    network = el.Network(
+        [0, 1, 2], [1, 2, 3], el.BPR(1, 1e9), length=[1, 2, 4], link_type=list("ssM")
+    )
+    roads = el.Roads(network, el.Demand([0], [3], [1]), side_streets=el.Links(type="s"))
+    return roads, el.NewLink("slow", 1, 3, free_time=99, capacity=1, **options)
+
+
+@pytest.mark.parametrize(("options", "through"), [({}, 0), ({"type": "M"}, 2)])
+def test_an_added_link_is_a_main_road_only_if_its_type_says_so(options, through):
+    roads, slow = _with_a_slow_road(**options)
+    table = el.through_traffic_table(el.solve(el.apply_changes(roads, el.Change(add=slow))))
+    assert (table["through_distance"][0], table["distance"][0]) == (through, 3)
+
+
+@pytest.mark.parametrize(("rounds", "through"), [([2, 3], 0), ([9], 0), ([2], 2)])
+def test_a_main_road_that_is_not_built_in_the_last_round_makes_no_junction(rounds, through):
+    roads, slow = _with_a_slow_road(type="M")
+    roads, events = el.schedule_changes(roads, el.Change(add=slow, rounds=rounds))
+    result = el.play(el.RoutingGame(roads, events=events), el.Hedge(), 5, seed=1)
+    assert el.through_traffic_table(result)["through_distance"][0] == pytest.approx(through)

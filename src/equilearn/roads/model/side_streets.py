@@ -18,8 +18,11 @@ from equilearn.roads.model.network import Network
 #: For each link type, how many times its free time such a link seems longer than it is.
 Avoided = Mapping[str | int, float]
 #: The roles of links in telling through traffic from access. An other road has the type of a side
-#: street or one that is avoided, but is not among the chosen streets.
+#: street, one that is avoided or `NEW_TYPE`, and is not among the chosen streets.
 OTHER_ROAD, SIDE_STREET, MAIN_ROAD, CONNECTOR = range(4)
+#: The type of an added link that is given none. Were it a main road, its mere presence would turn
+#: access into through traffic.
+NEW_TYPE = "new"
 #: Beyond this, the true costs would be lost in the rounding of the perceived ones.
 _MOST_AVOIDANCE = 1e6
 
@@ -86,7 +89,7 @@ def _roles(network: Network, streets: np.ndarray, avoided: np.ndarray) -> np.nda
     roles = np.full(len(streets), OTHER_ROAD, np.int8)
     if network.link_type is not None:
         kinds = network.link_type.astype(str)
-        roles[~np.isin(kinds, np.unique(kinds[streets])) & ~avoided] = MAIN_ROAD
+        roles[~np.isin(kinds, [*np.unique(kinds[streets]), NEW_TYPE]) & ~avoided] = MAIN_ROAD
     roles[streets], roles[connector] = SIDE_STREET, CONNECTOR
     return roles
 

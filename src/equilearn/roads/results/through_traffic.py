@@ -20,9 +20,10 @@ from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.model.coords import check_same_links, class_coords
 from equilearn.roads.model.roads import Roads
-from equilearn.roads.model.side_streets import CONNECTOR, MAIN_ROAD, SIDE_STREET
+from equilearn.roads.model.side_streets import CONNECTOR, MAIN_ROAD, OTHER_ROAD, SIDE_STREET
 from equilearn.roads.results.audit import ROUNDING
 from equilearn.roads.results.class_groups import ClassGroups, class_trips
+from equilearn.roads.results.effects import Effect
 from equilearn.roads.results.tables import by_link
 from equilearn.roads.routes.route_trees import RouteTrees, tree_of
 from equilearn.roads.routes.storing import StoredRoutes
@@ -54,19 +55,19 @@ def through_traffic_table(result: OnRoads, roads: Roads | None = None) -> pd.Dat
             the links have no lengths.
     """
     if roads is None:
-        return _table(result, _roles(result.data.coords))
+        return _table(result, _roles(result))
     check_same_links(roads.network, result.data)
-    return _table(result, _roles(xr.Dataset(coords=class_coords(roads, roads.bias)).coords))
+    return _table(result, _roles(result, xr.Dataset(coords=class_coords(roads, roads.bias))))
 
 
 def through_flows(result: Result) -> Floats:
     """Return the vehicles by (class, link) that are through traffic on a side street."""
-    return _follow_routes(result, _roles(result.data.coords))[0]
+    return _follow_routes(result, _roles(result))[0]
 
 
 def summarize_through_traffic(result: Result) -> dict[str, Any]:
     """Return which streets are meant, the totals of `through_traffic_table`, and its rows."""
-    data, roles = result.data, _roles(result.data.coords)
+    data, roles = result.data, _roles(result)
     table = _table(result, roles)
     totals = table.drop(columns=["group", "trips"]).sum()
     totals["through_share"] = _through_share(totals, result).item()
@@ -77,13 +78,22 @@ def summarize_through_traffic(result: Result) -> dict[str, Any]:
     return facts | totals.to_dict() | {"groups": table.to_dict("records")}
 
 
-def _roles(coords: xr.Coordinates) -> np.ndarray:
+def _roles(result: Result, other: xr.Dataset | None = None) -> np.ndarray:
+    """Return the links' roles, which are the result's own unless `other` has them."""
+    data = result.data
+    coords = (data if other is None else other).coords
     if "street_role" not in coords:
         raise InputError(
             "Through traffic needs side streets. Give the roads side_streets, or let a group "
             "avoid a link type."
         )
-    return np.asarray(coords["street_role"])
+    roles = np.array(coords["street_role"])
+    if "effect" in data.dims:
+        # A road that a change adds for other rounds is in the network, but makes no junction now.
+        added = data["effect_link"].values[data["effect_kind"].values & Effect.NEW > 0]
+        absent = added[data["final_closed"].values[:, added].all(axis=0)]
+        roles[absent[roles[absent] == MAIN_ROAD]] = OTHER_ROAD
+    return roles
 
 
 def _table(result: Result, roles: np.ndarray) -> pd.DataFrame:

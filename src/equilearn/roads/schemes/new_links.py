@@ -11,13 +11,11 @@ from equilearn._util.errors import InputError
 from equilearn.roads.model.ids import id_array, positions
 from equilearn.roads.model.link_shapes import LinkShapes
 from equilearn.roads.model.network import Network
+from equilearn.roads.model.side_streets import NEW_TYPE
 from equilearn.roads.schemes.changes import NewLink
 from equilearn.roads.schemes.delays import extended
 from equilearn.roads.schemes.rebuilding import rebuilt
 from equilearn.roads.schemes.selection import node_points
-
-#: The type of an added link that is given none, in a network whose links have types.
-NEW_TYPE = "new"
 
 
 def with_new_links(network: Network, added: Sequence[NewLink]) -> Network:
