@@ -31,9 +31,9 @@ def with_signs(scenario: Scenario, avoid: Mapping[str, float], app_share: float 
     with scenario.named():
         groups = with_app_share(cast(RoutingPlan, scenario.plan()).groups(), app_share)
     players = scenario.keys["players"]
-    # A group of app users that had to be added learns as the first group does.
-    added = {key: value for key, value in players[0].items() if key != "avoid"}
-    tables = zip([*players, added], groups, strict=False)
+    # A group of app users that had to be added learns as the group from which it was made.
+    added = [{key: value for key, value in own.items() if key != "avoid"} for own in players]
+    tables = zip([*players, *added], groups, strict=False)
     return scenario.changed(
         {"players": [t | {"name": g.name, "share": g.share} for t, g in tables]}
     )

@@ -54,3 +54,19 @@ def test_groups_of_one_kind_keep_their_proportions():
 def test_a_curve_that_would_mean_nothing_is_refused(roads, group, shares, message):
     with pytest.raises(el.InputError, match=message):
         el.cut_through_curve(roads, [group], shares=shares)
+
+
+@pytest.mark.parametrize(
+    ("own", "street"),
+    [
+        ([{"toll_factor": 2}], 10),  # 10 + y + 2 x 5 = 40 - y
+        ([{"barred": [2]}], 0),
+        ([{"share": 0.8, "barred": [2]}, {"share": 0.2}], 6),
+    ],
+)
+def test_an_app_changes_neither_what_drivers_pay_nor_where_they_may_drive(own, street):
+    roads = short_cut()
+    roads = roads.changed(network=roads.network.changed(toll=[0, 5]))
+    groups = [el.Group(f"g{i}", avoid={"street": 9}, **keys) for i, keys in enumerate(own)]
+    table = el.cut_through_curve(roads, groups, shares=[1], gap=1e-12).table
+    assert_allclose(table["through_trips"], [street], atol=1e-6)

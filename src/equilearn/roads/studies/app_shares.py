@@ -66,8 +66,8 @@ def cut_through_curve(
     Args:
         roads: The network and its demand.
         groups: The groups of drivers. Those that `avoid` a link type follow signs, and the others
-            use an app. Within each kind, they keep their proportions. If all follow signs, a group
-            "app" is added.
+            use an app. Within each kind, they keep their proportions. If all follow signs, app
+            users are added who have the same `toll_factor` and `barred` links.
         shares: The shares of the trips that use an app, by default 0, 0.1, ..., 1.
         scheme: The roads after a change, which give a second curve.
         gap: The relative gap of each solve.
@@ -90,13 +90,20 @@ def with_app_share(groups: Sequence[Group], share: float) -> list[Group]:
             "with --avoid residential=2, or avoid in its [[players]] table or its Group."
         )
     if all(map(_follows_signs, groups)):
-        groups = [*groups, Group(APP)]
+        groups = [*groups, *_given_an_app(groups)]
     signs = np.array(list(map(_follows_signs, groups)))
     shares = np.array([group.share for group in groups], float)
     for kind, total in (signs, 1 - share), (~signs, share):
         weights = shares[kind] if shares[kind].any() else np.ones(kind.sum())
         shares[kind] = total * (weights / weights.sum())
     return [replace(group, share=own) for group, own in zip(groups, shares, strict=True)]
+
+
+def _given_an_app(groups: Sequence[Group]) -> list[Group]:
+    """Return the same drivers with an app: one group, unless their tolls or their links differ."""
+    if len({(group.toll_factor, frozenset(map(str, group.barred))) for group in groups}) == 1:
+        return [replace(groups[0], name=APP, avoid=None)]
+    return [replace(group, name=f"{group.name} with {APP}", avoid=None) for group in groups]
 
 
 def curve_of_cases(
