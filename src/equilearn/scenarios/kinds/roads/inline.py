@@ -33,6 +33,8 @@ class Link(Keys):
     length: float = 0.0
     toll: float = 0.0
     preload: float = 0.0
+    type: Id = ""
+    name: str = ""
 
     @model_validator(mode="after")
     def _one_cost(self) -> Self:
@@ -86,6 +88,7 @@ def _delay(links: Sequence[Link]) -> Delay:
 
 def inline_network(links: Sequence[Link], nodes: Sequence[Node]) -> Network:
     """Build the network. Links without an id are numbered by their position, from 1."""
+    types, names = (list(map(str, _column(links, key))) for key in ("type", "name"))
     return Network(
         _column(links, "tail"),
         _column(links, "head"),
@@ -94,6 +97,8 @@ def inline_network(links: Sequence[Link], nodes: Sequence[Node]) -> Network:
         length=_column(links, "length"),
         toll=_column(links, "toll"),
         preload=_column(links, "preload"),
+        link_type=types if any(types) else None,
+        link_name=names if any(names) else None,
         coordinates={node.id: (node.x, node.y) for node in nodes},
     )
 
