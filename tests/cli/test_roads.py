@@ -152,4 +152,5 @@ def test_a_flag_that_every_group_or_class_overrides_is_refused():
     assert "--set players.relative_noise=" in refusal(*noisy, "--noise", 0)
     tolled = "solve", "braess", "--set", 'game.classes=[{name="a", share=1, toll_factor=2}]'
     assert "--set game.classes.toll_factor=" in refusal(*tolled, "--toll-factor", 0)
-    assert "The class a uses its own toll_factor of 2." in summary_of(*tolled)["notes"]
+    (cost,) = (note for note in summary_of(*tolled)["notes"] if "A link's cost" in note)
+    assert cost == "A link's cost is time + 2 x toll."

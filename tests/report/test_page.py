@@ -108,3 +108,48 @@ def test_a_road_that_only_helps_has_no_worst_round_and_is_shown_at_the_end():
     shown = run_map(result)
     assert (shown["peak"], shown["rounds"][shown["first"]], shown["view"]) == (None, 30, "change")
     assert "worst round" not in report_html(result)
+
+
+def _lorries(**keys):
+    """300 lorries of 2 cars each take a street of 3 km and 30 minutes, and not the slow road."""
+    both = {"from": 1, "to": 2, "capacity": 1, "b": 0, "length": 3}
+    links = [
+        both | {"free_time": 30, "type": "street", "name": "Mill Lane"},
+        both | {"free_time": 99, "type": "main"},
+    ]
+    game = {"kind": "roads", "links": links, "trips": [{"from": 1, "to": 2, "trips": 300}]}
+    game |= {"classes": [{"name": "lorries", "share": 1, "car_equivalents": 2}]}
+    game |= {"length_unit": "km", "time_unit": "min", "routes": "discover"}
+    players = [{"name": "signs", "avoid": {"street": 0.5}}, {"name": "app"}]
+    return Scenario({"rounds": 3, "seed": 1, "game": game, "players": players, **keys})
+
+
+def test_totals_in_car_equivalents_are_not_called_vehicle_km():
+    result = _lorries().run()
+    by_type = next(table for table in run_map(result)["tables"] if table.headings[0] == "Type")
+    assert by_type.headings[1:] == [
+        "Time, in car-equivalent hours",
+        "Distance, in car-equivalent km",
+    ]
+    assert by_type.frames[-1][-1].cells == ["all links", "300", "1,800"]
+    through, by_group = report_html(result).split("Cut-through: each group")
+    assert "<td>450</td>" in through and "Distances are in vehicle-km" in through
+    assert "<td>900</td>" in by_group and "Distances are in car-equivalent km" in by_group
+
+
+def test_a_page_states_what_is_avoided_and_which_links_are_side_streets():
+    game, _, _ = (scenario := _lorries()).build()
+    solution = el.solve(game.roads, groups=game.user_classes.groups)
+    for page in map(report_html, (scenario.run(), solution)):
+        assert "To the group signs, empty links seem to take longer: 1.5 times for street." in page
+        assert "The side streets are 1 link of type street. Main roads are of type main." in page
+    assert "2 origin-destination pairs, counted apart for each of 2 classes" in page
+    assert el.link_table(solution)["name"].tolist() == ["Mill Lane", ""]
+
+
+def test_a_sweep_says_first_that_some_cells_strand_trips(tmp_path):
+    scenario = _lorries(events=[{"kind": "closure", "links": [1], "rounds": [2, 2]}])
+    el.sweep(scenario, {"events.links": [[1], [1, 2]]}, tmp_path, workers=1)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert page.index("Events strand trips in 1 cell,") < page.index("<svg")
+    assert "Total travel time, by round (vehicle-hours)" in page

@@ -11,12 +11,11 @@ from equilearn.report.charts.model import Chart, Line
 from equilearn.report.summary import FORMAT_VERSION, as_json_values
 from equilearn.report.templating import render
 from equilearn.report.units import Unit, Units
-from equilearn.report.words import number, what_looks_wrong, what_was_read
+from equilearn.report.words import about_side_streets, number, what_looks_wrong, what_was_read
 from equilearn.roads.results.through_traffic import DEFINITION
 from equilearn.roads.studies.app_shares import CutThroughCurve
 
 _CASES = {"base": "as it is", "scheme": "with the changes"}
-_MOST_TYPES = 12
 #: A point is called a peak if it lies this far above both ends, which is more than ties can cause.
 _PEAK = 1.02
 #: The classes' trips are sums of shares, and so differ by this much through rounding.
@@ -26,7 +25,7 @@ _ROUNDING = 1e-9
 def summarize_curve(curve: CutThroughCurve) -> dict[str, Any]:
     """Return the content of a curve's summary.json."""
     meta = {key: value for key, value in curve.meta.items() if key != "scenario"}
-    game = dict(meta["game"])
+    game = {key: value for key, value in meta["game"].items() if key != "avoid"}  # it is in meta
     read = {key: game.pop(key, []) for key in ("demand", "notes", "warnings")}
     rows = curve.table.to_dict("records")
     return as_json_values({"format": FORMAT_VERSION, **meta, **read, "game": game, "curve": rows})
@@ -140,20 +139,9 @@ def _findings(curve: CutThroughCurve) -> list[str]:
 
 
 def _assumptions(curve: CutThroughCurve) -> list[str]:
-    streets, said = curve.meta["side_streets"], []
-    for group, avoid in curve.meta["avoid"].items():
-        seen = ", ".join(f"{1 + by:g} times for {kind}" for kind, by in avoid.items() if by)
-        said.append(f"To the group {group}, empty links seem to take longer: {seen}.")
-    kinds = f" of type {_listed(streets['link_types'])}" if streets["link_types"] else ""
-    said.append(f"The side streets are {counted(streets['links'], 'link')}{kinds}.")
-    if streets["main_types"]:
-        said[-1] += f" Main roads are of type {_listed(streets['main_types'])}."
+    said = about_side_streets(curve.meta["avoid"], curve.meta["side_streets"])
     caveat = Units.of(curve.meta["game"]).caveat(_measure(curve)[0] == "distance")
     return [*said, DEFINITION, *filter(None, [caveat])]
-
-
-def _listed(kinds: list[str]) -> str:
-    return ", ".join(kinds[:_MOST_TYPES]) + ", ..." * (len(kinds) > _MOST_TYPES)
 
 
 def _precision(curve: CutThroughCurve) -> str:

@@ -36,7 +36,8 @@ _SUBJECTS = {
     "Cut-through in the last round": (
         ("through_distance", "through_share", "cut_through"),
         "Through traffic is the driving on side streets between a trip's first main road and its "
-        "last. A link type's column is its share of a group's driving, access included.",
+        "last, in the first replicate. A link type's column is its share of a group's driving, "
+        "access included.",
     ),
     "Cut-through at its peak": (
         ("peak_cut_through",),
@@ -56,6 +57,11 @@ def sweep_in_words(meta: Mapping[str, Any]) -> str:
         said += (
             f" They drop from {least} to {most} trips for want of a route. Those trips take no "
             "time here, which is no saving."
+        )
+    if stranding := sum(bool(cell.get("most_stranded")) for cell in meta["cells"]):
+        said += (
+            f" Events strand trips in {counted(stranding, 'cell')}, whose travel times leave those "
+            "trips out."
         )
     return said
 

@@ -1,7 +1,7 @@
 """Puts times and distances into the units that a reader knows, if the network states its own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from equilearn._util.units import METRES, MINUTES
@@ -52,6 +52,14 @@ class Units(NamedTuple):
             distance = Unit(name, METRES[length] / METRES[unit])
         stated = {"time": time, "length": length}
         return cls(total, each, distance, tuple(name for name in stated if not stated[name]))
+
+    def in_car_equivalents(self) -> "Units":
+        """Return the units for totals in which a lorry counts as several cars."""
+        total, distance = (
+            replace(unit, name="car-equivalent " + unit.name.removeprefix("vehicle-"))
+            for unit in (self.total_time, self.distance)
+        )
+        return self._replace(total_time=total, distance=distance)
 
     def of_measure(self, name: str) -> Unit | None:
         """Return the unit for a measure of a run or a sweep, if the network states its own."""

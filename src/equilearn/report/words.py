@@ -12,6 +12,7 @@ Summary = Mapping[str, Any]
 Writer = Callable[[float], str]
 #: A sentence lists at most so many numbers, events or groups, and so many end points of replicates.
 _MOST_LISTED, _MOST_ENDS = 8, 3
+_MOST_TYPES = 12
 _WHY_SOLVER_STOPPED = {
     "stalled": "it made no more progress",
     "capped": "it reached its limit of iterations or time",
@@ -263,10 +264,31 @@ def what_was_read(summary: Summary) -> list[str]:
     if not any(note.startswith("Read ") for note in said):
         counts = (counted(game[f"{noun}s"], noun) for noun in ("link", "node", "zone"))
         said.insert(0, "The network has {}, {} and {}.".format(*counts))
+    said += about_side_streets(game.get("avoid", {}), summary.get("through_traffic"))
     trips = {name: number(value, 9) for name, value in summary["demand"].items()}
     balance = "{read} read = {assigned} assigned + {intrazonal} within a zone + {dropped} dropped"
     pairs = counted(game["pairs"], "origin-destination pair")
+    if "classes" in game:
+        pairs += f", counted apart for each of {game['classes']:,} classes"
     return [*said, f"Trips: {balance.format(**trips)}.", f"Routes are chosen for {pairs}."]
+
+
+def about_side_streets(avoided: Summary, streets: Summary | None) -> list[str]:
+    """Say how each group perceives the link types that it avoids, and which are side streets."""
+    said = []
+    for group, avoid in avoided.items():
+        seen = ", ".join(f"{1 + by:g} times for {kind}" for kind, by in avoid.items() if by)
+        said.append(f"To the group {group}, empty links seem to take longer: {seen}.")
+    if streets:
+        kinds = f" of type {_types(streets['link_types'])}" if streets["link_types"] else ""
+        said.append(f"The side streets are {counted(streets['links'], 'link')}{kinds}.")
+        if streets["main_types"]:
+            said[-1] += f" Main roads are of type {_types(streets['main_types'])}."
+    return said
+
+
+def _types(kinds: list[str]) -> str:
+    return ", ".join(kinds[:_MOST_TYPES]) + ", ..." * (len(kinds) > _MOST_TYPES)
 
 
 def what_looks_wrong(summary: Summary) -> list[str]:

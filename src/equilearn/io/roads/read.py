@@ -182,7 +182,7 @@ def read_roads(
         named = dict.fromkeys(str(file) for file in sources if isinstance(file, File))
         raise InputError(f"{' with '.join(named)}: {error}".removeprefix(": ")) from None
     read = _reading_notes(supply, files, classes, parts)
-    roads.notes = [*read, *_cost_notes(roads), *(files.notes if files else ())]
+    roads.notes = [*read, *cost_notes(roads), *(files.notes if files else ())]
     return roads
 
 
@@ -271,7 +271,7 @@ def _reading_notes(
     return notes
 
 
-def _cost_notes(roads: Roads) -> list[str]:
+def cost_notes(roads: Roads) -> list[str]:
     """State each class's generalised cost, and point out tolls that do not count in it."""
     notes = []
     for traffic in roads.classes:

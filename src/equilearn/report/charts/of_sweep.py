@@ -47,7 +47,8 @@ def sweep_charts(result: Result) -> Iterator[Chart]:
     if name := next((name for name in followed if f"{name}_by_round" in data), ""):
         history = data[f"{name}_by_round"].expand_dims("replicate")
         chart = _chart(history, name, "round", pooled)
-        yield chart._replace(log_x=chart.log_x and not disturbed)
+        title = chart.title.replace(TITLES[name], f"{TITLES[name]}, by round")
+        yield chart._replace(title=title, log_x=chart.log_x and not disturbed)
 
 
 def _cell_measures(result: Result) -> dict[str, xr.DataArray]:

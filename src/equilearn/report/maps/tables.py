@@ -52,7 +52,7 @@ def tables_of(scene: Scene, grades: np.ndarray | None, in_vehicles: bool) -> lis
     `grades` is true by (frame, link) where the flow differs from the reference's, and
     `in_vehicles` says that every vehicle counts as one car.
     """
-    units = Units.of(scene.game)
+    units = Units.of(scene.game) if in_vehicles else Units.of(scene.game).in_car_equivalents()
     tables = [] if grades is None else [_largest_changes(scene, grades)]
     tables.append(_most_congested(scene, units))
     if scene.links["name"].any():

@@ -36,7 +36,7 @@ from equilearn.roads.learning.state import RoutingState, Setup
 from equilearn.roads.model.coords import check_same_links, link_coords
 from equilearn.roads.model.demand import Group
 from equilearn.roads.model.roads import Roads
-from equilearn.roads.model.side_streets import street_coords
+from equilearn.roads.model.side_streets import describe_avoided, street_coords
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.tables import by_link
 from equilearn.roads.results.totals import beckmann_objective
@@ -232,7 +232,10 @@ class RoutingGame(Game):
         routes = {"routes": "all"} if self.fixed_options else discovery
         lag = int(self.user_classes.of_groups("lag").max())
         news = {"longest_lag": lag, "noisy": bool(self.noise.any())}
-        return self.roads.describe() | routes | news | {"events": events}
+        classes = self.user_classes
+        groups = [classes.groups[group].name for group in classes.group]
+        avoided = describe_avoided(classes.names, groups, classes.avoid)
+        return self.roads.describe() | avoided | routes | news | {"events": events}
 
     def footprint(self) -> float:
         links = _LINK_BYTES * self.user_classes.barred.size

@@ -27,6 +27,7 @@ from equilearn.roads.model.side_streets import (
     LinkSelection,
     bias_of,
     checked_selection,
+    describe_avoided,
 )
 
 _Selection = Annotated[LinkSelection, checked_selection]
@@ -200,6 +201,11 @@ class Roads(Immutable):
             known["turns"] = network.turns.counts() | {"u_turns": network.u_turns}
         if (self.car_equivalents != 1).any():
             known["car_equivalents"] = self.car_equivalents.tolist()
+        if len(self.classes) > 1:
+            known["classes"] = len(self.classes)
+        known |= describe_avoided(
+            *zip(*((c.name, c.group or c.name, c.avoid) for c in self.classes), strict=True)
+        )
         return {
             "kind": "roads",
             "name": network.name,

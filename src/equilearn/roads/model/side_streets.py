@@ -60,6 +60,18 @@ def bias_of(network: Network, avoid: Avoided | None, owner: str) -> Floats:
     return bias
 
 
+def describe_avoided(
+    classes: Sequence[str], groups: Sequence[str], avoided: Sequence[Avoided | None]
+) -> dict[str, Any]:
+    """Return who avoids what, for a result's metadata: by group, or by class where those differ."""
+    found = {}
+    for name, group, avoid in zip(classes, groups, avoided, strict=True):
+        if multiples := {str(kind): float(by) for kind, by in (avoid or {}).items() if by}:
+            alike = all(a == avoid for g, a in zip(groups, avoided, strict=True) if g == group)
+            found[group if alike else name] = multiples
+    return {"avoid": found} if found else {}
+
+
 def street_coords(
     network: Network, chosen: np.ndarray | None, avoided: Sequence[Avoided | None], bias: Floats
 ) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from equilearn._util.errors import InputError
 from equilearn._util.units import METRES, MINUTES
-from equilearn.io.roads.read import read_roads
+from equilearn.io.roads.read import cost_notes, read_roads
 from equilearn.io.roads.units import StatedUnit
 from equilearn.roads.examples import EXAMPLES
 from equilearn.roads.model.delays.built_in import BPR, Conical
@@ -76,11 +76,6 @@ class VehicleClassKeys(Keys):
                 "give matrix, beside demand or in place of it."
             )
         return self
-
-    def notes(self) -> list[str]:
-        """Say where this class's cost is not the one that the network's notes state."""
-        own = self.model_dump(include={"toll_factor", "distance_factor"}, exclude_none=True)
-        return [f"The class {self.name} uses its own {key} of {own[key]:g}." for key in own]
 
     def traffic(self, read: Traffic) -> Traffic:
         """The class as it was read, with the share and the factors that are given here."""
@@ -166,14 +161,17 @@ class RoadKeys(Keys):
         network, classes, notes = read.network, read.classes, list(read.notes)
         if self.classes:
             classes = tuple(k.traffic(one) for k, one in zip(self.classes, classes, strict=True))
-            notes += [note for keys in self.classes for note in keys.notes()]
         if self.demand_scale != 1:
             classes = tuple(replace(c, demand=c.demand.scaled(self.demand_scale)) for c in classes)
             notes.append(f"The demand was multiplied by {self.demand_scale:g}.")
         if self.delay == "conical":
             network = _conical(network, self.conical_alpha)
             notes.append(f"Conical delays with alpha {self.conical_alpha:g} replace the BPR ones.")
-        return Roads(network, classes, drop_unreachable=self.drop_unreachable, notes=notes)
+        roads = Roads(network, classes, drop_unreachable=self.drop_unreachable)
+        # The reader stated the classes' costs before they had their own factors.
+        restated = dict(zip(cost_notes(read), cost_notes(roads), strict=True))
+        roads.notes = [restated.get(note, note) for note in notes]
+        return roads
 
     def _read(self) -> Roads:
         """The network with each class's demand. Without classes, with the game's demand alone."""
