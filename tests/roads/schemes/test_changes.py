@@ -213,3 +213,22 @@ def test_skims_of_a_run_have_the_tolls_and_the_free_times_of_its_last_round():
     for name, expected in ("cost", 5.5), ("time", 5), ("toll", 1):
         assert table[name].item() == approx(expected, abs=0.01)
         assert matrices[name].sel(origin=1, destination=2).item() == approx(expected)
+
+
+@pytest.mark.parametrize(("connecting", "closed"), [(0, []), (0.5, ["a", "b"])])
+def test_connectors_that_are_not_marked_are_no_streets(connecting, closed):
+    network = el.Network(
+        ["a", 1, 2],
+        [1, 2, "b"],
+        el.BPR([connecting, 1, connecting], np.inf),
+        zones={"a": "a", "b": "b"},
+        no_through=closed,
+        length=1,
+        length_unit="km",
+        time_unit="min",
+    )
+    roads = el.Roads(network, el.Demand(["a"], ["b"], [10]))
+    limit = el.Change(el.Links(nodes=["a", 1, 2, "b"]), speed_limit=30, speed_unit="km/h")
+    # Only the street is slowed, from 1 minute to 2.
+    assert el.compare(roads, limit).benefit == approx(-10)
+    assert el.compare(roads, el.Change(2, access_only=True)).stranded == 0

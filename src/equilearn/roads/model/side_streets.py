@@ -12,6 +12,7 @@ import pandas as pd
 
 from equilearn._util.errors import InputError, at_key, check_number, wrong_kind
 from equilearn._util.types import Floats
+from equilearn.roads.model.connectors import evident_connectors
 from equilearn.roads.model.link_values import labelled, plain_label
 from equilearn.roads.model.network import Network
 
@@ -89,14 +90,8 @@ def street_coords(
 
 
 def _roles(network: Network, streets: np.ndarray, avoided: np.ndarray) -> np.ndarray:
-    """Give each link its role, from the masks of the side streets and of the avoided types.
-
-    Many files do not mark their connectors, so two more kinds of link count as such: those that
-    take no time, and those of no chosen street that end at a zone which routes may not pass.
-    """
-    centroid = ~network.through & (network.zone_of >= 0)
-    connector = network.connector | (_free_time(network) == 0)
-    connector |= (centroid[network.tail] | centroid[network.head]) & ~streets
+    """Give each link its role, from the masks of the side streets and of the avoided types."""
+    connector = evident_connectors(network, streets)
     streets = streets & ~connector
     roles = np.full(len(streets), OTHER_ROAD, np.int8)
     if network.link_type is not None:

@@ -13,6 +13,7 @@ from equilearn._util.errors import InputError, at_key
 from equilearn._util.types import Floats
 from equilearn._util.units import METRES, METRES_A_MINUTE, MINUTES
 from equilearn._util.words import counted
+from equilearn.roads.model.connectors import evident_connectors
 from equilearn.roads.model.demand import Traffic
 from equilearn.roads.model.link_values import refuse
 from equilearn.roads.model.network import Network
@@ -215,7 +216,7 @@ def _times_at_limit(network: Network, change: Change, timed: np.ndarray) -> Floa
             f"A speed limit needs units that {network.name} does not state. Set "
             f"{', and '.join(cure for cure, known in cures.items() if not known)}."
         )
-    unmeasured = timed & ~network.connector & (network.length <= 0)
+    unmeasured = timed & ~evident_connectors(network) & (network.length <= 0)
     refuse(unmeasured, "length", network.length, network.labels, "above 0 for a speed limit")
     speed = change.speed_limit * METRES_A_MINUTE[change.speed_unit] * MINUTES[time]
     return network.length * METRES[length] / speed

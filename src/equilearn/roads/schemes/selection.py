@@ -9,6 +9,7 @@ import numpy as np
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
+from equilearn.roads.model.connectors import evident_connectors
 from equilearn.roads.model.directions import BACKWARD, FORWARD
 from equilearn.roads.model.ids import Ids, positions, some_ids
 from equilearn.roads.model.link_values import labelled
@@ -97,8 +98,9 @@ class Links:
             local[network.tail[chosen]] = local[network.head[chosen]] = True
         zones = np.zeros(len(network.zones) + 1, bool)  # the last is for the nodes of no zone
         zones[network.zone_of[local]] = True
+        connector = evident_connectors(network)
         for own, other in (network.tail, network.head), (network.head, network.tail):
-            attaches = (network.connector | ~network.through[own]) & network.through[other]
+            attaches = connector & network.through[other]
             zones[network.zone_of[own[attaches & local[other]]]] = True
         return zones[:-1]
 
@@ -134,7 +136,7 @@ class Links:
             yield network.backward == (self.direction == BACKWARD)
         by_area_alone = self._has_area and self.ids is None and self.type is None
         if by_area_alone and self.direction not in _CROSSINGS:
-            yield ~network.connector
+            yield ~evident_connectors(network)
 
     def _in_area(self, network: Network, candidates: np.ndarray) -> np.ndarray:
         """Mark the links in, into or out of the area. Refuse `candidates` in doubt."""
