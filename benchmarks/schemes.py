@@ -20,7 +20,8 @@ def local_changes(roads, solution):
     near = [busy["from"], busy["to"]]
     for _ in range(3):
         near = np.union1d(near, roads_only["to"][roads_only["from"].isin(near)])
-    bypass = el.NewLink("bypass", busy["from"], busy["to"], busy["time"] / 2, busy["capacity"])
+    ends, free_time = (busy["from"], busy["to"]), busy["time"] / 2
+    bypass = el.NewLink("bypass", *ends, free_time, busy["capacity"], length=busy["length"])
     return {
         "half the capacity": el.Change(busy["link"], capacity_factor=0.5),
         "a link removed": el.Change(busy["link"], remove=True),

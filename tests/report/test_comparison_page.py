@@ -10,7 +10,7 @@ from equilearn.roads.results.effects import Effect
 
 
 def test_the_map_holds_the_removed_the_changed_and_the_new_links():
-    bypass = el.NewLink("bypass", "home", "b", free_time=1, capacity=1e6)
+    bypass = el.NewLink("bypass", "home", "b", free_time=1, capacity=1e6, length=0)
     changes = [el.Change("high", remove=True), el.Change("up", capacity=7), el.Change(add=bypass)]
     comparison = el.compare(town(), changes)
     scene = scene_of_comparison(comparison)

@@ -23,6 +23,7 @@ PAIR = {
     "trips": [{"from": 1, "to": 2, "trips": 10}],
 }
 NEW = {"id": "bypass", "from": 1, "to": 2, "free_time": 1, "capacity": 10, "b": 1, "power": 1}
+NEW["length"] = 1
 
 
 @pytest.fixture

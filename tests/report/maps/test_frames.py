@@ -54,7 +54,7 @@ def test_with_stranded_trips_the_peak_is_a_round_in_which_they_were():
 
 
 def test_a_road_that_opens_later_is_closed_and_then_new():
-    bypass = el.NewLink("bypass", "home", "b", free_time=1, capacity=1e6)
+    bypass = el.NewLink("bypass", "home", "b", free_time=1, capacity=1e6, length=0)
     changes = [el.Change(add=bypass, rounds=(5, None)), el.Change("up", capacity=7, rounds=(5, 6))]
     roads, events = el.schedule_changes(town(), changes)
     frames = frames_of(el.play(el.RoutingGame(roads, events=events), el.Hedge(), 9), [4, 5, 9])

@@ -232,3 +232,15 @@ def test_connectors_that_are_not_marked_are_no_streets(connecting, closed):
     # Only the street is slowed, from 1 minute to 2.
     assert el.compare(roads, limit).benefit == approx(-10)
     assert el.compare(roads, el.Change(2, access_only=True)).stranded == 0
+
+
+@pytest.mark.parametrize(
+    ("turns", "words"),
+    [
+        (([1], [2]), "a ban on the turn from link 1 to link 2"),
+        (([1], [2], 0.5), "a penalty of 0.5 on the turn from link 1 to link 2"),
+        (([1, 1], [2, 3]), "the bans or penalties of 2 turns"),
+    ],
+)
+def test_a_change_of_turns_says_which(turns, words):
+    assert str(el.Change(turns=el.Turns(*turns))) == words

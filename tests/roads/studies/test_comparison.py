@@ -129,7 +129,7 @@ def test_the_noise_also_covers_classes_tolls_and_sign_followers(seed):
 
 
 def test_a_link_that_replaces_another_is_not_taken_for_it():
-    changes = [el.Change(3, remove=True), el.Change(add=el.NewLink("new", 1, 3, 1, 1e9))]
+    changes = [el.Change(3, remove=True), el.Change(add=el.NewLink("new", 1, 3, 1, 1e9, length=1))]
     links = el.compare(corridor(), changes).links.set_index("link")
     assert links["status"].to_dict() == {1: "same", 2: "same", 3: "removed", "new": "added"}
     assert links["flow_change"].tolist() == [-60, -60, 0, 60]
@@ -181,3 +181,19 @@ def test_unequal_car_equivalents_are_said_to_leave_the_distance_open(size):
     classes = [el.Traffic(trips, "cars"), el.Traffic(trips, "vans", car_equivalents=size)]
     found = el.compare(corridor().changed(demand=classes), el.Change(1, free_time=2))
     assert ("can swap routes" in comparison_findings(found)[-1]) == (size != 1)
+
+
+def test_a_new_link_needs_a_length_if_the_others_have_one():
+    roads = corridor(length_unit="m")
+    with pytest.raises(el.InputError, match=r"new link 9 needs a length.* in m\."):
+        el.compare(roads, el.Change(add=el.NewLink(9, 1, 3, 1, 1e9)))
+    found = el.compare(roads, el.Change(add=el.NewLink(9, 1, 3, 1, 1e9, length=1500, type="MAIN")))
+    by_type = found.by_type.set_index("type")["distance_change"].to_dict()
+    assert by_type == approx({"main": 90, "street": -60})
+
+
+def test_connectors_keep_their_row_beside_a_new_link_that_has_the_only_type():
+    roads = corridor(link_type=None, connector=[True, False, False])
+    found = el.compare(roads, el.Change(add=el.NewLink(9, 2, 3, 1, 1e9, length=1, type="fast")))
+    by_type = found.by_type.set_index("type")["time_change"].to_dict()
+    assert by_type == approx({"connectors": 0, "fast": 70, "roads": -140})

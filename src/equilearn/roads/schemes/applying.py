@@ -113,8 +113,6 @@ class Scheme:
         if change.add:
             self._link_count += 1 + change.add.two_way
             self._links[place] = (count <= position) & (position < self._link_count)
-            if change.add.length is None and network.length.any():
-                self._notes[place].append(f"Link {change.add.id} was given no length, and has 0.")
         elif change.links is None:
             turns = network.turns
             if change.turns is not None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from equilearn._util.arguments import checked
@@ -43,7 +44,7 @@ class NewLink:
         capacity: Its capacity.
         b: The `b` of its BPR function, by default 0.15.
         power: The `power` of its BPR function, by default 4.
-        length: Its length, in the network's unit. Without one, it adds nothing to distances.
+        length: Its length, in the network's unit. It needs one if the other links have any.
         toll: Its toll, in money.
         type: Its link type.
         name: The name of its street.
@@ -87,7 +88,7 @@ class Change:
         Change([142, 143], capacity_factor=2)
         Change(Links(type="residential"), speed_limit=30, speed_unit="km/h")
         Change(Links(area=centre, direction="in"), add_toll=5)
-        Change(add=NewLink("bypass", 91, 89, free_time=2, capacity=3000), rounds=[50])
+        Change(add=NewLink("bypass", 91, 89, free_time=2, capacity=3000, length=3), rounds=[50])
 
     Args:
         links: The links to alter or remove, as their ids or as a `Links`.
@@ -149,7 +150,7 @@ class Change:
         if self.add is not None:
             return f"the new link {self.add.id} from node {self.add.tail} to node {self.add.head}"
         if self.links is None:
-            said = ["other turn bans or penalties"] * (self.turns is not None)
+            said = [] if self.turns is None else [_turns_in_words(self.turns)]
             rule = {"allow": ["U-turns allowed"], "forbid": ["U-turns banned"], None: []}
             return " and ".join(said + rule[self.u_turns])
         effects = self._effects().items()
@@ -181,6 +182,14 @@ class Change:
             raise InputError(f"Say what happens to the links, with one of {', '.join(_EFFECTS)}.")
         if self.classes is not None and not (self.classes and set(effects) <= set(_FOR_CLASSES)):
             raise InputError(f"classes must name a class, and goes with {', '.join(_FOR_CLASSES)}.")
+
+
+def _turns_in_words(turns: Turns) -> str:
+    first, second, penalty = turns.from_link, turns.to_link, turns.penalty
+    if len(first) != 1:
+        return f"the bans or penalties of {len(first):,} turns"
+    what = "a ban" if np.isinf(penalty.item()) else f"a penalty of {penalty.item():g}"
+    return f"{what} on the turn from link {first[0]} to link {second[0]}"
 
 
 Changes = Change | Sequence[Change]

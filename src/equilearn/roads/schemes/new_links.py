@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from equilearn._util.errors import InputError
 from equilearn.roads.model.ids import id_array, positions
 from equilearn.roads.model.link_shapes import LinkShapes
+from equilearn.roads.model.link_values import plain_label
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.side_streets import NEW_TYPE
 from equilearn.roads.schemes.changes import NewLink
@@ -24,6 +26,8 @@ def with_new_links(network: Network, added: Sequence[NewLink]) -> Network:
         return network
     _check_ids(network, added)
     _check_nodes(network, added)
+    _check_lengths(network, added)
+    added = [_with_known_spelling(network, link) for link in added]
     links = [one for link in added for one in [link, _reversed(link)][: 1 + link.two_way]]
     count = len(network.links)
 
@@ -78,8 +82,31 @@ def _check_ids(network: Network, added: Sequence[NewLink]) -> None:
     taken = set(map(str, network.links.tolist()))
     for link in added:
         if str(link.id) in taken:
-            raise InputError(f"There is a link {link.id} already. Give the new link another id.")
+            raise InputError(
+                f"There is a link {link.id} already. Give the new link another id, even if a "
+                "change removes the old one."
+            )
         taken.add(str(link.id))
+
+
+def _check_lengths(network: Network, added: Sequence[NewLink]) -> None:
+    """Refuse a link without a length among links that have one, since it would seem a saving."""
+    for link in added:
+        if link.length is None and network.length.any():
+            unit = network.length_unit or "their unit"
+            raise InputError(
+                f"The new link {link.id} needs a length, since the other links have one and "
+                f"distances are summed over all. Give its length in {unit}."
+            )
+
+
+def _with_known_spelling(network: Network, link: NewLink) -> NewLink:
+    """Spell the link's type as the network does, so that sums by type have one row for it."""
+    if link.type is None or network.link_type is None:
+        return link
+    known = {plain_label(kind): kind for kind in pd.unique(network.link_type).tolist()}
+    spelled = link.type if link.type in known.values() else known.get(plain_label(link.type))
+    return replace(link, type=spelled or link.type)
 
 
 def _check_nodes(network: Network, added: Sequence[NewLink]) -> None:

@@ -94,11 +94,12 @@ def _labels(network: Network) -> dict[str, np.ndarray]:
 
 def _kinds(network: Network) -> tuple[np.ndarray, list[str]]:
     """Return the row by type that each link counts in, and the names of the rows."""
-    if network.link_type is None:
-        kind, distinct = pd.factorize(network.connector)
-        return kind, [_CONNECTORS if connects else _UNTYPED for connects in distinct]
-    kind, distinct = pd.factorize(network.link_type)
-    return kind, [str(name) or _UNTYPED for name in distinct]
+    names = np.where(network.connector, _CONNECTORS, _UNTYPED)
+    if network.link_type is not None:
+        types = network.link_type.astype(str)
+        names = np.where(types == "", names, types)
+    kind, distinct = pd.factorize(names)
+    return kind, distinct.tolist()
 
 
 def _facts(roads: Roads) -> list[Any]:
