@@ -237,3 +237,23 @@ def test_a_sweep_tells_the_trips_that_a_change_drops_and_the_revenue(tmp_path):
     assert found.table["dropped"].tolist() == [0, 4]
     assert found.table["revenue"].tolist() == approx([2 * 14, 2 * 10])
     assert "They drop from 0 to 4 trips" in (tmp_path / "report.html").read_text()
+
+
+def test_a_change_strands_a_group_that_is_barred_from_the_other_route(write):
+    players = [{"name": "lorries", "share": 0.3, "barred": [2]}, {"name": "cars"}]
+    removal = {"links": [1], "remove": True}
+    found = summary_of("compare", write(players=players, changes=[removal]))
+    assert (found["benefit"], found["stranded"]) == (None, approx(3))
+    path = write(players=players, changes=[removal | {"rounds": [5]}], rounds=9)
+    assert summary_of("run", path)["stranded"] == approx(3)
+
+
+@pytest.mark.parametrize(("origins", "stranded"), [([1], 15), ([2], 10)])
+def test_trips_that_a_scheme_strands_grow_with_a_lasting_surge(write, origins, stranded):
+    back = {"from": 2, "to": 1}
+    game = PAIR | {"links": [PAIR["links"][0], PAIR["links"][0] | back]}
+    game["trips"] = [*PAIR["trips"], back | {"trips": 4}]
+    surge = {"kind": "surge", "factor": 1.5, "origins": origins, "rounds": [1]}
+    path = write(game=game, changes=[{"links": [1], "remove": True}], events=[surge])
+    found = summary_of("compare", path)
+    assert (found["stranded"], found["scheme"]["demand"]["dropped"]) == approx((stranded,) * 2)

@@ -103,6 +103,7 @@ class RoutingGame(Game):
         self.routes, self.new_route_share = routes, new_route_share
         self.daily = bool(events) if daily is None else daily
         self.user_classes = user_classes = UserClasses(roads, groups or [Group()])
+        user_classes.check_routes(roads.network)
         #: By (class, 2), the absolute and the relative noise.
         self.noise = np.c_[
             user_classes.of_groups("noise", noise),

@@ -7,6 +7,7 @@ import numpy as np
 from equilearn._util.errors import InputError, at_key
 from equilearn.roads.model.connectivity.reachability import connected
 from equilearn.roads.model.demand import Group, check_groups, class_names
+from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Pairs, Roads, check_costs
 from equilearn.roads.model.side_streets import bias_of
 
@@ -61,12 +62,17 @@ class UserClasses:
             np.tile(base.destination, len(groups)),
             np.concatenate([base.trips * group.share for group in groups]),
         )
-        for user_class in np.flatnonzero(closed_to[self.group].any(axis=1)):
+
+    def check_routes(self, network: Network) -> None:
+        """Refuse a group whose own barred links leave some of its trips no route."""
+        for user_class, place in enumerate(self.group):
+            if not (group := self.groups[place]).barred:
+                continue
             ends = [end[self.pairs.traffic == user_class] for end in self.pairs[1:3]]
             if not (joined := connected(network, ~self.barred[user_class], *ends)).all():
                 origin, destination = (network.zones[end[np.argmin(joined)]] for end in ends)
                 raise InputError(
-                    f"The links barred to {both[user_class][0].name} leave it no route from zone "
+                    f"The links barred to {group.name} leave it no route from zone "
                     f"{origin} to zone {destination}. Bar fewer."
                 )
 

@@ -73,6 +73,7 @@ class Roads(Immutable):
             `destination` and `trips`. The first three are positions in `classes` and
             `network.zones`.
         balance: An account of all trips, in which read = assigned + intrazonal + dropped.
+        dropped: By the name of each class, the `Demand` that is left out for want of a route.
         warnings: Messages on islands, and on the zones whose trips were left out for want of a
             route. Results pass them on.
         toll: By (class, link), the toll that a vehicle pays.
@@ -116,8 +117,7 @@ class Roads(Immutable):
         self.barred = np.array([network.select(traffic.barred) for traffic in self.classes])
         self.car_equivalents = np.array([float(c.car_equivalents) for c in self.classes])
         self.balance = dict.fromkeys(("read", "assigned", "intrazonal", "dropped"), 0.0)
-        #: By the name of each class, its trips that have no route.
-        self._dropped: dict[str, Demand] = {}
+        self.dropped: dict[str, Demand] = {}
         self.warnings: list[str] = []
         parts = [self._pairs(index, traffic) for index, traffic in enumerate(self.classes)]
         self.pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
@@ -240,10 +240,8 @@ class Roads(Immutable):
         A class is compared with the earlier class of its name, or else with all earlier classes.
         """
         total = 0.0
-        for name, dropped in self._dropped.items():
-            known = (
-                [earlier._dropped[name]] if name in earlier._dropped else earlier._dropped.values()
-            )
+        for name, dropped in self.dropped.items():
+            known = [earlier.dropped[name]] if name in earlier.dropped else earlier.dropped.values()
             before = {pair for demand in known for pair in _named_pairs(demand)}
             total += dropped.trips[[pair not in before for pair in _named_pairs(dropped)]].sum()
         return float(total)
@@ -283,7 +281,7 @@ class Roads(Immutable):
             lost_pairs = Unreachable(*ends, trips[~joined], ~self.barred[index])
             self._refuse_or_warn(traffic, lost_pairs, len(joined))
         lost = zones[origin[~joined]], zones[destination[~joined]], trips[~joined]
-        self._dropped[traffic.name] = Demand(*lost)
+        self.dropped[traffic.name] = Demand(*lost)
         self.balance["dropped"] += float(trips[~joined].sum())
         self.balance["assigned"] += float(trips[joined].sum())
         kind = np.full(joined.sum(), index, np.int32)

@@ -4,11 +4,15 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from equilearn._util.errors import InputError, at_key
 from equilearn.roads.learning.built_in_events import CapacityCut, Closure, Surge, Toll
 from equilearn.roads.learning.events import Conditions, Event
 from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.model.demand import Demand, Group, Traffic
+from equilearn.roads.model.ids import Ids, positions
+from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.studies.marginal_tolls import MarginalTolls
 
@@ -27,7 +31,9 @@ def lasting_roads(
         if not (facts["last"] is None or event.first <= rounds <= event.last):
             notes.append(f"The {facts['label']} does not last, and is left out.")
         elif isinstance(event, Closure | CapacityCut | Surge | Toll):
-            notes.append(f"The lasting {facts['label']} is applied.")
+            # An event may name only links that the other side of a comparison has.
+            if getattr(event, "links", True):
+                notes.append(f"The lasting {facts['label']} is applied.")
             lasting.append(replace(event, rounds=(1,)))
         else:
             cure = "use --objective system" if isinstance(event, MarginalTolls) else "use run"
@@ -36,6 +42,8 @@ def lasting_roads(
                 f"Remove the event, or {cure}."
             )
     user_classes = UserClasses(roads, groups)
+    if not roads.drop_unreachable:
+        user_classes.check_routes(roads.network)
     for t in {event.first for event in events}:  # so that a faulty event is named by its place
         Conditions(roads.network, user_classes, events, t)
     differ = any(g.barred or g.avoid or g.toll_factor is not None for g in groups)
@@ -57,11 +65,29 @@ def lasting_roads(
     settled.fixed_cost = now.fixed_cost
     settled.warnings = list(dict.fromkeys([*roads.warnings, *settled.warnings]))
     if stranded := settled.balance["dropped"]:
-        settled.notes.append(f"The events strand {stranded:,.10g} trips, which take no time here.")
-    for part in "intrazonal", "dropped":
-        settled.balance[part] += roads.balance[part]
-        settled.balance["read"] += roads.balance[part]
+        cause = "events" if lasting else "groups' barred links"
+        settled.notes.append(f"The {cause} strand {stranded:,.10g} trips, which take no time here.")
+    surges = [event for event in lasting if isinstance(event, Surge)]
+    surged = sum(_added_trips(roads.network, lost, surges) for lost in roads.dropped.values())
+    for part, added in ("intrazonal", 0.0), ("dropped", surged):
+        settled.balance[part] += roads.balance[part] + added
+        settled.balance["read"] += roads.balance[part] + added
     return settled
+
+
+def _added_trips(network: Network, demand: Demand, surges: Sequence[Surge]) -> float:
+    """Return how many trips the surges add to a demand that is not assigned."""
+
+    def among(ends: np.ndarray, zones: Ids | None) -> np.ndarray:
+        if zones is None:
+            return np.ones(len(ends), bool)
+        return np.isin(positions(network.zones, ends), positions(network.zones, list(zones)))
+
+    factor = np.ones(len(demand.trips))
+    for surge in surges:
+        chosen = among(demand.origin, surge.origins) & among(demand.destination, surge.destinations)
+        factor[chosen] *= surge.factor
+    return float(demand.trips @ (factor - 1))
 
 
 def _as_class(roads: Roads, now: Conditions, user_class: int) -> Traffic:
