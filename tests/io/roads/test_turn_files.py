@@ -62,6 +62,7 @@ def test_a_turns_file_is_read_as_it_is_saved(tmp_path, text):
         ("from_link,to_link,penalty,class\n1,2,banned,truck\n", "class seems to bear"),
         ("from_link,to_link,penalty,banned\n1,2,0,yes\n", "banned seems to bear"),
         ("from_link,to_link,penalty,period\n1,2,banned,am\n", "period seems to bear"),
+        ("from_link,to_link,penalty,unit\n1,2,90,s\n", "unit seems to bear"),
         ("from,via,to,penalty\n1,4,3,1\n", "from node 1 over node 4 to node 3"),
         ("a,b\n1,2\n", r"from_link.*--ignore turns\.csv"),
     ],

@@ -75,7 +75,7 @@ _TOPICS = (
     ),
     Topic(
         "the cost of a turn",
-        r"penalt\w+|delay|time|cost|toll|cap|capacity|t 0",
+        r"penalt\w+|delay|time|cost|toll|cap|capacity|t 0|units?",
         None,
         _says_more_than("0", "0.0"),
     ),
