@@ -244,3 +244,17 @@ def test_connectors_that_are_not_marked_are_no_streets(connecting, closed):
 )
 def test_a_change_of_turns_says_which(turns, words):
     assert str(el.Change(turns=el.Turns(*turns))) == words
+
+
+def test_warnings_use_the_free_time_of_the_last_round():
+    slow = el.Change([1, 2], free_time=3000, rounds=[3])
+    roads, events = el.schedule_changes(pair(1, time_unit="min"), slow)
+    result = el.play(el.RoutingGame(roads, events=events), el.Hedge(), 50, seed=1)
+    assert "slow even when empty" in el.data_warnings(result)[0]
+
+
+def test_one_reason_is_given_for_a_pair_that_a_ban_and_a_barred_link_cut_off():
+    network = el.Network([1, 2, 1], [2, 3, 3], el.BPR(1, 10), turns=el.Turns([1], [2]))
+    with pytest.raises(el.InputError) as refusal:
+        el.Roads(network, el.Traffic(el.Demand([1], [3], [5]), barred=[3]))
+    assert str(refusal.value).count("the only routes") == 1

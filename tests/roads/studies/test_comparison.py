@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from road_families import generated
@@ -197,3 +198,16 @@ def test_connectors_keep_their_row_beside_a_new_link_that_has_the_only_type():
     found = el.compare(roads, el.Change(add=el.NewLink(9, 2, 3, 1, 1e9, length=1, type="fast")))
     by_type = found.by_type.set_index("type")["time_change"].to_dict()
     assert by_type == approx({"connectors": 0, "fast": 70, "roads": -140})
+
+
+def test_feet_give_vehicle_miles_as_on_the_page_of_a_run():
+    found = el.compare(corridor(length_unit="ft"), el.Change(2, free_time=9, capacity=1e9))
+    assert found.meta["units"]["distance"] == "vehicle-miles"
+    assert found.meta["distance_change"] == approx(60 * (3000 - 1000) / 5280)
+
+
+def test_a_warning_names_a_data_frame_within_its_sentence():
+    links = pd.DataFrame({"from": [1, 2], "to": [2, 3], "time": 1, "capacity": 10})
+    roads = el.read_roads(links, {(1, 2): 5, (1, 3): 5})
+    (warning,) = el.compare(roads, el.Change(2, remove=True)).scheme.warnings
+    assert "as the data frame has no route" in warning

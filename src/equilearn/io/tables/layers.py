@@ -16,6 +16,8 @@ from equilearn.io.tables.parquet import read_parquet
 from equilearn.io.tables.text_files import File, as_file, only_member, read_text
 
 _MOST_LISTED = 12
+#: What a message calls a table that is no file, as its first words.
+DATA_FRAME = "The data frame"
 
 
 def layers(file: File) -> dict[str, str | None]:
@@ -47,7 +49,7 @@ def open_table(
 ) -> tuple[str, Layer | str]:
     """Return a table's name for messages, and either its typed columns or its delimited text."""
     if isinstance(source, pd.DataFrame):
-        return "The data frame", layer_of(source)
+        return DATA_FRAME, layer_of(source)
     file = chosen(source)
     name = str(file if file.format else as_file(source))
     if file.format in (formats.GEOPACKAGE, formats.SHAPEFILE):

@@ -14,6 +14,7 @@ from equilearn._util.words import counted
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.model.connectivity.islands import MOST, largest_part
+from equilearn.roads.results.effects import link_conditions
 from equilearn.roads.results.tables import by_link, link_capacity, link_index, link_loads
 from equilearn.roads.routes.storing import StoredRoutes
 
@@ -59,7 +60,7 @@ class _Review:
     def __init__(self, result: Result) -> None:
         self.result, self.data, self.game = result, result.data, result.meta["game"]
         self.flow, self.time = by_link(result, "flow"), by_link(result, "time")
-        self.free_time = self.data["free_time"].values
+        self.free_time = link_conditions(result, [result.meta.get("rounds", 1)]).free_time[0]
         self.file = self.game.get("source", self.game["name"])
         self.demand = " and ".join(self.game.get("demand_sources", ())) or "the demand"
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_number
-from equilearn._util.units import METRES, MINUTES
+from equilearn._util.units import MINUTES, vehicle_distance
 from equilearn.roads.assignment.empty import empty_solution
 from equilearn.roads.assignment.solve import solve
 from equilearn.roads.model.roads import Roads
@@ -36,8 +36,8 @@ class Comparison:
             "same", "changed", "added" or "removed".
         base_position: For each of those rows, the link's position in `base`, or -1.
         scheme_position: The same in `scheme`.
-        by_type: The vehicles' time and distance on each type of link, in hours and kilometres if
-            the network's units are known. `meta["units"]` says which they are in.
+        by_type: The vehicles' time and distance on each type of link, in hours and in kilometres
+            or miles if the network's units are known. `meta["units"]` says which they are in.
         by_class: For each user class its `trips`, their `benefit`, and how many of them are
             `winners`, `losers` and `stranded`.
         by_zone: The same for the trips that start in each zone.
@@ -108,13 +108,13 @@ def compare(
     if not isinstance(scheme, Roads):
         scheme = apply_changes(base, scheme, drop_unreachable=True)
     pairs, links = MatchedPairs(base, scheme), LinkDifferences(base, scheme)
-    units, per_hour, per_km = _units(base, scheme)
+    units, per_hour, per_distance = _units(base, scheme)
     options = {"threads": threads, "max_sweeps": max_sweeps, "progress": progress}
     before, noise = _solved(base, gap, None, options)
     after, more_noise = _solved(scheme, gap, before if links.mostly_shared else None, options)
     outcomes, by_type = (
         pairs.outcomes(before, after),
-        links.by_type(before, after, per_hour, per_km),
+        links.by_type(before, after, per_hour, per_distance),
     )
     totals = {name: float(total) for name, total in outcomes.sum().items()}
     meta = {
@@ -127,7 +127,7 @@ def compare(
         "toll_cost_change": _toll_cost(scheme, after) - _toll_cost(base, before),
         **{name: float(by_type[name].sum()) for name in ("time_change", "distance_change")},
         "units": units,
-        "scales": {"time": per_hour, "distance": per_km},
+        "scales": {"time": per_hour, "distance": per_distance},
         "changes": [note for note in scheme.notes if note not in base.notes],
         "seconds": time.perf_counter() - began,
     }
@@ -171,10 +171,11 @@ def _units(base: Roads, scheme: Roads) -> tuple[dict[str, str], float, float]:
         known.append(stated.pop() if len(stated) == 1 else None)
     clock, length = known
     words = {"s": "seconds", "min": "minutes", "h": "hours"}
+    distance, factor = vehicle_distance(length) if length else ("vehicles x length units", 1.0)
     units = {
         "time": "vehicle-hours" if clock else "vehicles x time units",
-        "distance": "vehicle-km" if length else "vehicles x length units",
+        "distance": distance,
         "cost": f"vehicle-{words[clock]}" if clock else "vehicles x time units",
     }
     per_hour = MINUTES[clock] / MINUTES["h"] if clock else 1.0
-    return units, per_hour, METRES[length] / METRES["km"] if length else 1.0
+    return units, per_hour, factor

@@ -4,6 +4,7 @@ from functools import partial
 
 from equilearn.io.roads.links.record import NetworkRecord
 from equilearn.io.roads.parts import Supply, linked, on_links
+from equilearn.io.tables.layers import DATA_FRAME
 from equilearn.roads.model.delays.built_in import BPR
 from equilearn.roads.model.network import Network
 
@@ -31,7 +32,7 @@ def build_network(record: NetworkRecord, name: str) -> Supply:
         crs=record.crs,
         length_unit=record.length_unit,  # type: ignore[arg-type]
         time_unit=record.time_unit,  # type: ignore[arg-type]
-        source=record.source,
+        source=DATA_FRAME.lower() if record.source == DATA_FRAME else record.source,
         no_through=[node for node in closed if node in known],
         coordinates=on_links(nodes.coordinates, tail, head),
         link_type=record.link_type,

@@ -1,5 +1,6 @@
 """Says in words where a network falls apart: its islands, and why some trips have no route."""
 
+import re
 from bisect import bisect_left
 from typing import NamedTuple
 
@@ -42,8 +43,9 @@ def describe_islands(network: Network, ends: tuple[Ints, Ints]) -> list[str]:
     apart = part != sizes.argmax()
     if not (links := np.flatnonzero(apart[network.tail])).size:
         return []
+    subject = re.sub("^the ", "The ", network.source or network.name)
     said = (
-        f"{network.source or network.name} has {counted(np.count_nonzero(sizes) - 1, 'island')} "
+        f"{subject} has {counted(np.count_nonzero(sizes) - 1, 'island')} "
         f"that no link joins to the rest, with {len(links):,} of its {len(network.links):,} links, "
         f"such as link {network.links[links[0]]}."
     )
@@ -70,7 +72,7 @@ def why_unreachable(network: Network, lost: Unreachable) -> tuple[list[str], boo
     if (barred := connected(network, np.ones_like(lost.usable), *ends)).any():
         said.append(f"For {_some(barred)} the only routes take links that are barred to the class.")
     if network.has_turns:
-        said += _turns_at_fault(network, lost)
+        said += _turns_at_fault(network, lost, ~barred)
     if network.shapes is not None and not (passing | barred).all() and _all_one_way(network):
         said.append(
             "No road has a link in each direction. If each line is a two-way street, give "
@@ -84,11 +86,12 @@ def _all_one_way(network: Network) -> bool:
     return not np.isin(tail * len(network.nodes) + head, head * len(network.nodes) + tail).any()
 
 
-def _turns_at_fault(network: Network, lost: Unreachable) -> list[str]:
+def _turns_at_fault(network: Network, lost: Unreachable, unexplained: np.ndarray) -> list[str]:
     """Say for which pairs the bans are to blame, and name one whose lifting gives a route."""
     bans = network.turns.where(np.isinf(network.turns.penalty))
     ends = lost.origin, lost.destination
     free = connected(network.changed(turns=TurnTable.of(), u_turns="allow"), lost.usable, *ends)
+    free &= unexplained
     if not free.any():
         return []
     said = f"For {_some(free)} the only routes take a turn that is banned"
