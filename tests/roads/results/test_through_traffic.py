@@ -121,7 +121,7 @@ def _with_a_slow_road(**options):
         [0, 1, 2], [1, 2, 3], el.BPR(1, 1e9), length=[1, 2, 4], link_type=list("ssM")
     )
     roads = el.Roads(network, el.Demand([0], [3], [1]), side_streets=el.Links(type="s"))
-    return roads, el.NewLink("slow", 1, 3, free_time=99, capacity=1, **options)
+    return roads, el.NewLink("slow", 1, 3, free_time=99, capacity=1, length=1, **options)
 
 
 @pytest.mark.parametrize(("options", "through"), [({}, 0), ({"type": "M"}, 2)])
