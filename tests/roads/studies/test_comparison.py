@@ -211,3 +211,11 @@ def test_a_warning_names_a_data_frame_within_its_sentence():
     roads = el.read_roads(links, {(1, 2): 5, (1, 3): 5})
     (warning,) = el.compare(roads, el.Change(2, remove=True)).scheme.warnings
     assert "as the data frame has no route" in warning
+
+
+def test_a_direction_that_is_removed_is_not_taken_for_a_parallel_link():
+    network = el.Network([1, 2, 1], [2, 1, 2], el.BPR([1, 1, 2], np.inf), links=[7, 7, 8])
+    roads = el.Roads(network, el.Demand([1], [2], [10]))
+    links = el.compare(roads, el.Change("7:ab", remove=True)).links
+    assert links["status"].tolist() == ["removed", "same", "same"]
+    assert links["flow_change"].tolist() == approx([-10, 0, 10])

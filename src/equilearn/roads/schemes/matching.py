@@ -34,7 +34,8 @@ def same_links(network: Network, ids: np.ndarray, tails: np.ndarray, heads: np.n
     other_ids = positions(distinct, ids)
     keys = np.where(other_ids < 0, -1, ends * len(distinct) + other_ids)
     found = _match(own_ends * len(distinct) + own_ids, keys)
-    moved = (found < 0) & matched & (other_ids >= 0)
+    # An id that one direction of its link still has was not given to another link.
+    moved = matched & (other_ids >= 0) & ~np.isin(other_ids, other_ids[found >= 0])
     return by_ends if moved.any() or (other_ids < 0).all() else found
 
 
