@@ -52,7 +52,12 @@ def is_in_doubt(own: Any) -> bool:
     if own.inquiry or (own.delay and own.age < YOUTH):
         return True
     # A device with an index goes over to its tone early, since that is what the index is for.
-    return earlier > 0 and not (own.settings.indexed or own.responsive or own.next_trial)
+    if not earlier or own.settings.indexed:
+        return False
+    # Tones that keep changing can miss a late response. While the readings are too noisy to have
+    # proven even the prompt one, lags are looked for again, ever more rarely.
+    again = own.lag_evidence[later] < _proof(own) / 2 and math.sqrt(own.epochs) % 1 == 0
+    return again or not (own.responsive or own.next_trial)
 
 
 @inner

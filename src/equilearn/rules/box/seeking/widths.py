@@ -53,8 +53,9 @@ def _affordable(own: Any, knob: Any, knobs: int) -> float:
     # What a narrow probe makes vanish was not noise, but a shape that the fit could not follow.
     noise = own.noise.value if own.noise.weight else own.narrow_noise.value
     noise = min(noise, own.narrow_noise.value) if own.narrow_noise.weight else noise
-    # Without an index, others' probes are noise too, and all would keep each other wide.
-    thrift = own.age / (YOUTH if own.settings.indexed else SHORTEST_EPOCH)
+    # Without a tone of its own, others' probes are noise too, and all would keep each other wide.
+    own_tone = own.settings.indexed and own.hold == 1
+    thrift = own.age * own.hold / (YOUTH if own_tone else SHORTEST_EPOCH)
     allowance = math.sqrt(noise / knobs) * (1 + thrift) ** -0.25
     # A probe of width b costs curvature x b² / 4, or slope x b where it is held off the optimum.
     width, sure = math.sqrt(4 * allowance / stiffness(knob)), score(knob.curvature) > SURE - 1
