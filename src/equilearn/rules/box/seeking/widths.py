@@ -50,15 +50,18 @@ def set_width(knob: Any, width: float) -> None:
 
 @inner
 def _affordable(own: Any, knob: Any, knobs: int) -> float:
-    # What a narrow probe makes vanish was not noise, but a shape that the fit could not follow.
+    sure = score(knob.curvature) > SURE - 1
     noise = own.noise.value if own.noise.weight else own.narrow_noise.value
-    noise = min(noise, own.narrow_noise.value) if own.narrow_noise.weight else noise
+    # What a narrow probe makes vanish was not noise, but a shape that the fit could not follow.
+    # Narrow epochs stop while the curvature is unsure, so their noise is then out of date.
+    if sure and own.narrow_noise.weight:
+        noise = min(noise, own.narrow_noise.value)
     # Without a tone of its own, others' probes are noise too, and all would keep each other wide.
     own_tone = own.settings.indexed and own.hold == 1
     thrift = own.age * own.hold / (YOUTH if own_tone else SHORTEST_EPOCH)
     allowance = math.sqrt(noise / knobs) * (1 + thrift) ** -0.25
     # A probe of width b costs curvature x b² / 4, or slope x b where it is held off the optimum.
-    width, sure = math.sqrt(4 * allowance / stiffness(knob)), score(knob.curvature) > SURE - 1
+    width = math.sqrt(4 * allowance / stiffness(knob))
     at_wall = own.activity == Activity.AT_A_WALL and knob.normal != 0
     if at_wall or not 0 < knob.estimate < 1:
         # It stays wide enough to slide along a wall, or to meet a prize that is rare at a bound.
