@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking import pooling
+from equilearn.rules.box.seeking import pooling, widths
 from equilearn.rules.box.seeking.means import SURE, TINY, YOUTH, alarm_level
 from equilearn.rules.box.seeking.memory import SHORTEST_EPOCH
 from equilearn.rules.box.seeking.regression import LINEAR, Fit
@@ -32,9 +32,11 @@ def admit(own: Any, knobs: Any, fit: Fit) -> bool:
         first, own.bursts = own.bursts < 0.5, own.bursts + 1
         if first and own.length > SHORTEST_EPOCH:
             return False
-        # The age stays, so that the new noise is remembered even if it comes in rare bursts.
+        # Some age stays, so that the new noise is remembered even if it comes in rare bursts.
+        own.age = min(own.age, YOUTH)
         pooling.fade(own, knobs, 0.0)
-        noise.value, noise.weight = fit.noise, min(own.age, YOUTH)
+        widths.widen_for_noise(knobs, fit.noise / (noise.value + TINY))
+        noise.value, noise.weight = fit.noise, own.age
     if not noise.weight or noise.value > _GARBAGE * fit.total:
         noise.value, noise.weight = fit.noise, 0.0
     return True

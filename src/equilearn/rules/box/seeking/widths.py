@@ -49,6 +49,13 @@ def set_width(knob: Any, width: float) -> None:
 
 
 @inner
+def widen_for_noise(knobs: Any, rise: float) -> None:
+    """Keep up at once with a rise in the noise's variance, whose fourth root the width follows."""
+    for knob in knobs:
+        set_width(knob, max(min(rise**0.25 * knob.width, FIRST), knob.width))
+
+
+@inner
 def _affordable(own: Any, knob: Any, knobs: int) -> float:
     sure = score(knob.curvature) > SURE - 1
     noise = own.noise.value if own.noise.weight else own.narrow_noise.value
