@@ -85,6 +85,14 @@ def test_it_copes_with_lag_and_averaging_sensors(seed):
     assert seeker.estimate == pytest.approx(top, abs=0.02)
 
 
+def test_it_stops_holding_its_probes_when_the_lag_is_gone():
+    seeker, harm = Seeker((0, 1), seed=1), sluggish(lambda x: x, dead=3)
+    held, _ = tune(seeker, lambda x: hill(0.8)(x) - harm(x), 1000)
+    quick, _ = tune(seeker, hill(0.3), 2000)
+    assert np.mean(np.diff(held[-200:]) == 0) > 0.8
+    assert np.all(np.diff(quick[-200:]) != 0)
+
+
 def test_a_late_harm_counts_against_a_prompt_gain():
     past = deque([0.5] * 4, maxlen=4)
 
@@ -128,6 +136,15 @@ def test_a_late_jump_is_noticed(noise):
     tune(seeker, noisy(hill(0.3), noise, 1), 10_000)
     tune(seeker, noisy(hill(0.7), noise, 2), 600)
     assert seeker.estimate == pytest.approx(0.7, abs=0.02)
+
+
+@pytest.mark.parametrize("before", [0, 1e-4])
+def test_the_probe_widens_when_a_quiet_plant_turns_noisy_and_moves(before):
+    for seed in range(30, 70):
+        seeker = Seeker((0, 1), seed=seed)
+        tune(seeker, noisy(hill(0.4), before, seed), 1000)
+        tune(seeker, noisy(hill(0.6), 0.01, seed + 100))
+        assert seeker.estimate == pytest.approx(0.6, abs=0.02)
 
 
 @pytest.mark.parametrize("options", [{}, {"max_probe": 3}])
@@ -242,19 +259,32 @@ def test_devices_make_room_for_a_newcomer():
     assert np.median([error(seed) for seed in range(5)]) < 0.12
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_radios_find_the_least_powers_that_meet_their_targets(seed):
-    rng = np.random.default_rng(seed)
-    cross = 10 ** rng.uniform(-2.5, -1, (5, 5)) * (1 - np.eye(5))
-    noise = 10 ** rng.uniform(-2, 0, 5)
-    least = 10 * np.log10(np.linalg.solve(np.eye(5) - 2 * cross, 2 * noise))
+def miss_of_least_powers(cross, noise, seed):
+    """The error in dB of the worst of some radios that each want an SINR of 2."""
+    least = 10 * np.log10(np.linalg.solve(np.eye(len(noise)) - 2 * cross, 2 * noise))
 
     def payoffs(dbm):
         power = 10 ** (dbm / 10)
         return -((10 * np.log10(power / (cross @ power + noise) / 2)) ** 2)
 
-    seekers = [Seeker((-37, 23), seed=10 * seed + j) for j in range(5)]
-    assert play(seekers, payoffs) == pytest.approx(least, abs=1)
+    seekers = [Seeker((-37, 23), seed=10 * seed + j) for j in range(len(noise))]
+    return np.abs(play(seekers, payoffs) - least).max()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_radios_find_the_least_powers_that_meet_their_targets(seed):
+    rng = np.random.default_rng(seed)
+    cross = 10 ** rng.uniform(-2.5, -1, (5, 5)) * (1 - np.eye(5))
+    assert miss_of_least_powers(cross, 10 ** rng.uniform(-2, 0, 5), seed) < 1
+
+
+def test_radios_near_the_limit_of_their_targets_keep_moving():
+    """Each best reply closes only a seventh of the way, so the others never stop changing."""
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        cross = 10 ** rng.uniform(-2, 0, (7, 7)) * (1 - np.eye(7))
+        cross *= 0.85 / 2 / np.abs(np.linalg.eigvals(cross)).max()
+        assert miss_of_least_powers(cross, 10 ** rng.uniform(-3, -2, 7), seed) < 1
 
 
 def test_the_interval_covers_the_optimum_about_95_times_in_100():

@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import kernel
-from equilearn.rules.box.seeking import checks, intervals, pooling, search, slow_trials, steering
+from equilearn.rules.box.seeking import (
+    checks,
+    intervals,
+    pooling,
+    search,
+    slow_trials,
+    steering,
+    timing,
+)
 from equilearn.rules.box.seeking.memory import SHORTEST_EPOCH, Activity, Kind
 from equilearn.rules.box.seeking.probes import plan_epoch
 from equilearn.rules.box.seeking.regression import dot, fit_epoch
 from equilearn.rules.box.seeking.screening import screen
-from equilearn.rules.box.seeking.timing import retime, watch_quadrature
 from equilearn.rules.box.seeking.walls import needs_survey, watch_failures
 
 #: Fewer readings than this are not fitted, since they would not show the noise.
@@ -36,7 +43,7 @@ def finish_epoch(own: Any, knobs: Any) -> None:
     flat = len(kept) > 1 and not dot(readings, readings)
     kind = Kind.TONE.value
     if own.kind == Kind.SLOW:
-        fits = len(kept) >= _FEWEST and not flat
+        fits = len(kept) >= _FEWEST and not flat and not timing.settles_at_once(own)
         odd = fits and slow_trials.contradicts(own, knobs, fit_epoch(own, knobs, kept, readings))
         slow_trials.conclude(own, knobs, odd)
     elif own.kind == Kind.STILL and not intervals.is_disturbed(own, kept):
@@ -56,7 +63,7 @@ def finish_epoch(own: Any, knobs: Any) -> None:
             kind, own.activity, own.level.weight = Kind.STILL.value, Activity.RESTING, 0.0
         elif sweep:
             kind = Kind.SWEEP.value
-    own.silence = own.crashed = 0
+    own.silence = own.crashed = own.prompt_change = own.late_change = 0
     steering.place_probe(own, knobs)
     plan_epoch(own, knobs, kind)
 
@@ -71,17 +78,19 @@ def _learn(own: Any, knobs: Any, kept: np.ndarray, readings: np.ndarray) -> bool
         own.age += own.length  # so that the epochs lengthen
     else:
         fit = fit_epoch(own, knobs, kept, readings)
-        if own.kind != Kind.TONE and retime(own, knobs, kept, fit):
+        if own.kind != Kind.TONE and timing.retime(own, knobs, kept, fit):
             pooling.forget(own, knobs, 0.0)
             # After a new dead time, the estimate is wrong too. After a lag it is only rough.
             return own.hold == 1 and search.start_afresh(own, knobs)
         if own.kind != Kind.SWEEP and checks.admit(own, knobs, fit):
             if own.kind == Kind.TONE:
-                watch_quadrature(own, knobs, kept, fit)
+                timing.watch_quadrature(own, knobs, kept, fit)
             changed = not own.narrow and checks.notice_change(own, knobs, fit)
             pooling.pool(own, knobs, kept, fit)
             if not own.narrow:
                 checks.check_narrow_against_wide(own, knobs)
+        if timing.settles_at_once(own):
+            timing.adopt(own, own.delay, 1)
     if own.kind == Kind.SWEEP:
         search.go_to_best_of_sweep(own, knobs)
     elif not search.return_to_peak(own, knobs, highest):

@@ -121,6 +121,9 @@ LEARNER = _record(
     ("next_trial", int),  # the count of probes at which a slow epoch is due
     ("contradicted", int),  # whether the last slow epoch contradicted the quick ones
     ("usual_delay", int),  # the delay to go back to after a slow epoch
+    "onset",  # the first reading of the current hold
+    "prompt_change",  # how much this epoch's readings have changed at the start of a hold
+    "late_change",  # and how much during it
     ("lag_evidence", float, (LONGEST_DELAY + 3,)),
     # The readings' scale and noise
     "unit",

@@ -15,7 +15,7 @@ from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_count, check_number
 from equilearn.engine.registry import register
 from equilearn.engine.rule import Players, Rule, Stage
-from equilearn.rules.box.seeking import epoch, probes
+from equilearn.rules.box.seeking import epoch, probes, timing
 from equilearn.rules.box.seeking.memory import KNOB, LEARNER, LONGEST_DELAY, SHORTEST_EPOCH
 from equilearn.rules.box.seeking.scales import place_of, setting_at, within
 from equilearn.rules.frequencies import check_frequencies, default_frequencies
@@ -265,14 +265,18 @@ def _store(own: Any, payoff: float) -> bool:
     since = own.tick - own.delay
     if since >= 0:
         probe, held = divmod(since, own.hold) if own.hold > 1 else (since, 0)
+        reading = math.nan
+        if math.isfinite(payoff):
+            reading = min(max(own.settings.sign * payoff, -_LARGEST_READING), _LARGEST_READING)
         if not held:
-            own.readings[probe], own.taken = math.nan, 0
+            own.readings[probe], own.onset, own.taken = math.nan, reading, 0
         # The first half of a hold is for settling, and the readings of the second are averaged.
         if 2 * held + 1 >= own.hold and math.isfinite(payoff):
-            reading = min(max(own.settings.sign * payoff, -_LARGEST_READING), _LARGEST_READING)
             own.taken += 1
             mean = own.readings[probe]
             own.readings[probe] = mean + (reading - mean) / own.taken if own.taken > 1 else reading
+        if held and held + 1 == own.hold:
+            timing.watch_settling(own, probe)
         own.crashed |= payoff == INFEASIBLE
         own.silence = 0 if math.isfinite(payoff) else own.silence + 1
         if own.silence >= SHORTEST_EPOCH and held + 1 == own.hold:

@@ -68,6 +68,21 @@ def adopt(own: Any, delay: int, hold: int) -> None:
     own.lag_evidence[_lags(own)[0]] = _proof(own)
 
 
+@inner
+def watch_settling(own: Any, probe: int) -> None:
+    """At the end of a hold, note how much of its effect came at once, and how much later."""
+    prompt = abs(own.onset - own.readings[max(probe - 1, 0)]) / own.length
+    late = abs(own.onset - own.readings[probe]) / own.length
+    if probe and math.isfinite(prompt + late):
+        own.prompt_change, own.late_change = own.prompt_change + prompt, own.late_change + late
+
+
+@inner
+def settles_at_once(own: Any) -> bool:
+    """Whether this epoch's holds were needless. The moves of other players can pass for a lag."""
+    return own.late_change < math.sqrt(_MATERIAL) * own.prompt_change
+
+
 @kernel
 def retime(own: Any, knobs: Any, kept: np.ndarray, fit: Fit) -> bool:
     """Weigh a scrambled epoch. Change the delay or the hold if need be, and say whether it did."""
