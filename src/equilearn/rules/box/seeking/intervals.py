@@ -86,7 +86,9 @@ def _around_peak(knob: Any, alone: bool) -> tuple[float, float]:
             known.value - factor * skew.value,
             known.variance + factor**2 * skew.variance,
         )
-    low, high = _fieller(slope, variance, knob.curvature)
+    # A curvature that was sure is not doubted again just because a narrow epoch showed less of it.
+    was_sure = knob.lowest > 0 and knob.highest < 1
+    low, high = _fieller(slope, variance, knob.curvature, _Z if was_sure else SURE)
     # The fit says little about places far from the probe.
     radius = 2 * TRUST * knob.width
     low = min(low, radius) if low > -radius else -math.inf
@@ -95,10 +97,10 @@ def _around_peak(knob: Any, alone: bool) -> tuple[float, float]:
 
 
 @inner
-def _fieller(slope: float, variance: float, curvature: Any) -> tuple[float, float]:
-    """The interval of slope / curvature, by Fieller's (1954) method. It may be open."""
+def _fieller(slope: float, variance: float, curvature: Any, least: float) -> tuple[float, float]:
+    """Fieller's (1954) interval of slope / curvature. It is open up to a `least` score."""
     sure_slope = slope**2 - _Z**2 * variance
-    if score(curvature) > SURE + 1:
+    if score(curvature) > least:
         sure_curvature = curvature.value**2 - _Z**2 * curvature.variance
         middle = slope * curvature.value / sure_curvature
         half = math.sqrt(max(middle**2 - sure_slope / sure_curvature, 0.0))
