@@ -24,6 +24,11 @@ if TYPE_CHECKING:
     from equilearn.roads.learning.game import RoutingGame
     from equilearn.roads.model.network import Network
 
+_OWN_COORDINATES = (
+    "The network states no reference system, so links.geojson keeps its coordinates. If they are "
+    "not longitude and latitude, give --crs, such as EPSG:2263, to have them converted."
+)
+
 
 class Delivery:
     """The outputs of one scenario. Check them before the run, and deliver them after it.
@@ -63,6 +68,8 @@ class Delivery:
             known = np.zeros((0, 2)), network.xy, network.shapes and network.shapes.points
             points = np.vstack([part for part in known if part is not None])
             run_files.check_gis_files(points, network.crs, flags.geojson, flags.gpkg)
+            if flags.geojson and network.crs is None:
+                print(_OWN_COORDINATES, file=sys.stderr)
 
     def deliver(self, result: Result, extra_writers: run_files.Writers | None = None) -> None:
         """Print the summary, and write the files if there is a folder for them."""

@@ -9,7 +9,7 @@ import pandas as pd
 from equilearn._util.units import MINUTES
 from equilearn._util.words import counted
 from equilearn.report.summary import FORMAT_VERSION, as_json_values, summarize
-from equilearn.report.words import number, what_looks_wrong, what_was_read
+from equilearn.report.words import Summary, number, what_looks_wrong, what_was_read
 from equilearn.roads.results.through_traffic import through_traffic_table
 from equilearn.roads.studies.benefits import NOTICEABLE
 from equilearn.roads.studies.comparison import Comparison
@@ -18,6 +18,8 @@ from equilearn.roads.studies.comparison import Comparison
 _MOST_ROWS, _MOST_ZONES = 12, 5
 #: The gap that is advised would make a benefit this many times its noise, if a solve can reach it.
 _CLEAR_MARGIN, _TIGHTEST_GAP = 5, 1e-13
+#: A gain below this share of the total cost is rounding.
+_ROUNDING = 1e-13
 
 
 def summarize_comparison(comparison: Comparison) -> dict[str, Any]:
@@ -44,6 +46,12 @@ def _cost(comparison: Comparison, value: float, digits: int = 4) -> str:
     return f"{number(hours, digits)} {_unit(comparison, 'time')}"
 
 
+def _gain_or_loss(comparison: Comparison, gain: float) -> str:
+    if abs(gain) < _ROUNDING * comparison.base.meta["total_cost"]:
+        gain = 0.0
+    return f"{'gain' if gain >= 0 else 'lose'} {_cost(comparison, abs(gain))}"
+
+
 def _unit(comparison: Comparison, of: str) -> str:
     return comparison.meta["units"][of].removeprefix("vehicles x ")
 
@@ -57,7 +65,7 @@ def comparison_findings(comparison: Comparison) -> list[str]:
         net = meta["remaining_benefit"] + meta["toll_cost_change"]
         said.append(f"Toll revenue goes from {before} to {after}, in the tolls' own unit.")
         if not meta["stranded"]:
-            outcome = f"{'gain' if net >= 0 else 'lose'} {_cost(comparison, abs(net))}"
+            outcome = _gain_or_loss(comparison, net)
             said.append(
                 f"That is a transfer. Leaving aside the tolls that they pay, users {outcome}."
             )
@@ -75,7 +83,7 @@ def _benefit(comparison: Comparison) -> list[str]:
             f"The solver fell short of the gap {meta['target_gap']:g}, so all figures are rough."
         )
     gain = meta["remaining_benefit"]
-    outcome = f"{'gain' if gain >= 0 else 'lose'} {_cost(comparison, abs(gain))}"
+    outcome = _gain_or_loss(comparison, gain)
     if meta["stranded"]:
         said += [
             f"The scheme leaves {number(meta['stranded'])} trips without a route, so it has no "
@@ -144,7 +152,8 @@ def noise_in_words(comparison: Comparison) -> list[str]:
     if any(len(set(side.meta["game"].get("car_equivalents", ()))) > 1 for side in sides):
         said.append(
             "Classes of unequal car equivalents can swap routes at an equilibrium. So at any gap, "
-            f"the distance{' and the gain or loss' * estimated} can differ between solves."
+            f"the totals of time and distance{', and the gain or loss,' * estimated} can differ "
+            "between solves."
         )
     return said
 
@@ -197,12 +206,18 @@ def _gains(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns | {name: rows[name].map(number) for name in counts})
 
 
+def warnings_of_both(base: Summary, scheme: Summary) -> list[str]:
+    """Return the warnings on the base's data, and then those that only the scheme has."""
+    usual = base["warnings"]
+    return [*usual, *(f"(Scheme only) {said}" for said in scheme["warnings"] if said not in usual)]
+
+
 def comparison_in_words(comparison: Comparison) -> list[str]:
     """Return the lines for the terminal: what was read and changed, the findings and the tables."""
     base, scheme = summarize(comparison.base), summarize(comparison.scheme)
     status = comparison.links["status"].value_counts()
     differ = [f"{counted(int(status[s]), 'link')} {s}" for s in status.index if s != "same"]
-    doubts = dict.fromkeys([*what_looks_wrong(base), *what_looks_wrong(scheme)])
+    doubts = what_looks_wrong({"warnings": warnings_of_both(base, scheme)})
     said = [*what_was_read(base), *doubts, *comparison.meta["changes"]]
     said += [f"The scheme has {', '.join(differ) or 'the same links as the base'}.", ""]
     said += comparison_findings(comparison)

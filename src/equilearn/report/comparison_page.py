@@ -1,6 +1,11 @@
 """The report of a comparison: what a scheme changes, with its difference map."""
 
-from equilearn.report.comparison import comparison_findings, comparison_tables, noise_in_words
+from equilearn.report.comparison import (
+    comparison_findings,
+    comparison_tables,
+    noise_in_words,
+    warnings_of_both,
+)
 from equilearn.report.headline import Headline
 from equilearn.report.maps.page_data import comparison_map
 from equilearn.report.summary import summarize
@@ -27,7 +32,7 @@ def comparison_html(comparison: Comparison) -> str:
         title=f"{subject}, without and with the scheme",
         description=comparison.meta.get("description"),
         headline=headline,
-        warnings=dict.fromkeys(said for side in sides.values() for said in side["warnings"]),
+        warnings=warnings_of_both(*sides.values()),
         changes=comparison.meta["changes"],
         map=comparison_map(comparison),
         tables=comparison_tables(comparison),

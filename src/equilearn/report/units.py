@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from equilearn._util.units import METRES, MINUTES
+from equilearn._util.units import MINUTES, vehicle_distance
 from equilearn.report.charts.model import Chart
 from equilearn.report.words import number
 
@@ -46,10 +46,7 @@ class Units(NamedTuple):
         total = each = Unit("time units")
         if time:
             total, each = Unit("vehicle-hours", MINUTES[time] / 60), Unit("minutes", MINUTES[time])
-        distance = Unit("length units")
-        if length:
-            name, unit = ("vehicle-miles", "mi") if length in ("ft", "mi") else ("vehicle-km", "km")
-            distance = Unit(name, METRES[length] / METRES[unit])
+        distance = Unit(*vehicle_distance(length)) if length else Unit("length units")
         stated = {"time": time, "length": length}
         return cls(total, each, distance, tuple(name for name in stated if not stated[name]))
 

@@ -52,12 +52,11 @@ def test_the_geopackage_keeps_the_system_and_geojson_is_in_degrees(tmp_path, own
 
 
 @pytest.mark.parametrize("crs", [None, "m"])
-def test_coordinates_that_are_no_degrees_are_never_written_as_such(tmp_path, crs):
+def test_coordinates_with_no_place_on_the_earth_are_kept(tmp_path, crs):
     pytest.importorskip("pyogrio")
-    with pytest.raises(el.InputError, match=r"longitude and latitude.*--crs.*--gpkg"):
-        el.write_outputs(solved(None), tmp_path / "out", geojson=True, crs=crs)
-    assert not (tmp_path / "out").exists()
-    el.write_outputs(solved(None), tmp_path, gpkg=True, crs=crs)
+    el.write_outputs(solved(None), tmp_path, geojson=True, gpkg=True, crs=crs)
+    first, _ = json.loads((tmp_path / "links.geojson").read_text())["features"]
+    assert (np.array(first["geometry"]["coordinates"]) == STREET).all()
     system, lines, _ = read_back(tmp_path / "links.gpkg")
     assert "EPSG:4326" not in str(system) and (lines[0] == STREET).all()
 

@@ -1,4 +1,4 @@
-"""Writes links and their results as GeoJSON, in longitude and latitude as RFC 7946 demands."""
+"""Writes links and their results as GeoJSON, in longitude and latitude where those are known."""
 
 import json
 from itertools import pairwise
@@ -6,10 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike, replacing
 from equilearn._util.types import Floats
-from equilearn.io.gis.crs import LON_LAT, converted, could_be_degrees, is_on_earth, named
+from equilearn.io.gis.crs import LON_LAT, converted, is_on_earth, named
 from equilearn.roads.model.link_shapes import LinkShapes
 
 # Many readers of JSON hold numbers as floats, and would round an id of this size.
@@ -19,19 +18,10 @@ _DECIMALS = 8
 
 
 def lon_lat(points: Floats, crs: str | None) -> Floats:
-    """Return points as longitude and latitude, and refuse those that cannot be had so.
-
-    Points in an unknown system are taken as degrees if they lie in that range.
-    """
+    """Return points as longitude and latitude. Those with no known place on the Earth stay."""
     crs = crs and named(crs)
     if crs and crs != LON_LAT and is_on_earth(crs):
-        points, crs = converted(points, crs, LON_LAT).round(_DECIMALS), LON_LAT
-    if crs not in (None, LON_LAT) or not could_be_degrees(points):
-        raise InputError(
-            "GeoJSON must be in longitude and latitude, and the network's coordinates are not. "
-            "State their reference system with crs (--crs), such as EPSG:2263, or write a "
-            "GeoPackage (--gpkg), which keeps them as they are."
-        )
+        return converted(points, crs, LON_LAT).round(_DECIMALS)
     return points
 
 

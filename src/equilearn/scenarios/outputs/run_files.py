@@ -48,7 +48,7 @@ def check_gis_files(points: Floats, crs: str | None, geojson: bool, gpkg: bool) 
     if not np.isfinite(points).any():
         raise InputError("A GIS file needs a road network that has coordinates, and this has none.")
     if geojson:
-        lon_lat(points, crs)
+        lon_lat(points, crs)  # which may need an extra that is not installed
     if gpkg:
         load_pyogrio()
 
@@ -75,8 +75,8 @@ def write_outputs(
     Args:
         result: A result of `play` or `solve`.
         folder: Where to write. It is created if need be.
-        geojson: Also write links.geojson, in longitude and latitude. This needs roads that have
-            coordinates.
+        geojson: Also write links.geojson, in longitude and latitude if the reference system is
+            known. This needs roads that have coordinates.
         gpkg: Also write links.gpkg, a GeoPackage in the network's own reference system. This needs
             roads that have coordinates, and the extra `gis`.
         crs: The reference system of the network's coordinates, such as "EPSG:2263", if it was not
