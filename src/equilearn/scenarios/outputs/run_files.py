@@ -14,7 +14,6 @@ from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.io.export.tables import write_csv, write_tntp_flows
-from equilearn.report.page import write_report
 from equilearn.report.summary import summarize
 from equilearn.scenarios.inputs import recorded_inputs
 from equilearn.scenarios.outputs.folder import (
@@ -89,6 +88,8 @@ def write_outputs(
         The folder that was written. If `folder` holds an earlier run, an interrupted run leaves it
         there, and goes to the subfolder `interrupted`.
     """
+    from equilearn.report.page import write_report
+
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     target, read = Path(folder), [*map(Path, given), *recorded_inputs(result)]
     writers: Writers = {
