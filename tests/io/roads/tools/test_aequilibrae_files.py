@@ -173,6 +173,11 @@ def test_the_exports_give_the_network_of_the_project(exported, form):
         assert points[offsets[:-1]] == pytest.approx(one.xy[one.tail])
 
 
-def test_a_turn_that_aequilibrae_bans_is_refused(exported):
-    with pytest.raises(el.InputError, match="has 1 turn restriction"):
-        el.read_roads(exported / "project", {(1, 2): 1})
+def test_the_turn_that_aequilibrae_bans_is_banned(exported):
+    network = el.read_roads(exported / "project", {(1, 2): 1}).network
+    (tail, head), (before, after, penalty) = network.ends, network.turns
+    stated = query(
+        exported / "project", "SELECT from_node, via_node, to_node FROM turn_restrictions"
+    )
+    assert np.c_[tail[before], head[before], head[after]].tolist() == stated.to_numpy().tolist()
+    assert penalty.tolist() == [np.inf]
