@@ -194,6 +194,57 @@ class Cliff(Plant):
         return float(x[0]) if x[0] <= 70 else self.crash
 
 
+@dataclass
+class Limited(Plant):
+    """A payoff that still rises where the mean of the knobs reaches a limit, drawn at random.
+
+    Beyond the limit the plant gives no reading, says that a constraint is broken, or reads 0, as
+    `sign` is "none", "flag" or "zero". The payoff comes `dead` rounds late, and the limit shows
+    `limit_dead` rounds late. A share `dropouts` of the readings is lost, in runs that last `outage`
+    rounds on average. The limit moves by `move` after 1,000 rounds.
+    """
+
+    noise: float = 0.01
+    knobs: int = 1
+    sign: str = "none"
+    dead: int = 0
+    limit_dead: int = 0
+    dropouts: float = 0.0
+    outage: float = 0.0
+    move: float = 0.0
+
+    def __post_init__(self):
+        self.bounds = [(0.0, 1.0)] * self.knobs
+        self.limit, self.beyond = self.rng.uniform(0.4, 0.7), self.rng.uniform(0.3, 0.6)
+        slant = self.rng.uniform(-0.15, 0.15, self.knobs)
+        self.peak = self.limit + self.beyond + slant - slant.mean()
+        self.past = deque(maxlen=1 + max(self.dead, self.limit_dead))
+        self.rounds, self.down = 0, False
+
+    @property
+    def optimum(self):
+        return self.peak - self.peak.mean() + self.limit
+
+    def value(self, x):
+        return 1.5 - float(np.mean((x - self.peak) ** 2))
+
+    def step(self, x):
+        """Play one round, and return its reading and whether it was feasible."""
+        self.rounds += 1
+        self.limit += self.move * (self.rounds == 1000)
+        self.past.appendleft(x)
+        seen, tested = (self.past[min(n, len(self.past) - 1)] for n in (self.dead, self.limit_dead))
+        broken, ending = tested.mean() > self.limit, 1 / self.outage if self.outage else None
+        chance = self.dropouts
+        if ending:
+            chance = 1 - ending if self.down else ending * chance / (1 - chance)
+        self.down = self.rng.random() < chance
+        if self.down or (broken and self.sign == "none"):
+            return None, True
+        level = 0.0 if broken and self.sign == "zero" else self.value(seen)
+        return level + self.noise * self.rng.normal(), not (broken and self.sign == "flag")
+
+
 class Cournot:
     """Firms that sell at 12 less their total output. At the equilibrium, n make 12 / (n + 1)."""
 

@@ -10,6 +10,7 @@ import numpy as np
 from equilearn._numba.kernels import kernel
 from equilearn.rules.box.seeking import (
     checks,
+    failures,
     intervals,
     pooling,
     search,
@@ -17,7 +18,7 @@ from equilearn.rules.box.seeking import (
     steering,
     timing,
 )
-from equilearn.rules.box.seeking.memory import SHORTEST_EPOCH, Activity, Kind
+from equilearn.rules.box.seeking.memory import Activity, Kind
 from equilearn.rules.box.seeking.probes import plan_epoch
 from equilearn.rules.box.seeking.regression import dot, fit_epoch
 from equilearn.rules.box.seeking.screening import screen
@@ -39,7 +40,7 @@ def start(own: Any, knobs: Any, may_sweep: bool) -> None:
 def finish_epoch(own: Any, knobs: Any) -> None:
     """Learn from the epoch that has ended, and plan the next."""
     kept, readings = screen(own, knobs)
-    silent = own.silence >= SHORTEST_EPOCH or not len(kept)
+    silent = failures.is_silent(own) or not len(kept)
     flat = len(kept) > 1 and not dot(readings, readings)
     kind = Kind.TONE.value
     if own.kind == Kind.SLOW:
@@ -52,6 +53,8 @@ def finish_epoch(own: Any, knobs: Any) -> None:
         pooling.forget(own, knobs, 0.0)
         own.activity = Activity.STARTING
         intervals.update_intervals(own, knobs)
+    elif own.kind != Kind.TONE and failures.retime(own, knobs):
+        kind = Kind.SWEEP.value if search.start_afresh(own, knobs) else kind
     else:
         watch_failures(own, knobs)
         if silent or flat or search.sees_only_noise(own, knobs):
@@ -63,7 +66,7 @@ def finish_epoch(own: Any, knobs: Any) -> None:
             kind, own.activity, own.level.weight = Kind.STILL.value, Activity.RESTING, 0.0
         elif sweep:
             kind = Kind.SWEEP.value
-    own.silence = own.crashed = own.prompt_change = own.late_change = 0
+    own.silence = own.prompt_change = own.late_change = 0
     steering.place_probe(own, knobs)
     plan_epoch(own, knobs, kind)
 

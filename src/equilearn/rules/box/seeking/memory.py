@@ -5,6 +5,7 @@ action. Places and widths are shares of a knob's range, and payoffs are multiple
 The names of the fields are also the keys of a saved `Seeker`, apart from `settings`.
 """
 
+import math
 from enum import IntEnum
 from typing import Any
 
@@ -18,6 +19,8 @@ LONGEST_EPOCH = 128
 MOST_COUPLED = 12
 #: The longest dead time that can be looked for. An epoch must outlast it.
 LONGEST_DELAY = 100
+#: The reading of a probe that broke a constraint or crashed. NaN is a failure, perhaps a dropout.
+BROKEN = -math.inf
 
 
 class Activity(IntEnum):
@@ -112,7 +115,7 @@ LEARNER = _record(
     ("tick", int),  # the rounds that are over
     ("taken", int),  # the good readings of the current probe
     ("silence", int),  # the failed readings in a row
-    ("readings", float, (LONGEST_EPOCH,)),  # of each probe, with NaN for a failure
+    ("readings", float, (LONGEST_EPOCH,)),  # of each probe: a payoff, NaN or `BROKEN`
     # Timing
     ("delay", int),  # the rounds before a probe first shows in the readings
     ("hold", int),  # the rounds for which a probe is held, so that the reading can settle
@@ -138,7 +141,9 @@ LEARNER = _record(
     ("level", MEAN),  # of the readings while resting
     # Failures
     "failure_variance",  # of `failure_side` and `failure_rim`, if failures are random
-    ("crashed", int),  # whether this epoch had a crash or a broken constraint: no dropout
+    "dropout_share",  # of the probes that were well clear of the wall
+    ("failure_delay", int),  # their dead time, or -1 if it is taken to be the payoff's
+    ("failure_evidence", float, (LONGEST_DELAY + 1,)),  # for each dead time
     ("surveyed", int),  # whether the range has been swept again to locate them
     "failure_share",  # of the last epoch's probes
     "wall",  # how far along `normal` readings are known to be good

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
-from equilearn.rules.box.seeking import scales, slow_trials, timing
+from equilearn.rules.box.seeking import failures, scales, slow_trials, timing
 from equilearn.rules.box.seeking.means import SURE, bending, clip
 from equilearn.rules.box.seeking.memory import LONGEST_EPOCH, SHORTEST_EPOCH, Kind
 
@@ -56,7 +56,9 @@ def plan_epoch(own: Any, knobs: Any, kind: int) -> None:
     least = min(SHORTEST_EPOCH + 2 * more, LONGEST_EPOCH)
     # One knob needs no more than half of the longest, and so notices a change sooner.
     most = clip(LONGEST_EPOCH / 2 * len(knobs), least, LONGEST_EPOCH)
-    own.length = int(clip(own.age / _EPOCHS_IN_AN_AGE, least, most))
+    # Failed probes are made up for.
+    enough = least / max(1 - own.failure_share, 1 / SURE) + abs(failures.lead(own))
+    own.length = int(clip(max(own.age / _EPOCHS_IN_AN_AGE, enough), least, most))
     if kind == Kind.TONE and slow_trials.start_if_due(own, knobs, least):
         kind = Kind.SLOW.value
     own.narrow = kind == Kind.TONE and own.epochs % _NARROW_EVERY == 0 and bending(knobs) > SURE

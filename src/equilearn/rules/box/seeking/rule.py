@@ -15,8 +15,8 @@ from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_count, check_number
 from equilearn.engine.registry import register
 from equilearn.engine.rule import Players, Rule, Stage
-from equilearn.rules.box.seeking import epoch, probes, timing
-from equilearn.rules.box.seeking.memory import KNOB, LEARNER, LONGEST_DELAY, SHORTEST_EPOCH
+from equilearn.rules.box.seeking import epoch, failures, probes, timing
+from equilearn.rules.box.seeking.memory import BROKEN, KNOB, LEARNER, LONGEST_DELAY
 from equilearn.rules.box.seeking.scales import place_of, setting_at, within
 from equilearn.rules.frequencies import check_frequencies, default_frequencies
 
@@ -25,7 +25,7 @@ Flags = bool | Sequence[bool]
 #: The id of a lone player that has no index, and so draws its frequencies anew in each epoch.
 NO_INDEX = -1
 #: The payoff that says that a constraint was broken. Any other that is not finite is a failure.
-INFEASIBLE = -math.inf
+INFEASIBLE = BROKEN
 #: The rounds that `track=True` remembers.
 WINDOW = 200
 #: The limits of `track`. A shorter memory has too few readings to fit, and no run is longer.
@@ -124,7 +124,7 @@ class Seeking(Rule):
         settings["steady"] = self.frequencies is not None
         settings["indexed"] = (me.ids != NO_INDEX) | (self.frequencies is not None)
         learners["generator"] = me.rng.integers(1, probes.MODULUS, learners.shape)
-        learners["hold"] = 1
+        learners["hold"], learners["failure_delay"] = 1, -1
         knobs["phase"] = me.rng.uniform(0, 2 * np.pi, knobs.shape)
         _begin(me.first, me.estimate, me.action, learners, knobs)
 
@@ -275,11 +275,12 @@ def _store(own: Any, payoff: float) -> bool:
             own.taken += 1
             mean = own.readings[probe]
             own.readings[probe] = mean + (reading - mean) / own.taken if own.taken > 1 else reading
+        elif 2 * held + 1 >= own.hold and payoff == INFEASIBLE and not own.taken:
+            own.readings[probe] = BROKEN
         if held and held + 1 == own.hold:
             timing.watch_settling(own, probe)
-        own.crashed |= payoff == INFEASIBLE
         own.silence = 0 if math.isfinite(payoff) else own.silence + 1
-        if own.silence >= SHORTEST_EPOCH and held + 1 == own.hold:
+        if failures.is_silent(own) and held + 1 == own.hold:
             own.length = probe + 1  # nothing is gained by going on
     own.tick += 1
     return since + 1 == own.length * own.hold

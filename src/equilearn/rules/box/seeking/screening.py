@@ -7,7 +7,7 @@ import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
 from equilearn.rules.box.seeking.means import SURE
-from equilearn.rules.box.seeking.memory import Activity
+from equilearn.rules.box.seeking.memory import BROKEN, Activity
 
 #: A reading is an outlier if it is this many interquartile ranges from the median: 8σ if normal.
 _OUTLYING = 6
@@ -26,7 +26,7 @@ def _in_order(readings: np.ndarray) -> np.ndarray:
     """The readings that did not fail, sorted by insertion, which is quick for so few."""
     ordered, count = np.empty(len(readings)), 0
     for reading in readings:
-        if math.isnan(reading):
+        if not math.isfinite(reading):
             continue
         at, count = count, count + 1
         while at and ordered[at - 1] > reading:
@@ -44,7 +44,7 @@ def screen(own: Any, knobs: Any) -> tuple[np.ndarray, np.ndarray]:
     readings = own.readings[: own.length]
     ordered = _in_order(readings)
     while len(ordered) and _mark_crashes(own, knobs, ordered):
-        own.crashed, ordered = True, _in_order(readings)
+        ordered = _in_order(readings)
     kept, values, count = np.empty(len(readings), np.int64), np.empty(len(readings)), 0
     if not len(ordered):
         return kept[:0], values[:0]
@@ -54,7 +54,7 @@ def screen(own: Any, knobs: Any) -> tuple[np.ndarray, np.ndarray]:
     own.floor = ordered[0] - SURE * (ordered[-1] - ordered[0])
     limit, farthest = _outlier_limit(own, ordered, median, spread), 0.0
     for i, reading in enumerate(readings):
-        if abs(reading - median) <= limit:
+        if reading != BROKEN and abs(reading - median) <= limit:
             kept[count], values[count], count = i, reading - median, count + 1
             farthest = max(farthest, abs(reading - median))
     if farthest and not own.unit / _SAFE_FACTOR < farthest < own.unit * _SAFE_FACTOR:
@@ -95,7 +95,7 @@ def _mark_crashes(own: Any, knobs: Any, ordered: np.ndarray) -> bool:
 def _fail_below(readings: np.ndarray, least_good: float) -> None:
     for i, reading in enumerate(readings):
         if reading < least_good:
-            readings[i] = math.nan
+            readings[i] = BROKEN
 
 
 @kernel
@@ -108,7 +108,7 @@ def _lie_apart(knobs: Any, readings: np.ndarray, least_good: float) -> bool:
                 if reading >= least_good:
                     first_good = min(first_good, side * knob.places[i])
                     last_good = max(last_good, side * knob.places[i])
-                elif reading < least_good:
+                elif BROKEN < reading < least_good:
                     first_bad = min(first_bad, side * knob.places[i])
             if first_good < last_good < first_bad:
                 return True

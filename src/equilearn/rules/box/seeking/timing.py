@@ -115,24 +115,35 @@ def _scores(
     own: Any, knobs: Any, kept: np.ndarray, fit: Fit, later: int, earlier: int
 ) -> np.ndarray:
     """For each lag from -`later` on, by how many standard deviations it beats chance."""
-    count, residuals = own.length, np.zeros(own.length)
+    residuals = np.zeros(own.length)
     for i, probe in enumerate(kept):
         residuals[probe] = fit.residuals[i]
-    explained, own_part = np.zeros(later + earlier + 1), 0.0
-    for j, knob in enumerate(knobs):
-        terms = standard_terms(knob.places[:count])
+    explained, own_part = explained_by_lag(own, knobs, residuals, later, earlier), 0.0
+    for j in range(len(knobs)):
         for k in (LINEAR, SQUARE):
             own_part += fit.coefficients[j, k] ** 2 * fit.information[j, k]
-            for lag in range(max(-later, 1 - count), min(earlier + 1, count)):
-                start, end = max(lag, 0), count + min(lag, 0)
-                product = dot(residuals[start:end], terms[k, start - lag : end - lag])
-                explained[later + lag] += product**2 / (end - start)
     # A fit that leaves next to nothing unexplained leaves no room for a lag.
     own.responsive |= fit.noise < 2 * _MATERIAL * fit.total
-    variance, freedom = dot(residuals, residuals) / count + TINY, 2 * len(knobs)
+    variance, freedom = dot(residuals, residuals) / own.length + TINY, 2 * len(knobs)
     for at, part in enumerate(explained):
         explained[at] = excess(max(part - _MATERIAL * own_part, 0.0) / variance, freedom)
     explained[later] = excess(own_part / fit.total, freedom)
+    return explained
+
+
+@kernel
+def explained_by_lag(
+    own: Any, knobs: Any, values: np.ndarray, later: int, earlier: int
+) -> np.ndarray:
+    """For each lag from -`later` on, the sum of squares of `values` that those probes explain."""
+    count, explained = own.length, np.zeros(later + earlier + 1)
+    for knob in knobs:
+        terms = standard_terms(knob.places[:count])
+        for k in (LINEAR, SQUARE):
+            for lag in range(max(-later, 1 - count), min(earlier + 1, count)):
+                start, end = max(lag, 0), count + min(lag, 0)
+                product = dot(values[start:end], terms[k, start - lag : end - lag])
+                explained[later + lag] += product**2 / (end - start)
     return explained
 
 

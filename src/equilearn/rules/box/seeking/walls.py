@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
+from equilearn.rules.box.seeking.failures import FAILED, GOOD, UNKNOWN, blame
 from equilearn.rules.box.seeking.means import SURE, TINY, YOUTH, alarm_level, clip, excess
 from equilearn.rules.box.seeking.memory import Kind
-from equilearn.rules.box.seeking.regression import LINEAR, SQUARE, standard_terms
+from equilearn.rules.box.seeking.regression import LINEAR, SQUARE, remove_mean, standard_terms
 
-_GOOD, _FAILED, _UNKNOWN = range(3)
 #: The test remembers about this many failures.
 _MEMORY = 30
 #: The first creep, as a share of the probe's reach. A sinusoid is that near its top 3% of the time.
@@ -38,34 +38,40 @@ def reach(knobs: Any) -> float:
 @kernel
 def watch_failures(own: Any, knobs: Any) -> None:
     """Draw the wall anew if this epoch's failures call for it, and else let the probe creep on."""
-    readings, outcomes = own.readings[: own.length], np.zeros(own.length, np.int64)
-    failures = onsets = 0
-    for i, reading in enumerate(readings):
-        if math.isnan(reading):
-            # A plant may stay down after a crash, so only the first failure of a run is blamed.
-            first = not i or outcomes[i - 1] == _GOOD
-            outcomes[i] = _FAILED if first else _UNKNOWN
-            failures, onsets = failures + 1, onsets + first
-    own.failure_share = failures / len(readings)
-    if failures == len(readings):
+    (outcomes, broken), failed, onsets = blame(own), 0, 0
+    for i, outcome in enumerate(outcomes):
+        failed, onsets = failed + (not math.isfinite(own.readings[i])), onsets + (outcome == FAILED)
+    own.failure_share = failed / own.length
+    if failed == own.length:
         return
     for knob in knobs:
         if own.failure_share < 0.5:
             knob.safe_centre = knob.centre
+    _count_dropouts(own, knobs, outcomes)
     # A sweep's failures are believed at once, since later probes may be too narrow to locate them.
-    certain = own.crashed or own.kind == Kind.SWEEP
+    certain = broken or own.kind == Kind.SWEEP
     located = onsets > 0 and _are_located(own, knobs, outcomes)
     if located or (onsets and certain):
         if located or own.wall == math.inf or len(knobs) > 1:
             _turn(own, knobs)
-        if _draw(own, knobs, outcomes):
+        if _draw(own, knobs, outcomes, not broken):
             return
     if own.wall < math.inf:
         for i, depth in enumerate(_depths(own, knobs)):
-            if not math.isnan(readings[i]):
+            if outcomes[i] == GOOD:
                 own.wall = max(own.wall, depth)
         if own.confined:
             own.creep = min(max(SURE * own.creep, _FIRST_CREEP * reach(knobs)), 1.0)
+
+
+@kernel
+def _count_dropouts(own: Any, knobs: Any, outcomes: np.ndarray) -> None:
+    """Keep a moving share of the failures in the half of the probe that is away from the wall."""
+    depths = _depths(own, knobs)
+    remove_mean(depths)
+    for i, depth in enumerate(depths):
+        if depth <= 0 and outcomes[i] != UNKNOWN:
+            own.dropout_share += (outcomes[i] - own.dropout_share) / _MEMORY
 
 
 @inner
@@ -81,7 +87,7 @@ def _are_located(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
     """Whether failures lie to one side. If they lie at both ends, the probe is narrowed."""
     failures = counted = 0
     for outcome in outcomes:
-        failures, counted = failures + (outcome == _FAILED), counted + (outcome != _UNKNOWN)
+        failures, counted = failures + (outcome == FAILED), counted + (outcome != UNKNOWN)
     share, keep, side = failures / counted, _MEMORY / (_MEMORY + failures), 0.0
     own.failure_variance = keep**2 * own.failure_variance + failures * (1 - share)
     for knob in knobs:
@@ -89,7 +95,7 @@ def _are_located(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
         knob.failure_side *= keep
         knob.failure_rim *= keep
         for i, outcome in enumerate(outcomes):
-            if outcome != _UNKNOWN:
+            if outcome != UNKNOWN:
                 knob.failure_side += (outcome - share) * terms[LINEAR, i]
                 knob.failure_rim += (outcome - share) * terms[SQUARE, i]
         side += knob.failure_side**2 / own.failure_variance
@@ -129,15 +135,17 @@ def _turn(own: Any, knobs: Any) -> None:
 
 
 @kernel
-def _draw(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
+def _draw(own: Any, knobs: Any, outcomes: np.ndarray, dropouts: bool) -> bool:
     """Put the wall where it best parts failed probes from good ones, if any place does."""
     depths = _depths(own, knobs)
-    first_bad = _best_split(depths, outcomes, not own.crashed)
-    if first_bad == math.inf:
+    first_bad, surplus = _best_split(depths, outcomes, dropouts)
+    # Where readings have been good before, a few dropouts can look like a wall by chance.
+    needed = min(own.dropout_share / _TOO_MANY * 4, 2.0) * (dropouts and first_bad <= own.wall)
+    if not surplus > needed:
         return False
     last_good = own.wall if own.wall < first_bad else -math.inf
     for i, depth in enumerate(depths):
-        if depth < first_bad and outcomes[i] == _GOOD:
+        if depth < first_bad and outcomes[i] == GOOD:
             last_good = max(last_good, depth)
     own.wall = last_good if last_good > -math.inf else first_bad
     own.creep = (first_bad - own.wall) / 2
@@ -145,23 +153,23 @@ def _draw(own: Any, knobs: Any, outcomes: np.ndarray) -> bool:
 
 
 @kernel
-def _best_split(depths: np.ndarray, outcomes: np.ndarray, dropouts: bool) -> float:
+def _best_split(depths: np.ndarray, outcomes: np.ndarray, dropouts: bool) -> tuple[float, float]:
     """The depth from which failures most exceed the dropouts of the shallow probes, or infinity."""
     middle, shallow, dropped = 0.0, 1, 0
     for depth in depths:
         middle += depth / len(depths)
     for i, depth in enumerate(depths):
-        shallow += depth < middle and outcomes[i] != _UNKNOWN
-        dropped += dropouts and depth < middle and outcomes[i] == _FAILED
+        shallow += depth < middle and outcomes[i] != UNKNOWN
+        dropped += dropouts and depth < middle and outcomes[i] == FAILED
     usual, split, most = min(dropped / shallow + _TOO_MANY, 1 - _TOO_MANY), math.inf, 0.0
     for i, depth in enumerate(depths):
-        if outcomes[i] == _FAILED:
+        if outcomes[i] == FAILED:
             surplus = 0.0
             for k, other in enumerate(depths):
-                surplus += (other >= depth and outcomes[k] != _UNKNOWN) * (outcomes[k] - usual)
+                surplus += (other >= depth and outcomes[k] != UNKNOWN) * (outcomes[k] - usual)
             if surplus > most:
                 split, most = depth, surplus
-    return split
+    return split, most
 
 
 @kernel
