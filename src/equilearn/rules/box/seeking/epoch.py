@@ -96,6 +96,8 @@ def _learn(own: Any, knobs: Any, kept: np.ndarray, readings: np.ndarray) -> bool
             timing.adopt(own, own.delay, 1)
     if own.kind == Kind.SWEEP:
         search.go_to_best_of_sweep(own, knobs)
-    elif not search.return_to_peak(own, knobs, highest):
+    elif search.is_far_below_sweep(own, highest):
+        return search.return_to_peak(own, knobs)
+    else:
         steering.steer(own, knobs, changed)
     return False

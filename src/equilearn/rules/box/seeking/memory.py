@@ -107,7 +107,8 @@ LEARNER = _record(
     "age",  # the probes since the plant last seemed to change
     "detuning",  # the shift of its frequencies, as a share of the band, or 0 if none is chosen
     "best_place",  # of the last sweep
-    "best_reading",  # there, until the learner has settled or gone back to it
+    "best_reading",  # there, until the learner has settled
+    ("returns", int),  # how often it has fallen far below that reading
     # This epoch
     ("kind", int),
     ("narrow", int),

@@ -10,6 +10,8 @@ from equilearn.rules.box.seeking.memory import Activity, Kind
 
 #: A probe that gets no readings, or no response, is widened by this factor.
 _WIDENING = 4
+#: The most sweeps that are made because the best reading of the last one did not come again.
+_MOST_SWEEPS = 4
 
 
 @inner
@@ -45,19 +47,26 @@ def go_to_best_of_sweep(own: Any, knobs: Any) -> None:
 
 
 @inner
-def return_to_peak(own: Any, knobs: Any, highest: float) -> bool:
-    """Go back, once, if a young learner has fallen off a narrow peak. Say whether it has.
-
-    It has if the `highest` reading of its epoch is far below the best of its sweep.
-    """
+def is_far_below_sweep(own: Any, highest: float) -> bool:
+    """Whether the `highest` reading of a young learner's epoch is far below its sweep's best."""
     if own.responsive and own.age > YOUTH / 4:
         own.best_reading = -math.inf
     least = max(SURE * math.sqrt(own.noise.value) * own.unit, own.largest_spread)
-    if not (own.noise.weight and own.best_reading - highest > least):
+    return own.noise.weight > 0 and own.best_reading - highest > least
+
+
+@kernel
+def return_to_peak(own: Any, knobs: Any) -> bool:
+    """Go back to the sweep's best probe, which may be a narrow peak. Return whether to sweep.
+
+    If that was in vain, the sweep's readings may have come late and been put down to other probes.
+    """
+    own.returns += 1
+    if own.returns % 2:
+        _go_to_best(own, knobs, widths.FIRST / _WIDENING)
         return False
     own.best_reading = -math.inf
-    _go_to_best(own, knobs, widths.FIRST / _WIDENING)
-    return True
+    return own.returns <= 2 * _MOST_SWEEPS and start_afresh(own, knobs)
 
 
 @inner
