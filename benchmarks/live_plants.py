@@ -1,6 +1,6 @@
 """How safe and how thrifty `Seeker` is on simulated plants, with its defaults.
 
-python -m benchmarks.live_plants [hard] [peers] [thrift] [families] [memory] [--seeds N]
+python -m benchmarks.live_plants [hard] [limits] [peers] [thrift] [families] [memory] [--seeds N]
 
 Errors are in % of the range. "Lost" is the mean payoff lost for each reading, which is what a live
 system pays for being tuned.
@@ -152,6 +152,41 @@ def hard(seeds):
     print_table(f"Errors after {ROUNDS:,} rounds", header, map(row, HARD_CASES))
 
 
+LIMITS = {
+    "One knob": {},
+    "Payoff and limit 3 rounds late": {"dead": 3, "limit_dead": 3},
+    "Only the payoff late": {"dead": 3},
+    "Only the limit late": {"limit_dead": 3},
+    "30% dropouts": {"dropouts": 0.3},
+    "20% lost in outages of 15 rounds": {"dropouts": 0.2, "outage": 15},
+    "Two knobs": {"knobs": 2},
+    "Four knobs": {"knobs": 4},
+}
+SIGNS = {"none": "No reading", "flag": "feasible=False", "zero": "A reading of 0"}
+
+
+def error_at_limit(plant):
+    seeker = el.Seeker(plant.bounds, seed=plant.seed)
+    for _ in range(ROUNDS):
+        reading, feasible = plant.report(np.atleast_1d(seeker.ask()))
+        seeker.tell(reading, feasible=feasible)
+    return plant.error(seeker.estimate)
+
+
+def limits(seeds):
+    count = PLANTS_PER_SEED * seeds
+
+    def figures(**features):
+        errors = np.array([error_at_limit(plants.Limited(s, **features)) for s in range(count)])
+        return f"{100 * np.mean(errors <= 2):.3g} / {np.quantile(errors, 0.95):.2g}"
+
+    rows = ([name, *(figures(sign=s, **kind) for s in SIGNS)] for name, kind in LIMITS.items())
+    title = (
+        f"% of {count} optima on a limit that are found within 2% / 95th percentile of the error"
+    )
+    print_table(title, ["Plant", *SIGNS.values()], rows)
+
+
 #: The plants on which the peers are run, each with its number of readings.
 SHORT_RUNS = {
     "Hill": (plants.Hill, 100),
@@ -267,7 +302,7 @@ def memory(seeds):
     print_table("Memory of one seeker", ["Rounds", "Bytes held", "Bytes of its state"], rows)
 
 
-PARTS = {part.__name__: part for part in (hard, peers, thrift, families, memory)}
+PARTS = {part.__name__: part for part in (hard, limits, peers, thrift, families, memory)}
 
 
 def main():

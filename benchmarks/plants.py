@@ -196,12 +196,12 @@ class Cliff(Plant):
 
 @dataclass
 class Limited(Plant):
-    """A payoff that still rises where the mean of the knobs reaches a limit, drawn at random.
+    """A payoff that still rises where a weighted mean of the knobs reaches a limit.
 
     Beyond the limit the plant gives no reading, says that a constraint is broken, or reads 0, as
     `sign` is "none", "flag" or "zero". The payoff comes `dead` rounds late, and the limit shows
     `limit_dead` rounds late. A share `dropouts` of the readings is lost, in runs that last `outage`
-    rounds on average. The limit moves by `move` after 1,000 rounds.
+    rounds on average.
     """
 
     noise: float = 0.01
@@ -211,33 +211,29 @@ class Limited(Plant):
     limit_dead: int = 0
     dropouts: float = 0.0
     outage: float = 0.0
-    move: float = 0.0
 
     def __post_init__(self):
         self.bounds = [(0.0, 1.0)] * self.knobs
-        self.limit, self.beyond = self.rng.uniform(0.4, 0.7), self.rng.uniform(0.3, 0.6)
+        self.limit, beyond = self.rng.uniform(0.4, 0.7), self.rng.uniform(0.3, 0.6)
+        weights = self.rng.uniform(0.2, 1, self.knobs)
+        self.weights = weights / weights.sum()
+        outward = self.weights / (self.weights @ self.weights)
         slant = self.rng.uniform(-0.15, 0.15, self.knobs)
-        self.peak = self.limit + self.beyond + slant - slant.mean()
+        self.optimum = self.limit + slant - (self.weights @ slant) * outward
+        self.peak = self.optimum + beyond * outward
         self.past = deque(maxlen=1 + max(self.dead, self.limit_dead))
-        self.rounds, self.down = 0, False
-
-    @property
-    def optimum(self):
-        return self.peak - self.peak.mean() + self.limit
+        self.down = False
 
     def value(self, x):
         return 1.5 - float(np.mean((x - self.peak) ** 2))
 
-    def step(self, x):
+    def report(self, x):
         """Play one round, and return its reading and whether it was feasible."""
-        self.rounds += 1
-        self.limit += self.move * (self.rounds == 1000)
         self.past.appendleft(x)
         seen, tested = (self.past[min(n, len(self.past) - 1)] for n in (self.dead, self.limit_dead))
-        broken, ending = tested.mean() > self.limit, 1 / self.outage if self.outage else None
-        chance = self.dropouts
-        if ending:
-            chance = 1 - ending if self.down else ending * chance / (1 - chance)
+        broken, chance = self.weights @ tested > self.limit, self.dropouts
+        if self.outage:
+            chance = 1 - 1 / self.outage if self.down else chance / (1 - chance) / self.outage
         self.down = self.rng.random() < chance
         if self.down or (broken and self.sign == "none"):
             return None, True

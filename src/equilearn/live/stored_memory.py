@@ -28,6 +28,7 @@ _LIMITS = {
     "length": (1, LONGEST_EPOCH),
     "hold": (1, _MANY // LONGEST_EPOCH),
     "delay": (0, LONGEST_DELAY),
+    "failure_delay": (-1, LONGEST_DELAY),
     "age": (0, _MANY),
 }
 

@@ -10,6 +10,8 @@ Read `epoch.py` first. It is the whole method on one page, and calls on the othe
 | `scales.py` | Maps a knob's settings to places from 0 to 1, and keeps to its caps. |
 | `probes.py` | Plans the probes of an epoch. |
 | `screening.py` | Sets outliers and crashes aside. |
+| `crashes.py` | Recognises a crash that is reported as a low reading. |
+| `failures.py` | Finds which probes are to blame for failed readings. |
 | `walls.py` | Finds where readings fail. |
 | `regression.py` | Fits the payoff's local shape to the readings of an epoch. |
 | `timing.py` | Finds the plant's dead time and lag. |

@@ -21,7 +21,7 @@ def steer(own: Any, knobs: Any, changed: bool) -> None:
     """Move each knob's estimate toward the peak of the pooled fit, and adapt its width."""
     targets, yielding = _newton(own, knobs)
     was_climbing = own.activity == Activity.CLIMBING
-    own.confined = _project(knobs, targets, yielding, own.wall)
+    own.confined = _project(knobs, targets, yielding, walls.safe_depth(own, knobs))
     own.activity = Activity.AT_A_WALL if own.confined else Activity.REFINING
     for j, knob in enumerate(knobs):
         target = clip(targets[j], 0.0, 1.0)

@@ -23,6 +23,8 @@ _MEMORY = 30
 _FIRST_CREEP = 0.005
 #: A place is bad if readings fail there this much more often than elsewhere.
 _TOO_MANY = 0.2
+#: Where dropouts are common, so many more than usual may come together by chance.
+_RUN_OF_DROPOUTS = 2
 
 
 @inner
@@ -33,6 +35,12 @@ def reach(knobs: Any) -> float:
         farthest += abs(knob.normal) * knob.width
         square += (knob.normal * knob.width) ** 2
     return min(farthest, math.sqrt(2 * square))
+
+
+@inner
+def safe_depth(own: Any, knobs: Any) -> float:
+    """How far the estimate may go. With several knobs, the slant of the wall is only rough."""
+    return own.wall - (len(knobs) > 1) * reach(knobs) / SURE
 
 
 @kernel
@@ -140,8 +148,8 @@ def _draw(own: Any, knobs: Any, outcomes: np.ndarray, dropouts: bool) -> bool:
     depths = _depths(own, knobs)
     first_bad, surplus = _best_split(depths, outcomes, dropouts)
     # Where readings have been good before, a few dropouts can look like a wall by chance.
-    needed = min(own.dropout_share / _TOO_MANY * 4, 2.0) * (dropouts and first_bad <= own.wall)
-    if not surplus > needed:
+    by_chance = _RUN_OF_DROPOUTS * min(2 * own.dropout_share / _TOO_MANY, 1.0)
+    if not surplus > by_chance * (dropouts and first_bad <= own.wall):
         return False
     last_good = own.wall if own.wall < first_bad else -math.inf
     for i, depth in enumerate(depths):
