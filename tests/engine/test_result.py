@@ -88,7 +88,7 @@ def test_damage_that_would_hang_hdf5_is_refused_without_a_checksum(tmp_path, mon
 
 @pytest.mark.parametrize("name", ["a\0b", "a\udcffb"])
 def test_text_that_netcdf_cannot_hold_is_bad_input(name, tmp_path):
-    result = el.Result(xr.Dataset(coords={"link": [name]}), {})
+    result = el.Result(xr.Dataset({"name": ("link", np.array([name]))}), {})
     with pytest.raises(el.InputError, match="netCDF cannot hold it"):
         result.save(tmp_path / "result.nc")
 

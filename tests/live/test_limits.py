@@ -51,5 +51,30 @@ def test_a_crash_to_zero_beyond_a_slanted_limit_is_taken_for_a_limit():
         for _ in range(3000):
             x = seeker.ask()
             seeker.tell((x.sum() <= 1.2) * (3 - np.sum((x - 0.9) ** 2)) + 0.003 * rng.normal())
-        assert 1.18 < seeker.estimate.sum() <= 1.2
+        assert 0.58 < seeker.estimate.mean() <= 0.6  # within 2% of the range, on the good side
         assert seeker.status.startswith("Keeping to the edge")
+
+
+def estimate_within(is_feasible, peak, seed):
+    seeker, rng = Seeker([(0, 1)] * len(peak), seed=seed), np.random.default_rng(seed)
+    for _ in range(3000):
+        x = seeker.ask()
+        seeker.tell(-np.sum((x - peak) ** 2) + 0.003 * rng.normal(), feasible=is_feasible(x))
+    return seeker.estimate
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_two_knobs_slide_to_the_best_place_on_a_limit_of_any_slant(seed):
+    rng = np.random.default_rng(seed)
+    best, angle = rng.uniform(0.3, 0.7, 2), rng.uniform(0, 2 * np.pi)
+    normal = np.array([np.cos(angle), np.sin(angle)])
+    found = estimate_within(lambda x: (x - best) @ normal <= 0, best + 0.3 * normal, seed)
+    assert (found - best) @ normal <= 0
+    assert found == pytest.approx(best, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_three_knobs_do_not_get_lost_in_a_corner(seed):
+    corner = np.random.default_rng(seed).uniform(0.25, 0.6, 3)
+    found = estimate_within(lambda x: (x <= corner).all(), corner + 0.3, seed)
+    assert np.sqrt(np.mean((found - corner) ** 2)) < 0.08

@@ -37,7 +37,7 @@ def split_by_access(roads: Roads, local_zones: Mapping[int, np.ndarray]) -> list
     parts: list[Part] = []
     # Zones that lie alike are one kind. The last row is for unknown zones, which have no trips.
     by_zone = np.pad(np.transpose(list(local_zones.values())), ((0, 1), (0, 0)))
-    kinds, kind_of = np.unique(by_zone, axis=0, return_inverse=True)
+    kinds, kind_of = _distinct_rows(by_zone)
     for whole, traffic in enumerate(roads.classes):
         demand = traffic.demand
         origin, destination = (
@@ -46,7 +46,7 @@ def split_by_access(roads: Roads, local_zones: Mapping[int, np.ndarray]) -> list
         )
         pairs, pair_of = np.unique(origin * len(kinds) + destination, return_inverse=True)
         either = kinds[pairs // len(kinds)] | kinds[pairs % len(kinds)]
-        rights, right_of = np.unique(either, axis=0, return_inverse=True)
+        rights, right_of = _distinct_rows(either)
         if len(parts) + len(rights) > MOST_PARTS:
             raise InputError(
                 f"The access-only streets split the trips into over {MOST_PARTS} classes. Join "
@@ -60,6 +60,12 @@ def split_by_access(roads: Roads, local_zones: Mapping[int, np.ndarray]) -> list
             access = frozenset(places[right].tolist())
             parts.append(Part(replace(traffic, demand=trips, name=name), whole, access))
     return parts
+
+
+def _distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct rows, and which of them each row is."""
+    rows, which = np.unique(table, axis=0, return_inverse=True)
+    return rows, which.ravel()  # NumPy 2.0.0 returns a column
 
 
 def whole_classes(names: Sequence[str]) -> list[str]:

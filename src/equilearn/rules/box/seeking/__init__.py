@@ -13,6 +13,7 @@ Read `epoch.py` first. It is the whole method on one page, and calls on the othe
 | `crashes.py` | Recognises a crash that is reported as a low reading. |
 | `failures.py` | Finds which probes are to blame for failed readings. |
 | `walls.py` | Finds where readings fail. |
+| `slant.py` | Corrects the slant of a wall that several knobs meet. |
 | `regression.py` | Fits the payoff's local shape to the readings of an epoch. |
 | `timing.py` | Finds the plant's dead time and lag. |
 | `slow_trials.py` | Tries slow probes on a plant that does not respond to quick ones. |

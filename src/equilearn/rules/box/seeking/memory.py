@@ -17,6 +17,8 @@ SHORTEST_EPOCH = 12
 LONGEST_EPOCH = 128
 #: The most knobs whose pairs are measured.
 MOST_COUPLED = 12
+#: The good probes, and the failed ones, that are remembered from next to a wall.
+EDGE_PROBES = 16
 #: The longest dead time that can be looked for. An epoch must outlast it.
 LONGEST_DELAY = 100
 #: The reading of a probe that broke a constraint or crashed. NaN is a failure, perhaps a dropout.
@@ -86,8 +88,9 @@ KNOB = _record(
     # Failures
     "failure_side",  # how much they lie to one side of the probe
     "failure_rim",  # how much they lie at both of its ends
-    "safe_centre",  # of the last epoch in which most readings came
+    "safe_centre",  # the mean of the good probes, in the last epoch that had any
     "normal",  # the knob's part of the direction in which the wall lies
+    ("edge_places", float, (2 * EDGE_PROBES,)),  # of good probes next to it, then of failed ones
 )
 
 _LEARNER_SETTINGS = _record(
@@ -149,4 +152,5 @@ LEARNER = _record(
     "failure_share",  # of the last epoch's probes
     "wall",  # how far along `normal` readings are known to be good
     "creep",  # how far beyond that the probe may go
+    ("edge_counts", int, (2,)),  # how many good and failed probes have been put in `edge_places`
 )

@@ -26,6 +26,7 @@ def start_afresh(own: Any, knobs: Any) -> bool:
     pooling.forget(own, knobs, 0.0)
     own.activity, own.confined, own.dispersion = Activity.STARTING, False, 1.0
     own.wall, own.failure_variance, own.best_reading = math.inf, 0.0, -math.inf
+    own.edge_counts[:] = 0
     for knob in knobs:
         knob.normal = knob.failure_side = knob.failure_rim = knob.lowest = 0.0
         knob.ceiling = knob.gain = knob.highest = 1.0
@@ -91,6 +92,13 @@ def sees_only_noise(own: Any, knobs: Any) -> bool:
 def look_further(own: Any, knobs: Any, silent: bool) -> bool:
     """Act on an epoch without readings, or without a response. Return whether to sweep next."""
     moved = own.activity in (Activity.CLIMBING, Activity.REFINING)
+    if silent and len(knobs) > 1 and (own.failure_share < 1 or own.activity == Activity.AT_A_WALL):
+        # Readings came a moment ago, and a wider probe would seldom find that place again.
+        own.activity = Activity.NO_READINGS
+        for knob in knobs:
+            knob.estimate = walls.within_a_step(knob, knob.safe_centre)
+            widths.set_width(knob, min(knob.width, widths.FIRST))
+        return False
     if silent and moved and own.wall == math.inf:
         # The last step may have gone too far.
         own.activity = Activity.NO_READINGS

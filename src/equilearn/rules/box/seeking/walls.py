@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from equilearn._numba.kernels import inner, kernel
+from equilearn.rules.box.seeking import slant
 from equilearn.rules.box.seeking.failures import FAILED, GOOD, UNKNOWN, blame
 from equilearn.rules.box.seeking.means import SURE, TINY, YOUTH, alarm_level, clip, excess
 from equilearn.rules.box.seeking.memory import Kind
@@ -53,12 +54,19 @@ def watch_failures(own: Any, knobs: Any) -> None:
     if failed == own.length:
         return
     for knob in knobs:
-        if own.failure_share < 0.5:
-            knob.safe_centre = knob.centre
+        knob.safe_centre = 0.0
+        for i in range(own.length):
+            if math.isfinite(own.readings[i]):
+                knob.safe_centre += knob.places[i] / (own.length - failed)
     _count_dropouts(own, knobs, outcomes)
     # A sweep's failures are believed at once, since later probes may be too narrow to locate them.
     certain = broken or own.kind == Kind.SWEEP
     located = onsets > 0 and _are_located(own, knobs, outcomes)
+    no_dropouts = broken or own.dropout_share < 1 / _MEMORY
+    if no_dropouts and onsets > _TOO_MANY / 2 * own.length:
+        own.edge_counts[:] = 0  # the probe is well beyond the wall, or in a corner
+    elif len(knobs) > 1 and own.wall < math.inf:
+        _remember_edge(own, knobs, outcomes, no_dropouts)
     if located or (onsets and certain):
         if located or own.wall == math.inf or len(knobs) > 1:
             _turn(own, knobs)
@@ -70,6 +78,21 @@ def watch_failures(own: Any, knobs: Any) -> None:
                 own.wall = max(own.wall, depth)
         if own.confined:
             own.creep = min(max(SURE * own.creep, _FIRST_CREEP * reach(knobs)), 1.0)
+
+
+@kernel
+def _remember_edge(own: Any, knobs: Any, outcomes: np.ndarray, certain: bool) -> None:
+    """Keep the deepest good probe, and the shallowest that is `certain` to be beyond the wall."""
+    depths, deepest, shallowest = _depths(own, knobs), -1, -1
+    for i, depth in enumerate(depths):
+        if outcomes[i] == GOOD and (deepest < 0 or depth > depths[deepest]):
+            deepest = i
+        if outcomes[i] == FAILED and (shallowest < 0 or depth < depths[shallowest]):
+            shallowest = i
+    if deepest >= 0:
+        slant.remember(own, knobs, deepest, GOOD)
+    if shallowest >= 0 and certain:
+        slant.remember(own, knobs, shallowest, FAILED)
 
 
 @kernel
@@ -137,6 +160,8 @@ def _turn(own: Any, knobs: Any) -> None:
         length += knob.normal**2
     for knob in knobs:
         knob.normal /= math.sqrt(length)
+    slant.correct(own, knobs)
+    for knob in knobs:
         distance += knob.normal * knob.estimate
     # An old wall turns about the estimate.
     own.wall = distance
@@ -187,6 +212,10 @@ def retreat(own: Any, knobs: Any) -> None:
     own.wall, own.creep = own.wall - distance, 0.0
     for knob in knobs:
         back = knob.estimate - distance * knob.normal if own.wall < math.inf else knob.safe_centre
-        # No further than a step may go, or `max_probe` and `max_change` could not both hold.
-        nearest = clip(back, knob.centre - 2 * knob.width, knob.centre + 2 * knob.width)
-        knob.estimate = clip(nearest, 0.0, 1.0)
+        knob.estimate = within_a_step(knob, back)
+
+
+@inner
+def within_a_step(knob: Any, place: float) -> float:
+    """Limit a move back, since else `max_probe` and `max_change` could not both hold."""
+    return clip(clip(place, knob.centre - 2 * knob.width, knob.centre + 2 * knob.width), 0.0, 1.0)
