@@ -111,7 +111,8 @@ LEARNER = _record(
     "detuning",  # the shift of its frequencies, as a share of the band, or 0 if none is chosen
     "best_place",  # of the last sweep
     "best_reading",  # there, until the learner has settled
-    ("returns", int),  # how often it has fallen far below that reading
+    ("returned", int),  # whether it has gone back there
+    ("vain_sweeps", int),  # how many sweeps had a best reading that never came again
     # This epoch
     ("kind", int),
     ("narrow", int),

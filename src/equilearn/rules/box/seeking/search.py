@@ -39,6 +39,7 @@ def start_afresh(own: Any, knobs: Any) -> bool:
 def go_to_best_of_sweep(own: Any, knobs: Any) -> None:
     """Move to the sweep's best probe on the good side of the wall."""
     knob, own.best_reading, own.best_place = knobs[0], -math.inf, knobs[0].estimate
+    own.returned = False
     # Outliers count here, since a narrow peak looks like one.
     for probe in range(own.length):
         place, reading = knob.places[probe], own.readings[probe]
@@ -52,7 +53,9 @@ def is_far_below_sweep(own: Any, highest: float) -> bool:
     """Whether the `highest` reading of a young learner's epoch is far below its sweep's best."""
     if own.responsive and own.age > YOUTH / 4:
         own.best_reading = -math.inf
-    least = max(SURE * math.sqrt(own.noise.value) * own.unit, own.largest_spread)
+    # A second time leads to a sweep, which upsets other players. So it takes more evidence.
+    errors = SURE**3 if own.returned else SURE
+    least = max(errors * math.sqrt(own.noise.value) * own.unit, own.largest_spread)
     return own.noise.weight > 0 and own.best_reading - highest > least
 
 
@@ -62,12 +65,12 @@ def return_to_peak(own: Any, knobs: Any) -> bool:
 
     If that was in vain, the sweep's readings may have come late and been put down to other probes.
     """
-    own.returns += 1
-    if own.returns % 2:
+    if not own.returned:
+        own.returned = True
         _go_to_best(own, knobs, widths.FIRST / _WIDENING)
         return False
-    own.best_reading = -math.inf
-    return own.returns <= 2 * _MOST_SWEEPS and start_afresh(own, knobs)
+    own.best_reading, own.vain_sweeps = -math.inf, own.vain_sweeps + 1
+    return own.vain_sweeps <= _MOST_SWEEPS and start_afresh(own, knobs)
 
 
 @inner
