@@ -280,7 +280,7 @@ def _store(own: Any, payoff: float) -> bool:
         if held and held + 1 == own.hold:
             timing.watch_settling(own, probe)
         own.silence = 0 if math.isfinite(payoff) else own.silence + 1
-        if failures.is_silent(own) and held + 1 == own.hold:
+        if own.silence and failures.is_silent(own) and held + 1 == own.hold:
             own.length = probe + 1  # nothing is gained by going on
     own.tick += 1
     return since + 1 == own.length * own.hold

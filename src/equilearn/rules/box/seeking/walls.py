@@ -47,17 +47,12 @@ def safe_depth(own: Any, knobs: Any) -> float:
 @kernel
 def watch_failures(own: Any, knobs: Any) -> None:
     """Draw the wall anew if this epoch's failures call for it, and else let the probe creep on."""
-    (outcomes, broken), failed, onsets = blame(own), 0, 0
-    for i, outcome in enumerate(outcomes):
-        failed, onsets = failed + (not math.isfinite(own.readings[i])), onsets + (outcome == FAILED)
-    own.failure_share = failed / own.length
-    if failed == own.length:
+    _note_where_readings_came(own, knobs)
+    if own.failure_share == 1 or not (own.failure_share or own.wall < math.inf):
         return
-    for knob in knobs:
-        knob.safe_centre = 0.0
-        for i in range(own.length):
-            if math.isfinite(own.readings[i]):
-                knob.safe_centre += knob.places[i] / (own.length - failed)
+    (outcomes, broken), onsets = blame(own), 0
+    for outcome in outcomes:
+        onsets += outcome == FAILED
     _count_dropouts(own, knobs, outcomes)
     # A sweep's failures are believed at once, since later probes may be too narrow to locate them.
     certain = broken or own.kind == Kind.SWEEP
@@ -78,6 +73,21 @@ def watch_failures(own: Any, knobs: Any) -> None:
                 own.wall = max(own.wall, depth)
         if own.confined:
             own.creep = min(max(SURE * own.creep, _FIRST_CREEP * reach(knobs)), 1.0)
+
+
+@inner
+def _note_where_readings_came(own: Any, knobs: Any) -> None:
+    came = 0
+    for i in range(own.length):
+        came += math.isfinite(own.readings[i])
+    own.failure_share = 1 - came / own.length
+    for knob in knobs:
+        if came == own.length:
+            knob.safe_centre = knob.centre
+        elif came:
+            knob.safe_centre = 0.0
+            for i in range(own.length):
+                knob.safe_centre += math.isfinite(own.readings[i]) * knob.places[i] / came
 
 
 @kernel
