@@ -18,7 +18,7 @@ from equilearn.rules.box.seeking.regression import dot
 #: The most corrections that are tried.
 _CORRECTIONS = 50
 #: Each turns the normal this many radians further than it must, so that they come to an end.
-_CLEARANCE = 0.02
+_CLEARANCE = 0.005
 
 
 @inner

@@ -58,7 +58,7 @@ def watch_failures(own: Any, knobs: Any) -> None:
     certain = broken or own.kind == Kind.SWEEP
     located = onsets > 0 and _are_located(own, knobs, outcomes)
     no_dropouts = broken or own.dropout_share < 1 / _MEMORY
-    if no_dropouts and onsets > _TOO_MANY / 2 * own.length:
+    if no_dropouts and own.failure_share > _TOO_MANY:
         own.edge_counts[:] = 0  # the probe is well beyond the wall, or in a corner
     elif len(knobs) > 1 and own.wall < math.inf:
         _remember_edge(own, knobs, outcomes, no_dropouts)
