@@ -55,7 +55,7 @@ def retime(own: Any, knobs: Any) -> bool:
     share, evidence = remove_mean(failed), own.failure_evidence
     if own.hold > 1 or not 0 < share < 1:
         return False
-    parts = explained_by_lag(own, knobs, failed, own.delay, longest)
+    parts = explained_by_lag(own, knobs, failed, own.delay, max(longest - own.delay, 0))
     best = usual = own.delay if own.failure_delay < 0 else own.failure_delay
     # Dropouts go on for ever, so chance must not add up to evidence.
     doubt = 1 / SURE if broken or own.probes < YOUTH / SURE else 1.0

@@ -22,9 +22,15 @@ _CLEARANCE = 0.005
 
 
 @inner
+def _slot(outcome: int, count: int) -> int:
+    """Where in `edge_places` a probe is kept, if `count` of the same outcome came before it."""
+    return outcome * EDGE_PROBES + count % EDGE_PROBES
+
+
+@inner
 def remember(own: Any, knobs: Any, probe: int, outcome: int) -> None:
     """Keep a probe that was next to the wall, in place of the oldest with the same outcome."""
-    at = outcome * EDGE_PROBES + own.edge_counts[outcome] % EDGE_PROBES
+    at = _slot(outcome, own.edge_counts[outcome])
     own.edge_counts[outcome] += 1
     for knob in knobs:
         knob.edge_places[at] = knob.places[probe]
@@ -57,11 +63,13 @@ def _worst_pair(own: Any, knobs: Any, normal: np.ndarray) -> tuple[np.ndarray, f
     worst, offset, least = np.zeros(len(knobs)), np.empty(len(knobs)), 0.0
     for good in range(min(own.edge_counts[GOOD], EDGE_PROBES)):
         for failed in range(min(own.edge_counts[FAILED], EDGE_PROBES)):
+            outside, inside = _slot(FAILED, failed), _slot(GOOD, good)
             for j, knob in enumerate(knobs):
-                offset[j] = knob.edge_places[EDGE_PROBES + failed] - knob.edge_places[good]
+                offset[j] = knob.edge_places[outside] - knob.edge_places[inside]
             length = math.sqrt(dot(offset, offset)) + TINY
-            if dot(normal, offset) / length < least:
-                least = dot(normal, offset) / length
+            cosine = dot(normal, offset) / length
+            if cosine < least:
+                least = cosine
                 for j, part in enumerate(offset):
                     worst[j] = part / length
     return worst, least

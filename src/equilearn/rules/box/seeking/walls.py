@@ -91,8 +91,8 @@ def _note_where_readings_came(own: Any, knobs: Any) -> None:
 
 
 @kernel
-def _remember_edge(own: Any, knobs: Any, outcomes: np.ndarray, certain: bool) -> None:
-    """Keep the deepest good probe, and the shallowest that is `certain` to be beyond the wall."""
+def _remember_edge(own: Any, knobs: Any, outcomes: np.ndarray, no_dropouts: bool) -> None:
+    """Keep the deepest good probe, and the shallowest failed one if that cannot be a dropout."""
     depths, deepest, shallowest = _depths(own, knobs), -1, -1
     for i, depth in enumerate(depths):
         if outcomes[i] == GOOD and (deepest < 0 or depth > depths[deepest]):
@@ -101,7 +101,7 @@ def _remember_edge(own: Any, knobs: Any, outcomes: np.ndarray, certain: bool) ->
             shallowest = i
     if deepest >= 0:
         slant.remember(own, knobs, deepest, GOOD)
-    if shallowest >= 0 and certain:
+    if shallowest >= 0 and no_dropouts:
         slant.remember(own, knobs, shallowest, FAILED)
 
 
