@@ -3,7 +3,8 @@ PYTHON ?= python3
 TOOLS_PYTHON ?= $(PYTHON)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-QUICK := not large and not slow and not tools
+SMALL := not large and not tools
+QUICK := $(SMALL) and not slow
 
 .PHONY: demo test test-all test-slow test-tools test-no-gis test-bounds test-lowest
 .PHONY: lint docs site bench check-install
@@ -29,11 +30,12 @@ test-no-gis: .venv/.dev
 
 # Kernels check no bounds, so the tests on small problems run again with every access checked.
 test-bounds: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto -m "not large and not tools"
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto -m "$(SMALL)"
 
-# The quick tests, with every dependency at the lowest version that pyproject.toml allows.
+# The same as test-bounds, with every dependency at the lowest version that pyproject.toml allows.
 test-lowest: .venv-lowest/.ready
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/compiled .venv-lowest/bin/pytest -q -n auto -m "$(QUICK)"
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/compiled \
+		.venv-lowest/bin/pytest -q -n auto -m "$(SMALL)"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
