@@ -49,6 +49,7 @@ from .io.choices import choice_log as choice_log
 from .io.radio import read_gains as read_gains
 from .io.radio import read_positions as read_positions
 from .io.radio import read_trace as read_trace
+from .io.roads.counts import read_counts as read_counts
 from .io.roads.geography.areas import read_area as read_area
 from .io.roads.read import read_roads as read_roads
 from .io.roads.tntp import read_flows as read_flows
@@ -68,6 +69,10 @@ from .roads.learning.built_in_events import Surge as Surge
 from .roads.learning.built_in_events import Toll as Toll
 from .roads.learning.events import Event as Event
 from .roads.learning.game import RoutingGame as RoutingGame
+from .roads.learning.signal_events import FalseDetectors as FalseDetectors
+from .roads.learning.signal_events import ForcedGreen as ForcedGreen
+from .roads.learning.signal_events import FrozenSignal as FrozenSignal
+from .roads.model.counts import Counts as Counts
 from .roads.model.delays.base import Delay as Delay
 from .roads.model.delays.built_in import BPR as BPR
 from .roads.model.delays.built_in import Conical as Conical
@@ -78,7 +83,10 @@ from .roads.model.demand import Group as Group
 from .roads.model.demand import Traffic as Traffic
 from .roads.model.network import Network as Network
 from .roads.model.roads import Roads as Roads
+from .roads.model.signals import Signal as Signal
 from .roads.model.turns import Turns as Turns
+from .roads.results.count_fit import CountFit as CountFit
+from .roads.results.count_fit import count_fit as count_fit
 from .roads.results.group_tables import cut_through_table as cut_through_table
 from .roads.results.group_tables import group_table as group_table
 from .roads.results.skims import skim_matrices as skim_matrices
@@ -94,6 +102,7 @@ from .roads.results.warnings import data_warnings as data_warnings
 from .roads.schemes.changes import Change as Change
 from .roads.schemes.changes import NewLink as NewLink
 from .roads.schemes.selection import Links as Links
+from .roads.schemes.signal_placing import signals_at as signals_at
 from .roads.studies.app_shares import CutThroughCurve as CutThroughCurve
 from .roads.studies.app_shares import cut_through_curve as cut_through_curve
 from .roads.studies.changing import apply_changes as apply_changes
