@@ -2,5 +2,5 @@
 
 Read `roads.py` first: `Roads` joins a `Network` (network.py) to its `Demand` (demand.py), and
 checks that they fit. `delays/` has the volume-delay functions, `turns.py` the bans and penalties,
-and `connectivity/` finds out which trips have a route.
+`signals.py` the traffic signals, and `connectivity/` finds out which trips have a route.
 """

@@ -4,7 +4,7 @@ Searches do not run on it, but on the graph that `paths.arcs` makes of it.
 """
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -23,6 +23,7 @@ from equilearn.roads.model.ids import IdColumn, Ids, LabelColumn, id_array
 from equilearn.roads.model.link_shapes import LinkShapes, checked_shapes
 from equilearn.roads.model.link_values import link_mask, per_link, refuse
 from equilearn.roads.model.nodes import NodeLookup
+from equilearn.roads.model.signals import NO_SIGNALS, Signal, SignalTable, find_signals
 from equilearn.roads.model.turns import TURN_COORDS, Turns, TurnTable, find_turns
 
 _Mask = Annotated[ArrayLike, link_mask]
@@ -66,6 +67,7 @@ class Network(Immutable):
         turns: The turns that are banned or take time.
         u_turns: Whether a route may go straight back to the node that it came from, by any link.
             "forbid" holds at dead ends and zones too, but not for a turn that `turns` lists.
+        signals: The traffic signals. The delay's capacities are those at their starting splits.
 
     Attributes:
         nodes: The nodes' ids, sorted.
@@ -80,6 +82,7 @@ class Network(Immutable):
             Without a preload it is `delay`.
         turns: The listed turns, as the arrays `before` and `after` of positions in `links`, and
             `penalty`, which is inf for a ban.
+        signals: The signals, as a tuple of `Signal`.
     """
 
     delay: Delay
@@ -89,7 +92,12 @@ class Network(Immutable):
     preloaded_delay: Delay
     turns: TurnTable
     u_turns: UTurns
-    _fixed = "delay", "length", "toll", "preload", "preloaded_delay", "backward", "turns", "u_turns"
+    signals: tuple[Signal, ...]
+    signal_table: SignalTable
+    _fixed = (
+        *("delay", "length", "toll", "preload", "preloaded_delay", "backward"),
+        *("turns", "u_turns", "signals", "signal_table"),
+    )
     _variant = "Use network.changed for a variant."
 
     def __init__(
@@ -117,6 +125,7 @@ class Network(Immutable):
         source: str | None = None,
         turns: Turns | TurnTable | None = None,
         u_turns: UTurns = "allow",
+        signals: Sequence[Signal] = (),
     ) -> None:
         tails, heads = np.asarray(tail), np.asarray(head)
         count = len(tails)
@@ -152,6 +161,7 @@ class Network(Immutable):
         self.through = nodes.open_to_through_routes(no_through, isolated)
         self.xy: Floats | None = nodes.locate(coordinates) if coordinates else None
         self._set_turns(TurnTable.of() if turns is None else turns, u_turns)
+        self._set_signals(signals)
 
     def changed(
         self,
@@ -163,10 +173,11 @@ class Network(Immutable):
         no_through: Ids | None = None,
         turns: Turns | TurnTable | None = None,
         u_turns: UTurns | None = None,
+        signals: Sequence[Signal] | None = None,
         length_unit: Literal["m", "km", "ft", "mi"] | None = None,
         time_unit: Literal["s", "min", "h"] | None = None,
     ) -> Self:
-        """Return a copy with other costs, closed nodes or turns. What is not given stays.
+        """Return a copy with other costs, closed nodes, turns or signals. All else stays.
 
         Args:
             delay: Another delay function, such as `dataclasses.replace(delay, capacity=...)`.
@@ -176,6 +187,7 @@ class Network(Immutable):
             no_through: All the nodes that routes may not pass through.
             turns: All the turns that are banned or take time.
             u_turns: Whether U-turns are allowed.
+            signals: All the signals.
             length_unit: The unit that the lengths are in. They are not converted.
             time_unit: The unit that the times are in. They are not converted.
         """
@@ -192,6 +204,8 @@ class Network(Immutable):
             nodes = NodeLookup(self.nodes, self.name)
             other.through = nodes.open_to_through_routes(no_through, self.zones)
         other._set_turns(self.turns if turns is None else turns, u_turns or self.u_turns)
+        if signals is not None:
+            other._set_signals(signals)
         return other
 
     def find_turns(self, turns: Turns) -> TurnTable:
@@ -264,7 +278,13 @@ class Network(Immutable):
             coords["shape_x"], coords["shape_y"] = (("point", c) for c in self.shapes.points.T)
         if len(self.turns.penalty):
             coords |= {n: ("turn", v) for n, v in zip(TURN_COORDS, self.turns, strict=True)}
+        if self.signals:
+            coords |= self.signal_table.coords([s.name for s in self.signals], len(self.links))
         return coords
+
+    def _set_signals(self, signals: Sequence[Signal]) -> None:
+        table = find_signals(signals, self.index, self.head) if signals else NO_SIGNALS
+        vars(self).update(signals=tuple(signals), signal_table=table)
 
     def _set_turns(self, turns: Turns | TurnTable, u_turns: UTurns) -> None:
         table = self.find_turns(turns) if isinstance(turns, Turns) else turns

@@ -125,6 +125,12 @@ class Roads(Immutable):
             self.check_trips()
         ends = self.pairs.origin, self.pairs.destination
         self.warnings += describe_islands(network, ends)
+        approaches = network.signal_table.link
+        if (unlimited := approaches[np.isinf(network.capacity[approaches])]).size:
+            self.warnings.append(
+                f"Link {network.labels[unlimited[0]]} has a signal and no limit on its capacity, "
+                "so no red delays it. Give it a capacity."
+            )
 
     def changed(
         self,
@@ -199,6 +205,7 @@ class Roads(Immutable):
         known["warnings"] = list(self.warnings)
         if network.has_turns:
             known["turns"] = network.turns.counts() | {"u_turns": network.u_turns}
+        known["signals"] = len(network.signals)
         if (self.car_equivalents != 1).any():
             known["car_equivalents"] = self.car_equivalents.tolist()
         if len(self.classes) > 1:
@@ -228,8 +235,10 @@ class Roads(Immutable):
         preload = [network.preload] if network.preload.any() else []
         no_u_turns = np.array([network.u_turns == "forbid"])
         turns: list[Any] = [*network.turns, no_u_turns] if network.has_turns else []
+        # Fixed signals leave the capacities as they are.
+        signals = network.signal_table if network.signal_table.adapts.any() else ()
         # Single precision hides the last digits, in which machines may differ.
-        rounded = (size.astype(np.float32) for size in (*sizes, *preload, *turns))
+        rounded = (size.astype(np.float32) for size in (*sizes, *preload, *turns, *signals))
         for part in *graph, *self.pairs[:3], *rounded:
             total = zlib.crc32(np.ascontiguousarray(part).data, total)
         return f"{total:08x}"

@@ -9,6 +9,7 @@ from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.model.ids import positions
 from equilearn.roads.model.link_shapes import LinkShapes
 from equilearn.roads.model.network import Network
+from equilearn.roads.model.signals import remaining_signals
 
 
 def rebuilt(network: Network, take: np.ndarray, delay: Delay, **columns: Any) -> Network:
@@ -32,10 +33,12 @@ def rebuilt(network: Network, take: np.ndarray, delay: Delay, **columns: Any) ->
         given["shapes"] = LinkShapes.of_counts(lines.points, counts)
     position = np.full(len(network.links), -1)
     position[take[known]] = np.flatnonzero(known)
+    signals = network.signals, network.signal_table
     facts = "name", "source", "crs", "length_unit", "time_unit", "u_turns"
     other = Network(
         delay=delay,
         turns=network.turns.renumbered(position),
+        signals=remaining_signals(*signals, network.labels, position >= 0),
         **{name: getattr(network, name) for name in facts},
         **given | columns,
     )
