@@ -10,9 +10,11 @@ import typer
 
 from equilearn._util.errors import InputError
 from equilearn.cli.exit_status import INTERRUPTED
-from equilearn.cli.flags import RunOutputFlags
+from equilearn.cli.flags import CountFlags, RunOutputFlags
+from equilearn.cli.loading import named_counts
 from equilearn.cli.printing import compile_notice, print_json
 from equilearn.engine.result import Result
+from equilearn.report.counts.words import counts_in_words
 from equilearn.report.summary import summarize
 from equilearn.report.words import what_happened, what_looks_wrong, what_was_read
 from equilearn.scenarios.inputs import input_files
@@ -33,16 +35,22 @@ _OWN_COORDINATES = (
 class Delivery:
     """The outputs of one scenario. Check them before the run, and deliver them after it.
 
-    No output may replace a file that the scenario reads, nor `start`, the warm start of a solve.
+    No output may replace a file that the scenario reads, nor the counts, nor `start`, the warm
+    start of a solve.
     """
 
     def __init__(
-        self, flags: RunOutputFlags, scenario: Scenario, start: Path | None = None
+        self,
+        flags: RunOutputFlags,
+        scenario: Scenario,
+        counts: CountFlags,
+        start: Path | None = None,
     ) -> None:
         self._flags, self._on_roads = flags, scenario.on_roads
+        self._counts = named_counts(counts, scenario)
         self._inputs: list[Path] = []
         if flags.out is not None:
-            self._inputs = [*input_files(scenario), *filter(None, [start])]
+            self._inputs = [*input_files(scenario), *filter(None, [start, counts.counts])]
 
     def check_files(self, extra_names: Sequence[str] = ()) -> None:
         """Refuse now any file that could not be written after the run."""
@@ -55,13 +63,16 @@ class Delivery:
         if of_links and not self._on_roads:
             raise InputError("--geojson, --gpkg and --tntp are for games on roads.")
         if flags.out is not None:
-            check_folder(flags.out, names, self._inputs)
+            of_counts = run_files.count_file_names(self._counts) if self._counts else []
+            check_folder(flags.out, names + of_counts, self._inputs)
         elif of_links or extra_names:
             raise InputError(f"{names[-1]} needs a folder to go to. Add --out DIR.")
 
     def check_map(self, network: "Network") -> None:
-        """Refuse now the GIS files and turning flows that could not be written for this network."""
+        """Refuse now counts that do not fit this network, and files that could not be written."""
         flags = self._flags
+        if self._counts:
+            self._counts.on(network)
         if network.has_turns and flags.out is not None:
             self.check_files([run_files.TURN_FLOWS])
         if flags.geojson or flags.gpkg:
@@ -73,11 +84,12 @@ class Delivery:
 
     def deliver(self, result: Result, extra_writers: run_files.Writers | None = None) -> None:
         """Print the summary, and write the files if there is a folder for them."""
-        flags, summary = self._flags, summarize(result)
+        flags, summary = self._flags, summarize(result, counts=self._counts)
         if not flags.as_json:
             print(
                 *what_was_read(summary),
                 *what_happened(summary),
+                *counts_in_words(summary.get("counts")),
                 *what_looks_wrong(summary),
                 sep="\n",
             )
@@ -90,6 +102,7 @@ class Delivery:
                 geojson=flags.geojson,
                 gpkg=flags.gpkg,
                 tntp=flags.tntp,
+                counts=self._counts,
                 more=extra_writers,
                 inputs=self._inputs,
             )
@@ -102,10 +115,14 @@ class Delivery:
 
 
 def play_and_deliver(
-    scenario: Scenario, flags: RunOutputFlags, threads: int | None, log: bool = False
+    scenario: Scenario,
+    flags: RunOutputFlags,
+    counts: CountFlags,
+    threads: int | None,
+    log: bool = False,
 ) -> None:
     """Play a scenario and deliver its result. With `log`, also write the log of its choices."""
-    delivery = Delivery(flags, scenario)
+    delivery = Delivery(flags, scenario, counts)
     delivery.check_files([choice_logs.FILE_NAME] if log else [])
     with compile_notice():
         setup = scenario.build()

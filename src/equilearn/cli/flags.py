@@ -155,6 +155,27 @@ class NetworkFlags:
         }
 
 
+@dataclass(frozen=True)
+class CountFlags:
+    """Traffic counts, and how to read them."""
+
+    counts: Annotated[
+        Path | None, Option(metavar="FILE", help="Traffic counts: link,count or from,to,count.")
+    ] = None
+    count_column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=HEADING", help="The heading of a column of the counts. Repeatable."),
+    ] = None
+    count_ignore: Annotated[
+        list[str] | None,
+        Option(metavar="HEADING", help="A column of the counts to leave unread. Repeatable."),
+    ] = None
+
+    def columns(self) -> dict[str, str]:
+        """Return the heading that `--count-column` gives each column."""
+        return _pairs("--count-column", "NAME=HEADING", self.count_column)
+
+
 Avoid = Annotated[
     list[str] | None,
     Option(

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from equilearn._util.errors import InputError
-from equilearn.cli.flags import NetworkFlags, ScenarioFlags
+from equilearn.cli.flags import CountFlags, NetworkFlags, ScenarioFlags
+from equilearn.io.roads.counts import read_counts
 from equilearn.roads.examples import EXAMPLES
+from equilearn.roads.model.counts import Counts
 from equilearn.scenarios.catalogue import example_files
 from equilearn.scenarios.paths import is_input
 from equilearn.scenarios.scenario import Scenario, parse_setting
@@ -41,6 +43,18 @@ def road_scenario(flags: NetworkFlags) -> Scenario:
         if getattr(flags, key) is not None:
             refuse_overridden(scenario, f"--{key.replace('_', '-')}", key)
     return scenario
+
+
+def named_counts(flags: CountFlags, scenario: Scenario) -> Counts | None:
+    """Read the counts, if the flags name any, with the decimal mark of the scenario's tables."""
+    if flags.counts is None:
+        if flags.count_column or flags.count_ignore:
+            raise InputError("--count-column and --count-ignore need --counts FILE.")
+        return None
+    if not scenario.on_roads:
+        raise InputError("--counts is for games on roads.")
+    decimal, ignore = scenario.keys["game"].get("decimal"), flags.count_ignore or ()
+    return read_counts(flags.counts, columns=flags.columns(), ignore=ignore, decimal=decimal)
 
 
 def _is_scenario(name: str) -> bool:

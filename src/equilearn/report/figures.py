@@ -18,12 +18,15 @@ from equilearn.live.seeker import Seeker
 from equilearn.report.charts import COLOURS, Chart, charts
 from equilearn.report.charts.model import Marks
 from equilearn.report.charts.of_seeker import seeker_charts
+from equilearn.report.counts.figures import count_chart, count_pins
 from equilearn.report.cut_through import curve_charts
 from equilearn.report.maps.figure import draw_map
 from equilearn.report.maps.frames import known_rounds, peak_round
 from equilearn.report.maps.layout import layout_of
 from equilearn.report.maps.scene import scene_of, scene_of_comparison
 from equilearn.report.maps.views import views_of
+from equilearn.roads.model.counts import Counts
+from equilearn.roads.results.count_fit import CountFit, count_fit, counted_links
 from equilearn.roads.studies.app_shares import CutThroughCurve
 from equilearn.roads.studies.comparison import Comparison
 
@@ -34,7 +37,7 @@ _MANY_CHARTS, _SMALLER, _MANY_COLUMNS = 12, 0.65, 6
 
 
 @checked
-def plot(result: RunOrSolution | Seeker | CutThroughCurve, *names: str) -> Figure:
+def plot(result: RunOrSolution | Seeker | CutThroughCurve | CountFit, *names: str) -> Figure:
     """Plot the charts of a result's report side by side.
 
     Each line is a mean over the replicates, with a band from their 10th to their 90th percentile.
@@ -44,7 +47,8 @@ def plot(result: RunOrSolution | Seeker | CutThroughCurve, *names: str) -> Figur
     interval. Its last chart, "payoff", has the readings, and crosses where they failed.
 
     Args:
-        result: A result of `play` or `solve`, a `Seeker`, or a `CutThroughCurve`.
+        result: A result of `play` or `solve`, a `Seeker`, a `CutThroughCurve`, or a `CountFit`,
+            which has a scatter plot.
         *names: The variables to plot, such as "relative_gap" or "estimate", or a seeker's knobs.
             By default, all that the report shows.
 
@@ -53,6 +57,8 @@ def plot(result: RunOrSolution | Seeker | CutThroughCurve, *names: str) -> Figur
     """
     if isinstance(result, CutThroughCurve):
         every = curve_charts(result)
+    elif isinstance(result, CountFit):
+        every = [count_chart({"a count": result})]
     else:
         every = seeker_charts(result, names) if isinstance(result, Seeker) else charts(result)
     known = {chart.name: chart for chart in every}
@@ -112,6 +118,7 @@ def plot_map(
     view: Literal["flow", "volume_over_capacity", "change"] | None = None,
     *,
     round: int | Literal["peak"] | None = None,
+    counts: Counts | None = None,
 ) -> Figure:
     """Draw a map of the traffic, with street names, a scale and keys, as the report does.
 
@@ -126,15 +133,22 @@ def plot_map(
             how the flow differs from that of the base or the undisturbed run, and is the default
             for a comparison.
         round: Which recorded round of a run to draw, or "peak" for the worst. By default, the last.
+        counts: Traffic counts. The map then colours the counted links by their GEH, so it takes
+            no `view` and no `round`.
 
     Returns:
         A Matplotlib figure.
     """
+    pins = []
+    if counts is not None:
+        if isinstance(result, Comparison) or view or round:
+            raise InputError("counts are for a run or a solve, without a view or a round.")
+        pins = [count_pins(count_fit(result, counts), counted_links(result, counts).matrix)]
     if isinstance(result, Comparison):
         _chosen_round(result.scheme, round)  # which refuses any
         scene, view = scene_of_comparison(result), view or "change"
     else:
-        scene = scene_of(result, _chosen_round(result, round))
+        scene = scene_of(result, _chosen_round(result, round), pins)
     views = views_of(scene)
     if view == "change" and view not in views:
         raise InputError(
@@ -145,7 +159,7 @@ def plot_map(
         raise InputError("This result holds the undisturbed flows of its last round only.")
     if (layout := layout_of(scene)) is None:
         raise InputError("A map needs a result on roads, with coordinates for the nodes.")
-    return draw_map(scene, layout, views[view or "flow"])
+    return draw_map(scene, layout, views[pins[0].view if pins else view or "flow"])
 
 
 def _chosen_round(result: Result, wanted: int | str | None) -> list[int]:

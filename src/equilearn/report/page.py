@@ -3,18 +3,22 @@
 import tomli_w
 
 from equilearn._util.arguments import checked
+from equilearn._util.errors import InputError
 from equilearn._util.files import PathLike, replacing
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.report import svg
 from equilearn.report.charts import charts
 from equilearn.report.comparison_page import comparison_html
+from equilearn.report.counts.figures import count_pins, count_section
 from equilearn.report.headline import headline_of
 from equilearn.report.maps.page_data import run_map
 from equilearn.report.summary import summarize
 from equilearn.report.templating import render
 from equilearn.report.units import Units
 from equilearn.report.words import what_was_read
+from equilearn.roads.model.counts import Counts
+from equilearn.roads.results.count_fit import count_fit, counted_links
 from equilearn.roads.studies.comparison import Comparison
 
 #: Every player may have a rule of its own, so the page lists only the first ones.
@@ -24,7 +28,9 @@ _OF_CONVERGENCE = "relative_gap", "regret", "distance", "objective"
 
 
 @checked
-def write_report(result: Comparison | RunOrSolution, path: PathLike) -> None:
+def write_report(
+    result: Comparison | RunOrSolution, path: PathLike, *, counts: Counts | None = None
+) -> None:
     """Write the report of a run, a solve or a comparison as one HTML file, which works offline.
 
     The page says in words what happened, charts the recorded measures, and ends with what is
@@ -33,20 +39,31 @@ def write_report(result: Comparison | RunOrSolution, path: PathLike) -> None:
     Args:
         result: A result of `play`, `solve` or `compare`.
         path: The file to write. An earlier file is replaced only when the new one is complete.
+        counts: Traffic counts to compare the flows with, as `count_fit` does.
     """
-    page = comparison_html(result) if isinstance(result, Comparison) else report_html(result)
+    if not isinstance(result, Comparison):
+        page = report_html(result, counts)
+    elif counts is None:
+        page = comparison_html(result)
+    else:
+        raise InputError("counts are for a run or a solve. Give the comparison's base.")
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
 
 
-def report_html(result: Result) -> str:
+def report_html(result: Result, counts: Counts | None = None) -> str:
     """Return the page that `write_report` writes."""
-    summary, scenario = summarize(result), result.meta.get("scenario", {})
+    summary, scenario = summarize(result, counts=counts), result.meta.get("scenario", {})
     game, keys = summary["game"], scenario.get("keys")
     headline, units = headline_of(result, summary), Units.of(game)
     every, late = [units.applied_to(chart) for chart in charts(result)], []
     if headline.convergence:
         late = [c.name for c in every if c.name in _OF_CONVERGENCE or not result.has_rounds]
+    pins, fitted = [], None
+    if counts is not None:
+        fit = count_fit(result, counts)
+        pins, fitted = [count_pins(fit, counted_links(result, counts).matrix)], count_section(fit)
+        headline.findings.append(fitted["words"][0])
     return render(
         "report.html",
         title=scenario.get("name") or game.get("name") or f"A {game['kind']} game",
@@ -58,7 +75,8 @@ def report_html(result: Result) -> str:
         read=what_was_read(summary),
         charts=[svg.draw(chart) for chart in every if chart.name not in late],
         convergence_charts=[svg.draw(chart) for chart in every if chart.name in late],
-        map=run_map(result) if result.has_links else None,
+        map=run_map(result, pins) if result.has_links else None,
+        counts=fitted,
         scenario=keys and tomli_w.dumps(keys),
         command=scenario.get("command"),
         rules=result.meta.get("rules", [])[:_MOST_RULES],

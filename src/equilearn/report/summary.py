@@ -11,6 +11,8 @@ from equilearn.analysis.convergence.ends import distinct_ends, ended_apart
 from equilearn.analysis.convergence.verdict import verdict
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
+from equilearn.roads.model.counts import Counts
+from equilearn.roads.results.count_fit import CountFit, count_fit
 from equilearn.roads.results.group_tables import summarize_groups
 from equilearn.roads.results.warnings import data_warnings
 from equilearn.roads.studies.resilience import resilience
@@ -55,7 +57,7 @@ def known_equilibrium(result: Result) -> list[Any] | None:
 
 
 @checked
-def summarize(result: RunOrSolution) -> dict[str, Any]:
+def summarize(result: RunOrSolution, *, counts: Counts | None = None) -> dict[str, Any]:
     """Return the outcome of a run or a solve as JSON values, as summary.json holds it.
 
     The measures of a run are those of its last round, averaged over the replicates. A number
@@ -63,6 +65,7 @@ def summarize(result: RunOrSolution) -> dict[str, Any]:
 
     Args:
         result: A result of `play` or `solve`.
+        counts: Traffic counts to compare the flows with, as `count_fit` does. This adds `counts`.
 
     Returns:
         A dictionary with `format`, `status`, `seconds`, `game` and `notes`, and those of the
@@ -93,7 +96,18 @@ def summarize(result: RunOrSolution) -> dict[str, Any]:
     summary |= {key: game.pop(key) for key in ("demand", "equilibrium") if key in game}
     from_scenario = dict(meta.get("summary", {}))
     summary["notes"] = [*game.pop("notes", []), *from_scenario.pop("notes", [])]
+    if counts is not None:
+        fit = count_fit(result, counts)
+        summary["counts"] = summarize_fit(fit)
+        summary["notes"] += fit.notes
     return as_json_values({"format": FORMAT_VERSION, **summary, **from_scenario, "game": game})
+
+
+def summarize_fit(fit: CountFit) -> dict[str, Any]:
+    """Return the statistics of a fit to counts, with its `worst` count and its `screenlines`."""
+    (worst,) = fit.table().nlargest(1, "geh").to_dict("records")
+    more = {"worst": worst, "screenlines": fit.screenlines().to_dict("records")}
+    return as_json_values(fit.summary() | more)
 
 
 def _stranded_trips(result: Result) -> dict[str, Any]:

@@ -20,6 +20,7 @@ def learn(
     avoid: flags.Avoid = None,
     app_share: flags.AppShare = None,
     start: flags.Start = None,
+    counts: flags.CountFlags,
     threads: flags.Threads = None,
     output: flags.RunOutputFlags,
 ) -> None:
@@ -37,4 +38,4 @@ def learn(
     scenario = scenario.changed(changes)
     if noise is not None:
         refuse_overridden(scenario, "--noise", "relative_noise")
-    play_and_deliver(scenario, output, threads)
+    play_and_deliver(scenario, output, counts, threads)

@@ -11,6 +11,7 @@ def run(
     *,
     scenario: flags.ScenarioFlags,
     play: flags.PlayFlags,
+    counts: flags.CountFlags,
     threads: flags.Threads = None,
     output: flags.RunOutputFlags,
     log: Annotated[
@@ -21,4 +22,4 @@ def run(
     from equilearn.cli.delivery import play_and_deliver
     from equilearn.cli.loading import named_scenario
 
-    play_and_deliver(named_scenario(scenario).changed(play.changes()), output, threads, log)
+    play_and_deliver(named_scenario(scenario).changed(play.changes()), output, counts, threads, log)

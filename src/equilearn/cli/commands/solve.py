@@ -22,6 +22,7 @@ def solve(
     avoid: flags.Avoid = None,
     app_share: flags.AppShare = None,
     start: flags.Start = None,
+    counts: flags.CountFlags,
     threads: flags.Threads = None,
     output: flags.RunOutputFlags,
     routes: Annotated[bool, Option("--routes", help="Also write routes.csv.")] = False,
@@ -46,7 +47,7 @@ def solve(
 
     scenario = with_signs(road_scenario(network), flags.avoided_types(avoid), app_share)
     extra = solving.ExtraFiles(routes, skims, omx, select_link or ())
-    delivery = Delivery(output, scenario, start)
+    delivery = Delivery(output, scenario, counts, start)
     delivery.check_files(extra.names())
     with compile_notice():
         roads = solving.roads_of(scenario)

@@ -10,7 +10,8 @@ network read (`supply.py`) and then each class's trips, and settles the zones (`
 | Turn bans, penalties and movements | `turns/` |
 | Node tables | `nodes.py` |
 | Geometry, and zones to attach | `geography/` |
-| Demand | `demand/` |
+| Demand | `demand/`, and `zone_totals.py` for a gravity model |
+| Traffic counts | `counts.py` |
 | NetworkX graphs and GraphML | `graphs.py`, which converts them to tables |
 
 Every table's headings are matched in `headings.py`, under the user's `options.py`.

@@ -4,7 +4,6 @@ It applies the user's `columns` and `ignore`, and keeps track of the headings th
 """
 
 import re
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from equilearn._util.errors import InputError
-from equilearn.io.roads.options import Options, how_to, how_to_ignore
+from equilearn.io.roads.options import Options, how_to_ignore
 from equilearn.io.tables.cells import BLANKS, TOTAL
 from equilearn.io.tables.header import MAX_HEADING_LENGTH, Columns, MissingColumns, heading_key
 from equilearn.io.tables.sheet import Sheet, read_sheet
@@ -61,6 +60,11 @@ def has_amounts(cells: set[str]) -> bool:
 def varies(cells: set[str]) -> bool:
     """Whether the cells tell some rows from others."""
     return len(cells) > 1 and has_amounts(cells)
+
+
+def says_more_than(*idle: str) -> Callable[[set[str]], bool]:
+    """Return a test of whether any cell is other than blank or one of these."""
+    return lambda cells: bool(cells - BLANKS - set(idle))
 
 
 class Table:
@@ -180,12 +184,12 @@ class Table:
         if not found:
             return
         (heading, topic), *others = found.items()
-        mapping = how_to(f"column {shlex.quote(f'{topic.column}={heading}')}", "columns")
+        mapping = self._options.how_to_map(str(topic.column), heading)
         read = f" To read it, give its name, as in {mapping}." if topic.column else ""
         more = f" The same holds for: {', '.join(other for other, _ in others)}." * bool(others)
         raise InputError(
             f"{self.sheet.source}: the column {heading} seems to bear on {topic.subject}, and is "
-            f"not read.{read} {how_to_ignore(heading)}{more}"
+            f"not read.{read} {how_to_ignore(heading, self._options.flag_prefix)}{more}"
         )
 
     def unused_note(self) -> list[str]:
@@ -219,7 +223,7 @@ def read_table(source: Any, required: Columns, known: Iterable[str], options: Op
     try:
         table = Table(read_sheet(source, needed, optional, decimal=options.decimal), options)
     except MissingColumns as missing:
-        cure = how_to("column NAME=HEADING", "columns")
+        cure = options.how_to_map("NAME", "HEADING")
         error = MissingColumns(f"{missing} Name another heading with {cure}.")
         error.found = missing.found
         raise error from None

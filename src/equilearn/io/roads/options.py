@@ -13,17 +13,18 @@ from equilearn.io.tables.text_files import File
 
 #: A link's ends may have these headings, but as names in `columns` they mean other columns.
 _OTHERS = {"from": ("origin",), "to": ("destination", "dest", "b")}
+_USUAL_NAMES = "from, to, capacity, free_flow_time, zone_id, origin or trips"
 
 
-def how_to(flag: str, key: str | None = None) -> str:
+def how_to(flag: str, key: str | None = None, prefix: str = "") -> str:
     """Spell an option for a message, as in "--ignore toll (ignore in Python and scenarios)"."""
     key = key or flag.split(maxsplit=1)[0].replace("-", "_")
-    return f"--{flag} ({key} in Python and scenarios)"
+    return f"--{prefix}{flag} ({key} in Python{' and scenarios' * (not prefix)})"
 
 
-def how_to_ignore(name: str) -> str:
+def how_to_ignore(name: str, prefix: str = "") -> str:
     """Return the sentence that says how to go on without a column or a side file."""
-    return f"To go on without it, give {how_to(f'ignore {shlex.quote(name)}')}."
+    return f"To go on without it, give {how_to(f'ignore {shlex.quote(name)}', prefix=prefix)}."
 
 
 class Mode(NamedTuple):
@@ -101,6 +102,8 @@ class Options:
         turns: A file, a data frame or `Turns`.
         u_turns: "allow" or "forbid", or None to go by the network.
         settings: What the side files state about the traffic.
+        flag_prefix: What the flags for `columns` and `ignore` start with, for a table that is not
+            part of the network.
     """
 
     units: Units = field(default_factory=Units)
@@ -116,6 +119,7 @@ class Options:
     turns: Any = None
     u_turns: str | None = None
     settings: Settings = field(default_factory=Settings)
+    flag_prefix: str = ""
     _applied: set[tuple[str, str]] = field(default_factory=set, repr=False)
 
     def mapped(self, spellings: list[str]) -> tuple[str, str] | None:
@@ -127,6 +131,10 @@ class Options:
             key for key in map(heading_key, spellings) if key not in _OTHERS.get(spellings[0], ())
         )
         return next((entries[key] for key in keys if key in entries), None)
+
+    def how_to_map(self, name: str, heading: str) -> str:
+        """Spell for a message the option that gives a column this heading."""
+        return how_to(f"column {shlex.quote(f'{name}={heading}')}", "columns", self.flag_prefix)
 
     def note_mapped(self, name: str) -> None:
         """Record that a table had the heading that `columns` gives for `name`."""
@@ -144,18 +152,18 @@ class Options:
         self._applied.update(("ignore", pattern) for pattern in matching)
         return bool(matching)
 
-    def refuse_idle(self) -> None:
+    def refuse_idle(self, subject: str = "this network", names: str = _USUAL_NAMES) -> None:
         """Refuse an entry of `columns` or `ignore` that changed nothing, as if misspelt."""
         for name, heading in self.columns.items():
             if ("columns", name) not in self._applied:
                 raise InputError(
                     f"The column mapping {name}={heading} fits no table: none has the heading "
                     f"{heading!r}, or it takes no column named {name!r}. Write NAME=HEADING, with "
-                    "a name such as from, to, capacity, free_flow_time, zone_id, origin or trips."
+                    f"a name such as {names}."
                 )
         for pattern in self.ignore:
             if ("ignore", pattern) not in self._applied:
                 raise InputError(
-                    f"ignore names {pattern!r}, which is no heading and no side file of this "
-                    "network. Correct it, or leave it out."
+                    f"ignore names {pattern!r}, which is no heading and no side file of "
+                    f"{subject}. Correct it, or leave it out."
                 )

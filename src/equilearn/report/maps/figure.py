@@ -15,6 +15,7 @@ from matplotlib.patheffects import withStroke
 
 from equilearn._util.types import Floats
 from equilearn.report.maps.layout import Layout, scale_units
+from equilearn.report.maps.pins import Pins
 from equilearn.report.maps.scene import Scene
 from equilearn.report.maps.views import FLOW_EXPONENT, MARKS, View
 from equilearn.report.words import number
@@ -45,6 +46,8 @@ _FONT, _LETTER, _SIGN_SPACING = 7, 4.2, 45
 _KEY_INDENT = 0.25
 #: The scale bar is at most this share of the map.
 _LONGEST_BAR = 0.25
+#: In points, the width of a plain pin and of one with a sign.
+_PIN_SIZES = 5.5, 11
 _INK = "#1c2630"
 
 
@@ -67,6 +70,9 @@ def draw_map(scene: Scene, layout: Layout, view: View) -> Figure:
     _add_lines(axes, lines, order, colors=colours.tolist(), linewidths=widths[order], zorder=2)
     taken: list[complex] = []
     marks = _draw_marks(axes, lines, scene.frames.effects[0], widths, taken)
+    for pins in (pins for pins in scene.pins if not pins.own_view or pins.title == view.title):
+        keys = _draw_pins(axes, layout.lines if pins.at_junction else lines, pins)
+        marks += keys * (not pins.own_view)
     _draw_names(axes, lines, _streets(scene, lines, roads, view.amount[0]), widths, taken)
     if scene.is_diagram:
         _draw_nodes(axes, scene, layout.lines, roads)
@@ -132,6 +138,22 @@ def _draw_marks(
     return keys
 
 
+def _draw_pins(axes: Axes, lines: LinkShapes, pins: Pins) -> list[Line2D]:
+    """Draw the pins of the first frame, and return entries for the key."""
+    keys, kinds = [], np.atleast_2d(pins.kind)[0]
+    for kind, mark in enumerate(pins.kinds):
+        links = pins.link[(kinds == kind) & (lines.counts[pins.link] > 0)]
+        at = lines.points[lines.offsets[links + 1] - 1] @ (1, 1j)
+        at = at if pins.at_junction else np.array([_middle(lines, link)[0] for link in links])
+        style: dict[str, Any] = {"color": mark.colour.light, "markeredgecolor": "white"}
+        style |= {"markersize": _PIN_SIZES[bool(mark.sign)], "label": mark.label, "zorder": 3}
+        keys += axes.plot(at.real, at.imag, "o", markeredgewidth=0.5, **style)
+        for point in at if mark.sign else ():
+            sign = axes.text(point.real, point.imag, mark.sign, ha="center", va="center")
+            sign.set(color="white", fontsize=_FONT, fontweight="bold", zorder=4)
+    return keys
+
+
 def _streets(scene: Scene, lines: LinkShapes, roads: np.ndarray, amount: Floats) -> pd.Series:
     """Return the longest link of each named street, the street with the most traffic first."""
     links = scene.links.iloc[roads][["name"]].query("name != ''")
@@ -189,7 +211,7 @@ def _draw_keys(figure: Figure, view: View, widest: float, marks: list[Line2D]) -
         Line2D([], [], color="grey", linewidth=width, label=number(amount))
         for amount, width in zip(view.key, _widths(np.array(view.key), view, widest), strict=True)
     ]
-    rows = [(view.colour_title, colours), (view.width_title, widths), ("Links", marks)]
+    rows = [(view.colour_title, colours), (view.width_title, widths), ("Marks", marks)]
     for row, (title, handles) in enumerate(rows[: 2 + bool(marks)]):
         height = _MAP_BOX[1] * (1 - (row + 0.6) / 3.2)
         figure.text(_KEY_INDENT, height, title, ha="right", va="center", size=8, weight="bold")

@@ -13,6 +13,7 @@ from equilearn.engine.result import Result
 from equilearn.report.maps.frames import begun_events, peak_round, slider_rounds
 from equilearn.report.maps.layout import Layout, layout_of, scale_units
 from equilearn.report.maps.packing import pack_decimals, pack_integers, simplified
+from equilearn.report.maps.pins import Pins
 from equilearn.report.maps.scene import Scene, scene_of, scene_of_comparison
 from equilearn.report.maps.tables import (
     DIGITS,
@@ -39,7 +40,7 @@ _GRID = 2**18
 _MOST_BENDS = 120_000
 
 
-def run_map(result: Result) -> dict[str, Any]:
+def run_map(result: Result, pins: Sequence[Pins] = ()) -> dict[str, Any]:
     """Return the map of a solve or a run. A run with events opens while they are in force."""
     most = min(_MOST_VALUES // result.data.sizes["link"] + 1, _MOST_FRAMES)
     rounds, peak = slider_rounds(result, most), peak_round(result)
@@ -47,15 +48,15 @@ def run_map(result: Result) -> dict[str, Any]:
     during = [t for t in rounds if any(e["first"] <= t <= (e["last"] or t) for e in events)]
     first = rounds.index(peak if peak in during else during[-1]) if during else -1
     shown = _scene_map(
-        scene_of(result, rounds), _counts_vehicles(result), first, group_costs(result, rounds)
+        scene_of(result, rounds, pins), _counts_vehicles(result), first, group_costs(result, rounds)
     )
     spans = [_span(event, rounds) for event in events[:_MOST_EVENTS] if len(rounds) > 1]
     return shown | {"events": spans, "peak": rounds.index(peak) if peak else None}
 
 
-def comparison_map(comparison: Comparison) -> dict[str, Any]:
+def comparison_map(comparison: Comparison, pins: Sequence[Pins] = ()) -> dict[str, Any]:
     """Return the difference map of a comparison."""
-    return _scene_map(scene_of_comparison(comparison), _counts_vehicles(comparison.scheme))
+    return _scene_map(scene_of_comparison(comparison, pins), _counts_vehicles(comparison.scheme))
 
 
 def _counts_vehicles(result: Result) -> bool:
@@ -92,15 +93,19 @@ def _scene_map(
     shown["data"]["map"] = _links(scene, layout) | {
         "views": {name: _view(view) for name, view in views.items()},
         "marks": [{"bit": bit, **mark._asdict()} for bit, mark in marks.items()],
+        "pins": [_pins(pins) for pins in scene.pins],
+        "notes": _notes(scene.pins),
         "quantities": _quantities(scene),
         "flow_exponent": FLOW_EXPONENT,
         "load_decimals": LOAD_DECIMALS,
         "time_unit": Units.of(scene.game).trip_time.name,
         "reference": scene.reference_name,
     }
+    usual = "change" if differs is not None and differs[first].any() else "flow"
     return shown | {
         "views": views,
-        "view": "change" if differs is not None and differs[first].any() else "flow",
+        "view": next((pins.view for pins in scene.pins if pins.own_view), usual),
+        "pins": [pins for pins in scene.pins if not pins.own_view],
         "marks": list(marks.values()),
         "schematic": layout.scale is None,
         "unplaced": int((layout.lines.counts[scene.is_road] == 0).sum()),
@@ -138,6 +143,20 @@ def _links(scene: Scene, layout: Layout) -> dict[str, Any]:
 def _view(view: View) -> dict[str, Any]:
     facts = {name: getattr(view, name) for name in ("colours", "largest", "key")}
     return facts | {"grades": pack_integers(view.grades)}
+
+
+def _pins(pins: Pins) -> dict[str, Any]:
+    facts = {"view": pins.view, "at_junction": pins.at_junction, "links": pins.link.tolist()}
+    return facts | {"kinds": pins.kinds, "frames": np.atleast_2d(pins.kind).tolist()}
+
+
+def _notes(every: Sequence[Pins]) -> dict[int, list[str]]:
+    """Return the lines that pins add to the tooltips, by the position of the link."""
+    notes: dict[int, list[str]] = {}
+    for pins in every:
+        for link, note in pins.notes:
+            notes.setdefault(int(link), []).append(note)
+    return notes
 
 
 def _quantities(scene: Scene) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import pandas as pd
 from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.report.maps.frames import Frames, frames_of
+from equilearn.report.maps.pins import Pins
 from equilearn.roads.model.link_shapes import LinkShapes
 from equilearn.roads.results.effects import Effect
 from equilearn.roads.results.geometry import link_lines
@@ -29,6 +30,7 @@ class Scene(NamedTuple):
     frames: Frames
     game: dict[str, Any]  # the result's description of the roads, with their units
     reference_name: str = "the undisturbed run"
+    pins: Sequence[Pins] = ()
 
     @property
     def is_road(self) -> np.ndarray:
@@ -59,7 +61,7 @@ class Scene(NamedTuple):
         return None if frames.reference is None else frames.flow - frames.reference
 
 
-def scene_of(result: Result, rounds: Sequence[int]) -> Scene:
+def scene_of(result: Result, rounds: Sequence[int], pins: Sequence[Pins] = ()) -> Scene:
     """Return the scene of a solution, or of a run in these rounds."""
     data, frames = result.data, frames_of(result, rounds)
     links = pd.DataFrame({"label": link_index(result).labels.astype(str)})
@@ -70,7 +72,7 @@ def scene_of(result: Result, rounds: Sequence[int]) -> Scene:
     for name in "length", "preload":
         links[name] = data[name].values if name in data else 0.0
     links["connector"] = _connectors(result, links, frames.time[-1])
-    return Scene(links, link_lines(result), frames, result.meta["game"])
+    return Scene(links, link_lines(result), frames, result.meta["game"], pins=pins)
 
 
 def _connectors(result: Result, links: pd.DataFrame, time: Floats) -> np.ndarray:
@@ -97,7 +99,7 @@ def _connectors(result: Result, links: pd.DataFrame, time: Floats) -> np.ndarray
     return evident & (evident.mean() < 0.5)
 
 
-def scene_of_comparison(comparison: Comparison) -> Scene:
+def scene_of_comparison(comparison: Comparison, pins: Sequence[Pins] = ()) -> Scene:
     """Return the scheme's traffic with the base's as its reference, on the links of both."""
     base, scheme, table = (
         scene_of(comparison.base, []),
@@ -126,4 +128,4 @@ def scene_of_comparison(comparison: Comparison) -> Scene:
     links = pd.concat([scheme.links, base.links]).iloc[rows].reset_index(drop=True)
     links["label"] = table["link"].astype(str)  # the scheme may have renumbered its links
     lines = LinkShapes.of_counts(points, counts).take(rows)
-    return Scene(links, lines, frames, base.game, "the base")
+    return Scene(links, lines, frames, base.game, "the base", pins)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from equilearn._util.types import Floats
+from equilearn.report.maps.pins import Colour, Mark
 from equilearn.report.maps.scene import Scene
 from equilearn.roads.results.effects import Effect
 
@@ -16,13 +17,6 @@ _NEGLIGIBLE_CHANGE = 0.01
 #: So does one below this share of the largest flow, so that a solver's noise never fills a map.
 _NOISE = 1e-4
 _DELAY_LIMITS, _LOAD_LIMITS = (1.1, 1.3, 1.6, 2.0), (0.5, 0.85, 1.0, 1.2)
-
-
-class Colour(NamedTuple):
-    """A colour for a light background, and one for a dark."""
-
-    light: str
-    dark: str
 
 
 _CONGESTION = (
@@ -36,14 +30,7 @@ _CONGESTION = (
 _CHANGE = Colour("#c3ccd4", "#566573"), Colour("#1f78c8", "#4fa8f5"), Colour("#e2570f", "#ff8a45")
 
 
-class Mark(NamedTuple):
-    """How links under an effect are picked out: by an outline, and by a sign on a disc."""
-
-    label: str
-    sign: str
-    colour: Colour
-
-
+#: Links under an effect get an outline in its colour, and its sign.
 MARKS = {
     Effect.CLOSED: Mark("closed", "×", Colour("#1c2630", "#f2f5f8")),
     Effect.CHANGED: Mark("changed", "Δ", Colour("#6a4fc2", "#b5a1ff")),
@@ -94,6 +81,12 @@ def views_of(scene: Scene, scaled_to: int = -1) -> dict[str, View]:
     }
     if (change := scene.change) is not None:
         views["change"] = _change_view(np.nan_to_num(change), roads, largest, scene.reference_name)
+    for pins in (pins for pins in scene.pins if pins.own_view):
+        labels, _, colours = zip(Mark("none", "", _CHANGE[0]), *pins.kinds, strict=True)
+        grades = np.zeros(flow.shape, int)
+        np.maximum.at(grades.T, pins.link, 1 + np.atleast_2d(pins.kind).T)
+        key = pins.title + " against the last round" * bool(scene.frames.rounds)
+        views[pins.view] = View(pins.title, key, labels, colours, grades, "Flow", flow, largest)
     return views
 
 

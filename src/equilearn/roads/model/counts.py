@@ -24,7 +24,7 @@ class CountedLinks(NamedTuple):
     """Counts on the links of one network. `matrix @ vehicles` is the model's flow for each."""
 
     label: np.ndarray  # the text that names each count
-    count: Floats  # in vehicles
+    count: Floats  # type: ignore[assignment]  # in vehicles; it hides `tuple.count`
     matrix: Any  # a SciPy csr_array by (count, link), with 1 for each link that a count covers
     screenline: np.ndarray  # the name of each count's screenline, or ""
 

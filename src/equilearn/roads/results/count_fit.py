@@ -11,8 +11,9 @@ from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
 from equilearn._util.words import counted
+from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import OnRoads
-from equilearn.roads.model.counts import Counts, find_counts, screenline_names
+from equilearn.roads.model.counts import CountedLinks, Counts, find_counts, screenline_names
 from equilearn.roads.model.ids import LabelColumn
 from equilearn.roads.results.tables import by_link, link_index
 
@@ -123,10 +124,11 @@ def count_fit(result: OnRoads, counts: Counts) -> CountFit:
         result: A solution, or a run on roads. Of a run, the first replicate's last round is used.
         counts: The counts, as `read_counts` returns them.
     """
-    data = result.data
-    on = find_counts(counts, link_index(result), (data["from"].values, data["to"].values))
+    data, on = result.data, counted_links(result, counts)
     flow = on.matrix @ by_link(result, "class_flow").sum(axis=0)
     notes = list(counts.notes)
+    if several := np.count_nonzero(np.diff(on.matrix.indptr) > 1):
+        notes.append(f"Both directions, or parallel links, add up in {counted(several, 'count')}.")
     if "preload" in data and (preloaded := np.count_nonzero(on.matrix @ data["preload"].values)):
         notes.append(
             f"The flows leave out a preload on the links of {counted(preloaded, 'count')}. Take "
@@ -136,10 +138,16 @@ def count_fit(result: OnRoads, counts: Counts) -> CountFit:
     return CountFit(flow, on.count, label=on.label, screenline=on.screenline, notes=notes)
 
 
+def counted_links(result: Result, counts: Counts) -> CountedLinks:
+    """Find the links of a result that each count covers."""
+    ends = result.data["from"].values, result.data["to"].values
+    return find_counts(counts, link_index(result), ends)
+
+
 def _compared(table: pd.DataFrame) -> pd.DataFrame:
     flow, count = table["flow"].to_numpy(), table["count"].to_numpy()
     return table.assign(difference=flow - count, geh=geh(flow, count))
 
 
-def _ratio(part: float, whole: float) -> float | None:
+def _ratio(part: Any, whole: Any) -> float | None:
     return float(part / whole) if whole else None

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.io.export.tables import write_csv, write_tntp_flows
 from equilearn.report.summary import summarize
+from equilearn.roads.model.counts import Counts
+from equilearn.roads.results.count_fit import CountFit, count_fit
 from equilearn.scenarios.inputs import recorded_inputs
 from equilearn.scenarios.outputs.folder import (
     SUMMARY,
@@ -28,6 +31,8 @@ from equilearn.scenarios.outputs.folder import (
 Writers = dict[str, Callable[[Path], object]]
 GEOJSON, GEOPACKAGE, TNTP_FLOWS = "links.geojson", "links.gpkg", "flow.tntp"
 TURN_FLOWS = "turn_flows.csv"
+#: Neither is called counts.csv, which is the likely name of the input.
+COUNT_FIT, SCREENLINE_FIT = "count_fit.csv", "screenline_fit.csv"
 _INTERRUPTED = "interrupted"
 
 
@@ -37,6 +42,17 @@ def file_names(
     """The files that `write_outputs` will write, so that a folder can be checked before a run."""
     wanted = {"links.csv": on_roads, GEOJSON: geojson, GEOPACKAGE: gpkg, TNTP_FLOWS: tntp}
     return [SUMMARY, "result.nc", "report.html", *filter(wanted.get, wanted)]
+
+
+def count_file_names(counts: Counts | CountFit) -> list[str]:
+    """The files that a comparison with these counts adds."""
+    return [COUNT_FIT, SCREENLINE_FIT][: 1 + any(counts.screenline)]
+
+
+def count_writers(fit: CountFit) -> Writers:
+    """A function that writes each of the `count_file_names`."""
+    tables = zip(count_file_names(fit), (fit.table(), fit.screenlines()), strict=False)
+    return {name: partial(write_csv, table) for name, table in tables}
 
 
 def check_gis_files(points: Floats, crs: str | None, geojson: bool, gpkg: bool) -> None:
@@ -61,6 +77,7 @@ def write_outputs(
     gpkg: bool = False,
     crs: str | None = None,
     tntp: bool = False,
+    counts: Counts | None = None,
     more: Writers | None = None,
     inputs: Iterable[PathLike] = (),
 ) -> Path:
@@ -81,6 +98,8 @@ def write_outputs(
         crs: The reference system of the network's coordinates, such as "EPSG:2263", if it was not
             known when the network was read.
         tntp: Also write the link flows as flow.tntp. This needs roads.
+        counts: Traffic counts to compare the flows with. They add count_fit.csv, and
+            screenline_fit.csv if they have screenlines.
         more: Other files of the run, each a name and a function that writes to a given path.
         inputs: Files that the run read besides those of its scenario, which must not be replaced.
 
@@ -94,17 +113,19 @@ def write_outputs(
     target, read = Path(folder), [*map(Path, given), *recorded_inputs(result)]
     writers: Writers = {
         "result.nc": result.save,
-        "report.html": lambda path: write_report(result, path),
+        "report.html": lambda path: write_report(result, path, counts=counts),
     }
     if result.has_links:
         writers |= _link_writers(result, geojson, gpkg, crs, tntp)
     elif geojson or gpkg or crs or tntp:
         raise InputError("geojson, gpkg, crs and tntp are for games on roads.")
+    if counts is not None:
+        writers |= count_writers(count_fit(result, counts))
     writers |= more or {}
     names = [SUMMARY, *writers]
     if result.status == "interrupted" and earlier_files(target):
         target = _for_interrupted(target, names, read)
-    summary = summarize(result) | {"files": names}
+    summary = summarize(result, counts=counts) | {"files": names}
     with replacing_run(target, read) as draft:
         for name, write in writers.items():
             write(draft / name)

@@ -4,7 +4,7 @@ A project's restrictions and the movements beside a link table come first. The t
 over them: the one that the user names, or else any that stands beside the network.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from equilearn.io.roads import units
 from equilearn.io.roads.dialects.aequilibrae.links import allowed_by_modes
 from equilearn.io.roads.dialects.aequilibrae.project import TURN_RESTRICTIONS
 from equilearn.io.roads.dialects.gmns import use_meanings
-from equilearn.io.roads.headings import Table, Topic, read_table, spellings
+from equilearn.io.roads.headings import Table, Topic, read_table, says_more_than, spellings
 from equilearn.io.roads.links.columns import COLUMNS
 from equilearn.io.roads.links.side_files import has_rows
 from equilearn.io.roads.links.tables import Tables, VehicleClass
@@ -30,7 +30,6 @@ from equilearn.io.roads.turns.by_links import LINK_COLUMNS, read_by_links
 from equilearn.io.roads.turns.by_nodes import NODE_COLUMNS, read_by_nodes
 from equilearn.io.roads.turns.context import TurnContext
 from equilearn.io.roads.turns.movements import MOVEMENT_COLUMNS, read_movements
-from equilearn.io.tables.cells import BLANKS
 from equilearn.io.tables.header import Columns, MissingColumns
 from equilearn.io.tables.sheet import Sheet, naming
 from equilearn.io.tables.text_files import File, as_file, read_text
@@ -49,39 +48,34 @@ _USES: Columns = {"allowed_uses": ["allowed_use", "modes"]}
 _FIRST: Columns = {"from_link": [*LINK_COLUMNS["from_link"], "ib_link_id", "via_node", "via"]}
 _KNOWN = spellings({**LINK_COLUMNS, **NODE_COLUMNS, **MOVEMENT_COLUMNS, **_PENALTY})
 
-
-def _says_more_than(*idle: str) -> Callable[[set[str]], bool]:
-    return lambda cells: bool(cells - BLANKS - set(idle))
-
-
 _TOPICS = (
     Topic(
         "who may turn",
         r"class(es)?|modes?|uses?|vehicles?|veh|except\w*|exempt\w*|t ?sys\w*|users?|groups?",
         None,
-        _says_more_than("all", "any", "*"),
+        says_more_than("all", "any", "*"),
     ),
     Topic(
         "when a turn applies",
         r"periods?|day|days|hours?|tod|when|(start|end|from|to) time",
         None,
-        _says_more_than("all"),
+        says_more_than("all"),
     ),
     Topic(
         "whether a turn is legal",
         r"ban\w*|prohibit\w*|forbid\w*|allow\w*|legal|restrict\w*|active|enabled|only",
         None,
-        _says_more_than(),
+        says_more_than(),
     ),
     Topic(
         "the cost of a turn",
         r"penalt\w+|delay|time|cost|toll|cap|capacity|t 0|units?",
         None,
-        _says_more_than("0", "0.0"),
+        says_more_than("0", "0.0"),
     ),
 )
 #: Beside a list of turns, such a column could say which way a two-way link is meant.
-_DIRECTIONS = Topic("directions", r"dir|direction", None, _says_more_than())
+_DIRECTIONS = Topic("directions", r"dir|direction", None, says_more_than())
 _HARMLESS = "id|name|notes?|comments?"
 
 

@@ -7,6 +7,8 @@ const LINKS_TRIED = 5;
 // In pixels: the shortest link with an arrow, a sign's radius, the least distance between like
 // signs, the room kept around a letter, and how far a name stands off its road.
 const ARROW_ROOM = 60, SIGN_RADIUS = 8, SIGN_SPACING = 60, LETTER_ROOM = 14, NAME_OFFSET = 7;
+// The least and the largest radius of a pin without a sign.
+const PIN_RADII = [2, 5];
 
 const lengthOf = (line) =>
   line.reduce((sum, [x, y], i) => sum + (i && Math.hypot(x - line[i - 1][0], y - line[i - 1][1])), 0);
@@ -86,6 +88,28 @@ function drawSigns({ context, network, placed, theme }, room) {
   }
 }
 
+// Pins are never left out for want of room, but keep it from what is drawn after them.
+function drawPins({ context, network, camera, placed, theme, view, frame }, room) {
+  const lines = new Map(placed.map(({ link, line }) => [link, line]));
+  for (const pins of network.pins.filter((pins) => !pins.view || pins.view === view)) {
+    const kindOf = pins.frames[frame % pins.frames.length];
+    // Plain discs shrink where many are in sight, so that they do not hide the roads.
+    const inSight = pins.links.filter((link) => lines.has(link)).length;
+    const small = clamp(camera.height / Math.sqrt(inSight) / 10, ...PIN_RADII);
+    pins.kinds.forEach(([, sign, colour], kind) => {
+      const colours = { fill: theme.pick(colour), rim: theme.paper, ink: theme.paper };
+      for (const link of pins.links.filter((link, pin) => kindOf[pin] === kind && lines.has(link))) {
+        const [x, y] = network.points.subarray(2 * network.starts[link + 1] - 2);
+        // A diagram writes its nodes' names where the junctions are.
+        const end = { x: camera.toX(x), y: camera.toY(y) - (network.is_diagram ? 2 * SIGN_RADIUS : 0) };
+        const at = { ...(pins.at_junction ? end : pointAlong(lines.get(link))), angle: 0 };
+        if (sign) room.claim([at]);
+        drawAt(context, at, () => drawDisc(context, sign ? SIGN_RADIUS : small, sign, colours));
+      }
+    });
+  }
+}
+
 // The named streets in sight, each with its links. The one with the most traffic comes first.
 function streetsInSight({ network, placed, chosen }) {
   const streets = new Map();
@@ -128,6 +152,7 @@ function drawLabels(picture) {
   Object.assign(context, { font: "12px system-ui", textAlign: "center", textBaseline: "middle" });
   if (network.is_diagram || placed.length < network.count / 10) drawArrows(picture);
   if (network.is_diagram) drawNodes(picture);
+  drawPins(picture, room);
   drawSigns(picture, room);
   context.font = "11px system-ui";
   for (const street of streetsInSight(picture).slice(0, 4 * MOST_NAMES)) {

@@ -67,6 +67,7 @@ class Network {
       this.quantities.change && `Change from ${this.reference} ${sign}${shown("change")}`,
       isOpen && `Volume ÷ capacity ${load}`,
       isOpen && `Time ${shown("time")} ${this.time_unit}, when empty ${shown("free_time")}`,
+      ...(this.notes[link] ?? []),
     ].filter(Boolean);
   }
 }

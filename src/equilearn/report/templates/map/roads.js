@@ -54,7 +54,8 @@ function placeLinks(picture) {
   const laneWidth = widthOf(picture, network.views[view].largest) + SPACING;
   for (let link = 0; link < network.count; link++) {
     const isConnector = network.connector[link], effects = network.at(network.effects, frame, link);
-    if (isConnector && !(picture.showsConnectors || effects || picture.chosen.has(link))) continue;
+    const standsOut = effects || link in network.notes || picture.chosen.has(link);
+    if (isConnector && !(picture.showsConnectors || standsOut)) continue;
     let line = projected(picture, link);
     if (!line) continue;
     const grade = network.at(network.grades[view], frame, link);

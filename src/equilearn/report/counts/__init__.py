@@ -1,0 +1,1 @@
+"""Presents a fit to traffic counts: `words.py` says it, and `figures.py` plots and maps it."""
