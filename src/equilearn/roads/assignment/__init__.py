@@ -7,5 +7,6 @@ Read `solve.py` first, and then `solver.py`, which has the loop and chooses betw
 - Algorithm B on bushes, the fallback: `origin_based.py`, `algorithm_b.py`, `bush.py` and
   `bush_routes.py`.
 
-Both move flow by `shifting.py`. docs/explanation/solver.md explains the whole.
+Both move flow by `shifting.py`, and `greens.py` lets signals respond. docs/explanation/solver.md
+explains the whole.
 """

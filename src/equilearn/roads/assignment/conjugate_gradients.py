@@ -6,11 +6,16 @@ Conjugate gradients (Hestenes and Stiefel, 1952) find that step without forming 
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from equilearn._util.types import Floats
 from equilearn.roads.assignment.segment_pairs import SegmentPairs
+
+#: Gives d(time)/d(flow) at the flows last evaluated, as a sparse matrix by (link, link). It is
+#: needed only where a link's time depends on other links' flows, as it does at a signal.
+Jacobian = Callable[[], Any]
 
 #: The most iterations of conjugate gradients, and the most halvings of the line search.
 _ITERATIONS, _HALVINGS = 400, 30
@@ -31,6 +36,7 @@ def joint_move(
     flow: Floats,
     evaluate: Callable[[Floats], tuple[Floats, Floats]],
     enough: float,
+    jacobian: Jacobian | None = None,
 ) -> tuple[Floats, Floats]:
     """Return how much each `chosen` PAS should shift to its right, and the new link flows.
 
@@ -44,8 +50,9 @@ def joint_move(
     # By (PAS, link), this is 1 on the left segment and -1 on the right.
     signed, offset = sides[2 * chosen] - sides[2 * chosen + 1], pas_set.offset[chosen]
     transposed, (time, slope) = signed.T.tocsr(), evaluate(flow)
+    rise = jacobian().dot if jacobian else slope.__mul__
     move = _conjugate_gradients(
-        lambda direction: signed @ (slope * (transposed @ direction)),
+        lambda direction: signed @ rise(transposed @ direction),
         1 / np.maximum(abs(signed) @ slope, _MIN_DIAGONAL * slope.mean() + _TINY),
         signed @ time + offset,
         low,

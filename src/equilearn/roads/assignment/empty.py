@@ -38,5 +38,8 @@ def empty_solution(roads: Roads, gap: float) -> Solution:
         "version": installed_version(),
         "game": roads.describe(),
     }
+    if roads.network.signals:
+        variables["green"] = "phase", roads.network.signal_table.start
+        variables["capacity_factor"], meta["signal_gap"] = ("link", zeros[0] + 1), 0.0
     coords = {"sweep": [1], **class_coords(roads, roads.bias), **link_coords(roads)}
     return Solution(xr.Dataset(variables, coords), meta)

@@ -16,7 +16,7 @@ import numpy as np
 
 from equilearn._numba.kernels import inner, lean, unsigned, view
 from equilearn._util.types import Floats
-from equilearn.roads.assignment.conjugate_gradients import joint_move
+from equilearn.roads.assignment.conjugate_gradients import Jacobian, joint_move
 from equilearn.roads.assignment.segment_pairs import NonbasicRoutes, SegmentPairs
 from equilearn.roads.assignment.shifting import LinkTimes, Segments, compare, refresh_all, shift
 from equilearn.roads.paths.hierarchy import Index
@@ -155,7 +155,9 @@ def _shift_all(
     return total
 
 
-def _move_jointly(pas_set: SegmentPairs, links: LinkTimes, work: _Work, enough: float) -> None:
+def _move_jointly(
+    pas_set: SegmentPairs, links: LinkTimes, work: _Work, enough: float, jacobian: Jacobian | None
+) -> None:
     """Shift by conjugate gradients on all PASs that can move both ways."""
 
     def evaluate(flow: Floats) -> tuple[Floats, Floats]:
@@ -166,14 +168,21 @@ def _move_jointly(pas_set: SegmentPairs, links: LinkTimes, work: _Work, enough: 
     low, high = -work.movable[1::2] - work.moved, work.movable[::2] - work.moved
     free = np.flatnonzero((low < 0) & (high > 0))
     bounds = low[free], high[free]
-    move, links.flow[:] = joint_move(pas_set, free, *bounds, links.flow.copy(), evaluate, enough)
+    move, links.flow[:] = joint_move(
+        pas_set, free, *bounds, links.flow.copy(), evaluate, enough, jacobian
+    )
     work.moved[free] = np.clip(
         work.moved[free] + move, -work.movable[1::2][free], work.movable[::2][free]
     )
 
 
 def equilibrate(
-    nonbasic: NonbasicRoutes, pas_set: SegmentPairs, flow: Floats, links: LinkTimes, goal: float
+    nonbasic: NonbasicRoutes,
+    pas_set: SegmentPairs,
+    flow: Floats,
+    links: LinkTimes,
+    goal: float,
+    jacobian: Jacobian | None = None,
 ) -> float:
     """Move the route flows `flow` until their excess cost is below `goal`, or iterations run out.
 
@@ -196,6 +205,8 @@ def equilibrate(
             break
         enough = max(goal / 2, _EXCESS_LEFT * excess)
         if _shift_all(pas_set, links, work, active, goal, enough) > max(excess / 2, goal):
-            _move_jointly(pas_set, links, work, enough)  # single steps did not halve the excess
+            _move_jointly(
+                pas_set, links, work, enough, jacobian
+            )  # single steps did not halve the excess
         _update_route_flows(nonbasic, flow, work)
     return excess

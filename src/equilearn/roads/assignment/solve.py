@@ -10,7 +10,7 @@ import xarray as xr
 
 from equilearn._numba.kernels import stopwatch
 from equilearn._util.arguments import checked
-from equilearn._util.errors import FellShortError, check_count, check_number
+from equilearn._util.errors import FellShortError, InputError, check_count, check_number
 from equilearn._util.machine import Workers, deferred_interrupt
 from equilearn._util.progress import progress_bar
 from equilearn._util.types import Floats
@@ -19,11 +19,13 @@ from equilearn.engine.result_kinds import OnRoads
 from equilearn.roads.assignment.solver import Solver
 from equilearn.roads.model.coords import class_coords, link_coords
 from equilearn.roads.model.demand import Group
+from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.results.totals import beckmann_objective, total_cost, travel_time
 from equilearn.roads.routes.storing import store_routes
+from equilearn.roads.schemes.delays import with_capacity_factor
 
 #: The progress bar counts the digits of the gap, and a double has no more than this.
 _SMALLEST_GAP = 1e-16
@@ -50,11 +52,14 @@ def solve(
     the demand before they are returned. A preload adds to the delay, but its own time counts in no
     total, so the system optimum is that of the assigned trips.
 
+    Each signal that is not fixed takes the split that makes its own delay least, whatever its
+    rule. The answer is then the joint equilibrium, or the optimum over both flows and greens.
+
     Args:
         roads: The network and its demand.
         gap: The relative gap to reach: the share of the total cost that would be saved if, at the
             present costs, every trip took its cheapest route. The mean of the trips' own gaps must
-            also be within the square root of this.
+            also be within the square root of this. The signals' gap must reach it too.
         objective: "user" for the user equilibrium, or "system" for the system optimum. The optimum
             goes by true costs, whatever link types the drivers avoid.
         groups: Groups of drivers that split the demand. This solves `roads.split(groups)`. The gap
@@ -80,6 +85,7 @@ def solve(
     roads = roads.split(groups) if groups else roads
     delay, fixed_cost, bias = roads.network.preloaded_delay, roads.fixed_cost, roads.bias
     if objective == "system":
+        _check_signals_for_optimum(roads.network)
         trips = (roads.pairs.trips * roads.car_equivalents[roads.pairs.traffic]).sum()
         delay.check_convex(trips, roads.network.links)
         delay = delay.marginal()  # the optimum is the equilibrium under marginal costs
@@ -124,11 +130,23 @@ def solve(
     return Solution(xr.Dataset(variables, coords), meta)
 
 
+def _check_signals_for_optimum(network: Network) -> None:
+    """Refuse signals that count a preload's delay, which the system optimum leaves out."""
+    table = network.signal_table
+    links = table.link[table.adapts[table.approach_signal]]
+    if (preloaded := links[network.preload[links] > 0]).size:
+        raise InputError(
+            f"The signal on link {network.labels[preloaded[0]]} counts the delay to its preload, "
+            "and a system optimum does not. Give the preload as trips, or fix the signal."
+        )
+
+
 def _summarise(
     roads: Roads, solver: Solver, gaps: list[float], objective: str
 ) -> tuple[dict[str, Any], dict[str, float]]:
     """Return a solution's variables and its totals, at the true costs."""
-    network, graph, class_flow = roads.network, solver.graph, solver.flow
+    network = with_capacity_factor(roads.network, solver.capacity_factor)
+    graph, class_flow = solver.graph, solver.flow
     flow, vehicles = class_flow.sum(axis=0), class_flow / roads.car_equivalents[:, None]
     times, slope = network.preloaded_delay.evaluate(flow)
     cost, cheapest = times + (roads.fixed_cost - roads.bias), solver.pool.found.cheapest
@@ -151,6 +169,10 @@ def _summarise(
         "total_cost": total_cost(class_flow, cost),
         "revenue": total_cost(vehicles, roads.toll),
     }
+    if network.signals:
+        variables["green"] = "phase", solver.green
+        variables["capacity_factor"] = "link", solver.capacity_factor
+        totals["signal_gap"] = np.array(solver.signal_gap)
     if network.has_turns:
         totals["turn_time"] = (solver.turn_time / roads.car_equivalents).sum()
         totals["total_travel_time"] += totals["turn_time"]
@@ -168,7 +190,7 @@ def solve_fully(roads: Roads, gap: float, **options: Any) -> Solution:
         goal = "system optimum" if solution.meta["optimum"] == "system" else "equilibrium"
         raise FellShortError(
             f"This needs the {goal} of {roads.network.name} to a gap of {gap:g}, and the solver "
-            f"{solution.status} at {solution.relative_gap:.1e}."
+            f"{solution.status} at {max(solution.relative_gap, solution.signal_gap):.1e}."
         )
     return solution
 

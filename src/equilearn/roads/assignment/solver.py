@@ -9,6 +9,7 @@ choice rests on the gaps alone, so it is the same on every run that has the memo
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,16 +18,22 @@ from equilearn._util.machine import Workers
 from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.roads.assignment.gradient_projection import equilibrate
+from equilearn.roads.assignment.greens import Forced, Greens
 from equilearn.roads.assignment.origin_based import BushSolver
 from equilearn.roads.assignment.segment_pairs import find_segment_pairs
 from equilearn.roads.assignment.shifting import LinkTimes, refresh_all
 from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.audit import AuditedRoutes, audit
+from equilearn.roads.results.signals import signal_gap
 from equilearn.roads.results.totals import gap_of_flows, relative_gap
 from equilearn.roads.routes.column_generation import ALL_OR_NOTHING, Tolerances
 from equilearn.roads.routes.pool import RoutePool
 from equilearn.roads.routes.storing import restore_routes
+from equilearn.roads.schemes.delays import with_capacity_factor
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 #: A new route is added if it saves this share of its cost: max(_GAIN x gap, aim / _BELOW_AIM).
 #: `aim` is the gap that ends the solve. Routes that save less would only fill the pool.
@@ -66,6 +73,8 @@ class Solver:
     """The state of one solve, which improves route flows until their relative gap is `target`.
 
     Call `begin` or `resume`, and then `converge`. `fixed_cost` and `barred` are by (class, link).
+    The signals of the graph's network respond to the flows, except those that are `forced`, and
+    their gap must reach the target too.
 
     Attributes:
         pool: The known routes and their flows.
@@ -81,6 +90,7 @@ class Solver:
         barred: np.ndarray,
         target: float,
         workers: Workers,
+        forced: Forced | None = None,
     ) -> None:
         self.graph, self.pool = graph, RoutePool(graph, workers)
         self.fixed_cost, self.target = fixed_cost, target
@@ -92,10 +102,10 @@ class Solver:
         self._aim = target
         self._gap, self._total_cost = 1.0, 0.0  # as of the last search
         self._gap_before, self._gap_after = 1.0, 0.0  # around the last equilibration
-        self._update_times = delay.bind(np.zeros((graph.arcs.link_count, 1)))
-        state = self._update_times.state
+        times = delay.bind(np.zeros((graph.arcs.link_count, 1)))
+        self._greens, state = Greens(graph.network, times, forced or {}, target), times.state
         flow, time, slope = state.flow.ravel(), state.time.ravel(), state.slope.ravel()
-        anchor, refresh = np.zeros_like(flow), self._update_times.addresses
+        anchor, refresh = np.zeros_like(flow), self._greens.update_times.addresses
         self._links = LinkTimes(flow, time, slope, anchor, state.links, state.how_many, refresh)
 
     @property
@@ -107,6 +117,36 @@ class Solver:
     def time(self) -> Floats:
         """The time of each link at `flow`, once `converge` has returned."""
         return self._links.time
+
+    @property
+    def slope(self) -> Floats:
+        """Likewise d(time)/d(flow) of each link, if the greens stay as they are."""
+        return self._links.slope
+
+    @property
+    def green(self) -> Floats:
+        """The share of each phase of the signals."""
+        return self._greens.green
+
+    @property
+    def capacity_factor(self) -> Floats:
+        """What the greens multiply each link's capacity by."""
+        return self._greens.capacity_factor
+
+    @property
+    def signal_gap(self) -> float:
+        """The signals' gap at `flow` and `green`, by the independent check."""
+        if not (free := self._greens.free).any():
+            return 0.0
+        return float(signal_gap(self.graph.network, self.flow.sum(axis=0), self.green, free))
+
+    def response(self) -> "csr_array":
+        """Return d(capacity factor)/d(flow) by (link, link), at the signals' best response."""
+        return self._greens.response()
+
+    def time_jacobian(self) -> "csr_array":
+        """Return d(time)/d(flow) by (link, link), with the greens following the flows."""
+        return self._greens.time_jacobian()
 
     @property
     def turn_time(self) -> Floats:
@@ -125,7 +165,8 @@ class Solver:
             self._repair_routes(self.pool.load(), _WARM_GAP)
 
     def resume(self, other: "Solver") -> None:
-        """Begin from a copy of the routes of another solver on the same graph."""
+        """Begin from a copy of the routes and greens of another solver on the same graph."""
+        self._greens.take_over(other._greens)
         self.pool.copy_routes(other.pool)
         self._repair_routes(other.arc_flow, _WARM_GAP)
 
@@ -136,7 +177,7 @@ class Solver:
         """
 
         def status() -> str:
-            if self.gaps[-1] <= self._aim:
+            if self.gaps[-1] <= self._aim and self.signal_gap <= self.target:
                 return "converged"
             if len(self.gaps) >= max_iterations:
                 return stop() or "capped"
@@ -180,7 +221,11 @@ class Solver:
         allowed_excess = (
             _BELOW_TARGET * self._aim if last else share * self._gap
         ) * self._total_cost
-        excess = equilibrate(nonbasic, pas_set, self.pool.routes.flow, self._links, allowed_excess)
+        flow, coupling = (
+            self.pool.routes.flow,
+            self.time_jacobian if self._greens.free.any() else None,
+        )
+        excess = equilibrate(nonbasic, pas_set, flow, self._links, allowed_excess, coupling)
         self._gap_before, self._gap_after = self._gap, excess / self._total_cost
 
     def _run_algorithm_b(self, status: Callable[[], str], stop: Callable[[], str]) -> None:
@@ -231,7 +276,8 @@ class Solver:
     def _audit(self) -> None:
         """Hand the answer to the independent check, which raises unless it is feasible."""
         network, (trees, routes) = self.graph.network, self.pool.on_links()
-        network.preloaded_delay.check_up_to(self.flow.sum(axis=0), network.links)
+        delay = with_capacity_factor(network, self.capacity_factor).preloaded_delay
+        delay.check_up_to(self.flow.sum(axis=0), network.links)
         answer = AuditedRoutes(
             first_tree_node=trees.start,
             tree_nodes=trees.size,

@@ -175,11 +175,8 @@ class SignalTable(NamedTuple):
 
     def capacity_factor(self, green: Floats, links: int) -> Floats:
         """Turn greens with the phases on the first axis into a factor for each of the `links`."""
-        (approach, phase), total = self.members, np.zeros((len(self.link), *green.shape[1:]))
-        np.add.at(total, approach, green[phase])
-        factor = np.ones((links, *green.shape[1:]))
-        factor[self.link] = (total.T / self.start_green).T
-        return factor
+        approach, phase = self.members
+        return capacity_factor(self.link[approach], green[phase], self.start[phase], links)
 
     def coords(self, names: Sequence[str], links: int) -> dict[str, Any]:
         """Describe the signals, as the coordinates of a result on so many links."""
@@ -195,6 +192,13 @@ class SignalTable(NamedTuple):
             "served_link": ("served", self.link[approach]),
             "served_phase": ("served", phase.astype(np.int32)),
         }
+
+
+def capacity_factor(link: Ints, green: Floats, start: Floats, links: int) -> Floats:
+    """Sum each link's greens and its starting greens, and return their ratio, or 1 without any."""
+    total, usual = np.zeros((links, *green.shape[1:])), np.bincount(link, start, links)
+    np.add.at(total, link, green)
+    return np.divide(total.T, usual, np.ones_like(total.T), where=usual > 0).T
 
 
 _NONE = np.zeros(0)

@@ -21,6 +21,7 @@ class Solution(Result):
     Args:
         data: The arrays, among them `flow`, `time`, `cost` and `marginal_toll` by link,
             `class_flow` and `class_cost` by class and link, and `relative_gap` by iteration.
+            With signals, there are also `green` by phase and `capacity_factor` by link.
         meta: The status, the totals and a description of the roads, as JSON values.
     """
 
@@ -28,6 +29,11 @@ class Solution(Result):
     def relative_gap(self) -> float:
         """The relative gap of these flows, against the shortest paths over the whole network."""
         return float(self.meta["relative_gap"])
+
+    @property
+    def signal_gap(self) -> float:
+        """The share of the signals' marginal delay that better splits would save, or else 0."""
+        return float(self.meta.get("signal_gap", 0.0))
 
     @property
     def objective(self) -> float:

@@ -40,8 +40,10 @@ def link_index(result: Result) -> LinkIndex:
 
 
 def link_capacity(result: Result) -> np.ndarray:
-    """Return the links' capacities, which in a run are those of its last round."""
-    return result.data["final_capacity" if "final_capacity" in result.data else "capacity"].values
+    """Return the links' capacities under their greens, which in a run are of its last round."""
+    data = result.data
+    capacity = data["final_capacity" if "final_capacity" in data else "capacity"].values
+    return capacity * by_link(result, "capacity_factor") if "signal" in data.coords else capacity
 
 
 def link_tolls(result: Result) -> np.ndarray:

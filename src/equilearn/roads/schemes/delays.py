@@ -11,6 +11,7 @@ from equilearn._util.types import Floats
 from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.model.delays.built_in import BPR, Polynomial
 from equilearn.roads.model.link_values import refuse
+from equilearn.roads.model.network import Network
 from equilearn.roads.schemes.changes import NewLink
 
 #: All links are evaluated to the highest degree of any polynomial, so a new link's is limited.
@@ -31,6 +32,14 @@ def altered(delay: Any, free_time: Floats, capacity: Floats, ids: np.ndarray) ->
     refuse(differs & (before == 0), "free time", before, ids, "above 0 to scale its polynomial")
     scale = np.divide(free_time, before, out=np.ones(len(ids)), where=differs)
     return Polynomial(delay.coefficients * scale[:, None], capacity)
+
+
+def with_capacity_factor(network: Network, factor: Floats) -> Network:
+    """Return the network with each link's capacity multiplied, or itself if that changes none."""
+    if (factor == 1).all():
+        return network
+    delay: Any = network.delay
+    return network.changed(delay=replace(delay, capacity=delay.capacity * factor))
 
 
 def on_links(delay: Any, kept: np.ndarray) -> Delay:
