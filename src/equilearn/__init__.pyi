@@ -53,6 +53,7 @@ from .io.roads.counts import read_counts as read_counts
 from .io.roads.geography.areas import read_area as read_area
 from .io.roads.read import read_roads as read_roads
 from .io.roads.tntp import read_flows as read_flows
+from .io.roads.zone_totals import read_zone_totals as read_zone_totals
 from .live.seeker import Seeker as Seeker
 from .report.figures import plot as plot
 from .report.figures import plot_map as plot_map
@@ -115,6 +116,9 @@ from .roads.studies.ranking import Ranking as Ranking
 from .roads.studies.ranking import rank_links as rank_links
 from .roads.studies.resilience import play_disturbed as play_disturbed
 from .roads.studies.resilience import resilience as resilience
+from .roads.studies.sensitivities import Gradient as Gradient
+from .roads.studies.sensitivities import Sensitivity as Sensitivity
+from .roads.studies.sensitivities import link_worth as link_worth
 from .roads.studies.steering import Controller as Controller
 from .rules.box.algorithm1 import Algorithm1 as Algorithm1
 from .rules.box.gradient_play import GradientPlay as GradientPlay

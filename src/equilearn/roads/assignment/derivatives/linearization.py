@@ -73,3 +73,14 @@ class Linearization:
         if by_class is None:
             return by_segment
         return (by_segment.T * by_class[self.segments.user_class]).T
+
+
+def travel_time_by_flow(
+    time_less_cost: Floats, time_jacobian: "sparray", vehicles: Floats, car_equivalents: Floats
+) -> Floats:
+    """Return the derivative of the total travel time by (class, link), for `gradient`.
+
+    A vehicle that changes segments gains or loses the difference in time, turns included. Both
+    segments cost it the same, so that is their difference in `time_less_cost` on links alone.
+    """
+    return time_less_cost / car_equivalents[:, None] + time_jacobian.T @ vehicles
