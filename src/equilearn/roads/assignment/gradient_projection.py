@@ -36,6 +36,8 @@ _MIN_REDUCTION = 10
 #: After the first pass, steps are this many times Newton's. As in successive over-relaxation, that
 #: speeds up slow drifts.
 _OVER_RELAXATION = 1.4
+#: With signals, a joint move follows an inner iteration that left over this share of the excess.
+_UNDONE = 0.25
 
 
 class _Work(NamedTuple):
@@ -197,16 +199,19 @@ def equilibrate(
         np.empty(count, np.uint32),
         np.empty(len(nonbasic.basic)),
     )
+    excess = np.inf
     for inner_iteration in range(_INNER_ITERATIONS):
+        before = excess
         excess, active = _measure_excess(nonbasic, pas_set, flow, links, work)
         if inner_iteration == 0:
             goal = min(goal, excess / _MIN_REDUCTION)
         if excess <= goal:
             break
         enough = max(goal / 2, _EXCESS_LEFT * excess)
-        if _shift_all(pas_set, links, work, active, goal, enough) > max(excess / 2, goal):
-            _move_jointly(
-                pas_set, links, work, enough, jacobian
-            )  # single steps did not halve the excess
+        left = _shift_all(pas_set, links, work, active, goal, enough)
+        # Single steps hold the greens fixed, and the signals' response brings some excess back.
+        undone = jacobian is not None and excess > _UNDONE * before
+        if undone or left > max(excess / 2, goal):  # or single steps did not halve the excess
+            _move_jointly(pas_set, links, work, enough, jacobian)
         _update_route_flows(nonbasic, flow, work)
     return excess
