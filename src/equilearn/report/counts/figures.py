@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from equilearn._util.words import counted
 from equilearn.report import svg
 from equilearn.report.charts.model import COLOURS, Chart, Line, Marks
 from equilearn.report.counts.words import counts_in_words
@@ -17,13 +16,13 @@ from equilearn.roads.results.count_fit import GOOD_GEH, POOR_GEH, CountFit
 
 #: A page lists this many of the counts that fit worst.
 _MOST_ROWS = 10
-#: The grades of a count, the best first.
+#: The grades of a count, the best first. Blue and orange suit every common colour blindness.
 _GRADES = (
-    Mark("GEH under 5", "", Colour("#0e9271", "#3fd6ac")),
-    Mark("flow too low, GEH 5–10", "", Colour("#6db8f5", "#a9d4fa")),
-    Mark("too high, 5–10", "", Colour("#f2b04e", "#f2cc8a")),
-    Mark("too low, over 10", "", Colour("#1650a8", "#3f8cf5")),
-    Mark("too high, over 10", "", Colour("#d6392f", "#f4483e")),
+    Mark("GEH under 5", "", Colour("#55626e", "#c3ccd4")),
+    Mark("flow low", "", Colour("#6db8f5", "#a9d4fa")),
+    Mark("flow high", "", Colour("#f2b04e", "#f2cc8a")),
+    Mark("very low", "", Colour("#1650a8", "#3f8cf5")),
+    Mark("very high", "", Colour("#d6392f", "#f4483e")),
 )
 
 
@@ -62,8 +61,7 @@ def count_pins(fit: CountFit, matrix: Any) -> Pins:
 def count_section(fit: CountFit, chart: Chart | None = None) -> dict[str, Any]:
     """Return what the macro `section` of `templates/counts.html` shows."""
     worst = fit.table().nlargest(_MOST_ROWS, "geh")
-    of_all = f", of {counted(len(fit.count), 'count')}" * (len(fit.count) > _MOST_ROWS)
-    tables = {f"The counts that fit worst{of_all}": worst, "Screenlines": fit.screenlines()}
+    tables = {"The counts that fit worst": worst, "Screenlines": fit.screenlines()}
     return {
         "words": counts_in_words(summarize_fit(fit)),
         "chart": svg.draw(chart or count_chart({"a count": fit})),

@@ -216,6 +216,5 @@ def _draw_keys(figure: Figure, view: View, widest: float, marks: list[Line2D]) -
         height = _MAP_BOX[1] * (1 - (row + 0.6) / 3.2)
         figure.text(_KEY_INDENT, height, title, ha="right", va="center", size=8, weight="bold")
         place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (_KEY_INDENT, height)}
-        figure.legend(
-            handles=handles, ncols=len(handles), fontsize=8, frameon=False, columnspacing=1, **place
-        )
+        place |= {"ncols": len(handles), "columnspacing": 1, "handlelength": 1.2}
+        figure.legend(handles=handles, fontsize=8, frameon=False, **place)

@@ -85,7 +85,7 @@ def views_of(scene: Scene, scaled_to: int = -1) -> dict[str, View]:
         labels, _, colours = zip(Mark("none", "", _CHANGE[0]), *pins.kinds, strict=True)
         grades = np.zeros(flow.shape, int)
         np.maximum.at(grades.T, pins.link, 1 + np.atleast_2d(pins.kind).T)
-        key = pins.title + " against the last round" * bool(scene.frames.rounds)
+        key = pins.title + " in the last round" * bool(scene.frames.rounds)
         views[pins.view] = View(pins.title, key, labels, colours, grades, "Flow", flow, largest)
     return views
 
