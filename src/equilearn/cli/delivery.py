@@ -17,6 +17,7 @@ from equilearn.engine.result import Result
 from equilearn.report.counts.words import counts_in_words
 from equilearn.report.summary import summarize
 from equilearn.report.words import what_happened, what_looks_wrong, what_was_read
+from equilearn.report.worth import worth_in_words
 from equilearn.scenarios.inputs import input_files
 from equilearn.scenarios.outputs import choice_logs, run_files
 from equilearn.scenarios.outputs.folder import check_folder
@@ -90,6 +91,7 @@ class Delivery:
                 *what_was_read(summary),
                 *what_happened(summary),
                 *counts_in_words(summary.get("counts")),
+                *worth_in_words(summary.get("worth")),
                 *what_looks_wrong(summary),
                 sep="\n",
             )

@@ -37,6 +37,9 @@ def solve(
     price_of_anarchy: Annotated[
         bool, Option("--price-of-anarchy", help="Also compare equilibrium and optimum.")
     ] = False,
+    worth: Annotated[
+        bool, Option("--worth", help="Find what a toll or capacity on each link would save.")
+    ] = False,
 ) -> None:
     """Find the equilibrium of a road network, or its system optimum."""
     from equilearn.cli.delivery import Delivery
@@ -44,11 +47,12 @@ def solve(
     from equilearn.cli.printing import compile_notice
     from equilearn.scenarios import solving
     from equilearn.scenarios.app_users import with_signs
+    from equilearn.scenarios.outputs.worth_files import WORTH, add_worth
 
     scenario = with_signs(road_scenario(network), flags.avoided_types(avoid), app_share)
     extra = solving.ExtraFiles(routes, skims, omx, select_link or ())
     delivery = Delivery(output, scenario, counts, start)
-    delivery.check_files(extra.names())
+    delivery.check_files(extra.names() + [WORTH] * (worth and output.out is not None))
     with compile_notice():
         roads = solving.roads_of(scenario)
         roads.network.select(extra.select_link)  # refuses an unknown id before the solve
@@ -57,6 +61,9 @@ def solve(
         solution = solving.solve_scenario(
             scenario, roads, gap, objective, start, price_of_anarchy, threads=threads, **limits
         )
-        delivery.deliver(solution, extra.writers(roads, solution))
+        writers = extra.writers(roads, solution)
+        if worth and solution.status == "converged":
+            writers |= add_worth(roads, solution)
+        delivery.deliver(solution, writers)
     if solution.status != "converged":
         raise Exit(INTERRUPTED if solution.status == "interrupted" else FELL_SHORT)

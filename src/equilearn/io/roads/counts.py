@@ -21,6 +21,7 @@ from equilearn.io.roads.headings import (
     varies,
 )
 from equilearn.io.roads.options import Options, how_to_ignore
+from equilearn.io.tables.cells import TOTAL
 from equilearn.io.tables.header import Columns
 from equilearn.io.tables.sheet import Sheet
 from equilearn.roads.model.counts import Counts
@@ -103,8 +104,8 @@ def read_counts(
     """Read traffic counts from a table with the columns `link,count` or `from,to,count`.
 
     It may also have a `screenline`, and a `direction` that is ab, ba or both. A row with a blank
-    count is left out. Any other column that seems to bear on the counts, such as a class of
-    vehicles or an hour, is refused.
+    count is left out, and so is one labelled Total. Any other column that seems to bear on the
+    counts, such as a class of vehicles or an hour, is refused.
 
     Args:
         source: A file of any kind of table that `read_roads` takes, or a data frame.
@@ -121,6 +122,8 @@ def read_counts(
         sheet = table.pick({**_COLUMNS, "link": ["id"]})
     options.refuse_idle("the counts", "link, from, to, count or screenline")
     _check_columns(table, sheet, options)
+    first = sheet.text("link" if "link" in sheet else "from")
+    sheet = sheet.where(np.array([not TOTAL.fullmatch(cell) for cell in first]))
     blank = sheet.blank("count")
     if blank.all():
         raise InputError(
