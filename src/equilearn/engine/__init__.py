@@ -9,5 +9,6 @@ the last axis of every array.
 Read `play.py` first, and then `block.py`, which puts a round together. `rule.py` and `game.py`
 define what a rule and a game must provide, `space.py` what players choose from, `record.py` what a
 run keeps, and `result.py` what it returns. `player_rules/` turns one player's update into stages,
-and `agents.py` plays any object with `ask` and `tell`.
+and `agents.py` plays any object with `ask` and `tell`. `residents.py` is for players that a game
+brings along with their rules.
 """

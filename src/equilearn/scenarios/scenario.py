@@ -27,7 +27,7 @@ from equilearn.scenarios.kinds import find_plan, plan_for
 from equilearn.scenarios.kinds.plan import FORMAT_VERSION, Plan, Setup
 
 #: The measures that a summary states, and which `record.keep` cannot leave out.
-_ALWAYS_KEPT = "relative_gap", "objective", "total_travel_time", "gap"
+_ALWAYS_KEPT = "relative_gap", "signal_gap", "objective", "total_travel_time", "gap"
 
 
 def _folder(name: str, value: Any) -> Any:

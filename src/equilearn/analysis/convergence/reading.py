@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from equilearn._util.errors import InputError
 from equilearn.analysis.convergence.box_distance import estimates_to_the_end, relative_distance
 from equilearn.analysis.convergence.ends import covered_range
 from equilearn.analysis.convergence.simplex_gap import gap_fields
@@ -46,6 +47,10 @@ def read_trace(result: Result, game: Game | None, tolerance: float) -> Trace:
         fields |= {"play": data["flow"].values, "play_holds": Play.QUANTITIES}
         if averages_apply:
             fields["unrepresentative"] = _flows_miss_their_average(data)
+    if "green" in data and np.ptp(data["green"].values, axis=0).any():
+        # Signals are players too. Their shares are put on the scale of the drivers' play.
+        greens = data["green"].values * np.abs(fields["play"]).max()
+        fields["play"] = np.concatenate([fields["play"], greens], axis=-1)
     return Trace(**fields | measured)
 
 
@@ -63,11 +68,18 @@ def _last_change(result: Result) -> int:
 def _measured_fields(result: Result, game: Game | None, tolerance: float) -> dict[str, Any]:
     """Return the best measure of distance from equilibrium that the record allows."""
     data = result.data
+    if _signals_adapt(data) and not {"relative_gap", "signal_gap"} <= set(data):
+        raise InputError("With signals that learn, record both relative_gap and signal_gap.")
     if "relative_gap" in data:
-        return {"measure": Measure.RELATIVE_GAP, "gap": data["relative_gap"].values}
+        gap = np.maximum(data["relative_gap"], data.get("signal_gap", 0.0)).values
+        return {"measure": Measure.RELATIVE_GAP, "gap": gap}
     if "coordinate" in data.dims and "estimate" in data:
         return {"measure": Measure.DISTANCE, "gap": relative_distance(result, game)}
     return {"measure": Measure.NASH_GAP, **gap_fields(result, game, tolerance)}
+
+
+def _signals_adapt(data: xr.Dataset) -> bool:
+    return "signal_adapts" in data and bool(data["signal_adapts"].values.any())
 
 
 def _estimate_fields(data: xr.Dataset, measure: Measure) -> dict[str, Any]:

@@ -59,6 +59,12 @@ def _kinds(now: Conditions, altered: np.ndarray, unopened: np.ndarray) -> np.nda
         axis=0
     )
     misreported = now.false_cost.any(axis=0) | now.phantom_flow.any(axis=0)
+    table, miscounted = (
+        now.network.signal_table,
+        (now.detector_factor != 1) | (now.detector_flow != 0),
+    )
+    changed[table.link] |= now.held[table.approach_signal]
+    misreported[table.link] |= miscounted[table.link]
     cases = {Effect.CLOSED: now.barred.all(axis=0), Effect.NEW: unopened, Effect.CHANGED: changed}
     kinds = np.select(list(cases.values()), list(cases))
     return (kinds + Effect.MISREPORTED * misreported).astype(np.int8)

@@ -2,11 +2,11 @@
 
 An `Event` changes the `Conditions`, which are built anew whenever an event starts or ends. One that
 must follow the flows from round to round also adds kernels, which work on the `LinkState`. The
-events that come with the library are in built_in_events.py.
+events that come with the library are in built_in_events.py and signal_events.py.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -21,6 +21,8 @@ from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.model.ids import Ids, positions
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads, check_costs
+from equilearn.roads.model.signals import signal_positions
+from equilearn.roads.schemes.delays import with_capacity_factor
 from equilearn.roads.schemes.periods import ENDLESS, Rounds, first_and_last, period
 from equilearn.roads.schemes.selection import LinkChoice, Links, as_links
 
@@ -40,6 +42,10 @@ class Conditions:
         class_trips: The vehicles of each class on each of its OD pairs. `scale_trips` changes them.
         false_cost: By (class, link), what is added to the reported cost.
         phantom_flow: By (class, link), flow that sensors count and that is not there.
+        forced_green: By phase, the share at which its signal is held, or 0 if it is not.
+        frozen: By signal, whether it keeps the split that it has learned.
+        detector_factor: By link, what its signal's count of the flow is multiplied by.
+        detector_flow: By link, what is then added to that count.
         marginal_pricing: Whether an event's kernels charge flow x slope, so that the gap and the
             objective must count that toll.
         changed_network: The network with the changed capacities, once all events have been applied.
@@ -55,6 +61,10 @@ class Conditions:
         self.capacity_factor = np.ones(len(network.links))
         self.class_trips = user_classes.pairs.trips.copy()
         self.false_cost, self.phantom_flow = np.zeros((2, *self.barred.shape))
+        self.forced_green = np.zeros(len(network.signal_table.start))
+        self.frozen = np.zeros(len(network.signals), bool)
+        self.detector_factor = np.ones(len(network.links))
+        self.detector_flow = np.zeros(len(network.links))
         self.marginal_pricing = False
         for place, event in sorted(enumerate(events), key=lambda item: not item[1].sets_the_roads):
             if type(event).apply is Event.apply:
@@ -68,17 +78,28 @@ class Conditions:
         if (self.fixed_cost < user_classes.fixed_cost).any():
             with at_key(f"events: with the tolls of round {t}"):
                 check_costs(self.network, self.fixed_cost.min(axis=0))
-        self.changed_network = network = self.network
-        if (self.capacity_factor != 1).any():
-            delay: Any = network.delay
-            cut = replace(delay, capacity=delay.capacity * self.capacity_factor)
-            self.changed_network = network.changed(delay=cut)
+        self.changed_network = with_capacity_factor(self.network, self.capacity_factor)
         self.delay: Delay = self.changed_network.preloaded_delay
 
     @cached_property
     def priced(self) -> Delay:
         """The time plus any toll that follows the flow, as a delay function."""
         return self.delay.marginal() if self.marginal_pricing else self.delay
+
+    @property
+    def forced(self) -> np.ndarray:
+        """For each signal, whether its split is forced."""
+        return self.forced_green[self.network.signal_table.first_phase[:-1]] > 0
+
+    @property
+    def held(self) -> np.ndarray:
+        """For each signal, whether it is forced or frozen."""
+        return self.forced | self.frozen
+
+    def find_signals(self, names: Ids | None) -> np.ndarray:
+        """Return the positions of the signals with these names or, with None, of all."""
+        with at_key(f"{self._key}.signals"):
+            return signal_positions(self.network.signals, names)
 
     def reached(self, groups: Collection[str] | None, links: LinkChoice) -> np.ndarray:
         """Return a mask by (class, link) of these links, for these groups or, with None, all."""
@@ -133,6 +154,13 @@ class Conditions:
                 raise InputError(f"{who} leaves a value in now.{name} that is not finite.")
         if self.capacity_factor.min() <= 0:
             raise InputError(f"{who} leaves a link no capacity. To close it, set now.barred.")
+        table, green = self.network.signal_table, self.forced_green
+        if green.any():
+            totals = np.bincount(table.phase_signal, green)[self.forced]
+            if (np.sign(green) != self.forced[table.phase_signal]).any() or not np.allclose(
+                totals, 1
+            ):
+                raise InputError(f"{who} must force a signal to shares above 0 that sum to 1.")
 
 
 class LinkState(NamedTuple):
@@ -210,6 +238,7 @@ class Event:
                 `phantom_flow` by (class, link), or `capacity_factor` by link.
                 `now.reached(groups, links)` and `now.select(links)` turn ids into masks for those.
                 `now.scale_trips(factor, origins, destinations)` changes the demand.
+                `Conditions` lists those that act on signals.
         """
         raise NotImplementedError
 

@@ -32,8 +32,10 @@ from equilearn.roads.learning.events import Conditions, Event
 from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.learning.judge import MEASURES
 from equilearn.roads.learning.listed_routes import FEW_ROUTES, MOST_ROUTES, ListedRoutes, all_routes
+from equilearn.roads.learning.signals.teams import form_signal_teams, is_random, starting_greens
 from equilearn.roads.learning.state import RoutingState, Setup
 from equilearn.roads.model.coords import check_same_links, link_coords
+from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.model.demand import Group
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.model.side_streets import describe_avoided, street_coords
@@ -60,6 +62,9 @@ class RoutingGame(Game):
     `roads.pairs`. It splits its trips over its routes, and is then told what each route cost. The
     game's equilibrium is the user equilibrium (Wardrop, 1952), and its potential is the Beckmann
     objective.
+
+    The network's signals play too, each by the `rule` of its `Signal`. The rules that `play` takes
+    are the drivers'. A run then also records `green` and `signal_gap`.
 
     Args:
         roads: The network and its demand.
@@ -112,10 +117,14 @@ class RoutingGame(Game):
         boundaries = {t for event in self.events for t in (event.first, event.last + 1)}
         #: The rounds in which conditions differ from the round before.
         self.changes = sorted(boundaries - {1, NEVER})
+        held = [np.zeros(len(roads.network.signals), bool)]
         for t in boundaries:  # so that a faulty event is refused before any play
             now = Conditions(roads.network, user_classes, self.events, t)
+            held.append(now.held)
             if routes == "all" and (now.barred != user_classes.barred).any():
                 raise InputError('A closure changes the routes, and so needs routes="discover".')
+        self._first_green = starting_greens(roads.network, start)
+        self._signal_teams = form_signal_teams(roads.network, self._first_green, held)
         self.reference_flow = np.zeros(0)
         if reference is not None:
             check_same_links(roads.network, reference.data)
@@ -174,6 +183,8 @@ class RoutingGame(Game):
             discovers=not self.fixed_options,
             has_start=self.start is not None,
             reference_flow=self.reference_flow,
+            signal_teams=self._signal_teams,
+            first_green=self._first_green,
         )
         return RoutingState(setup, self.choice_set(spec), spec)
 
@@ -210,6 +221,7 @@ class RoutingGame(Game):
     def measures(self) -> Mapping[str, tuple[str, ...]]:
         absent = {
             "distance": not len(self.reference_flow),
+            **dict.fromkeys(["green", "signal_gap"], not self.roads.network.signals),
             "group_flow": len(self.user_classes.groups) == 1,
             "believed_cost": not (self.events or self.user_classes.of_groups("lag").any()),
         }
@@ -232,7 +244,10 @@ class RoutingGame(Game):
         discovery = {"routes": "discover", "new_route_share": float(self.new_route_share)}
         routes = {"routes": "all"} if self.fixed_options else discovery
         lag = int(self.user_classes.of_groups("lag").max())
-        news = {"longest_lag": lag, "noisy": bool(self.noise.any())}
+        news: dict[str, Any] = {"longest_lag": lag, "noisy": bool(self.noise.any())}
+        if teams := self._signal_teams:
+            news["signal_rules"] = list(dict.fromkeys(repr(team.rule) for team in teams))
+            news["noisy"] |= any(is_random(team, self.roads.network) for team in teams)
         classes = self.user_classes
         groups = [classes.groups[group].name for group in classes.group]
         avoided = describe_avoided(classes.names, groups, classes.avoid)
@@ -268,7 +283,7 @@ class RoutingGame(Game):
         Args:
             shares: Each route's share of its pair's trips, in one flat array, pair by pair.
         """
-        time = self.roads.network.preloaded_delay.evaluate(self.flows(shares).sum(axis=0))[0]
+        time = self._fixed_delay().evaluate(self.flows(shares).sum(axis=0))[0]
         loss, cost = np.empty((self.space.rows, 1)), time + self.user_classes.fixed_cost
         price_routes(self._incidence(loss, cost[..., None].copy()), 0)
         return loss[:, 0] + self._active.penalty
@@ -279,10 +294,18 @@ class RoutingGame(Game):
         Args:
             shares: Each route's share of its pair's trips, in one flat array, pair by pair.
         """
-        delay = self.roads.network.preloaded_delay
+        delay = self._fixed_delay()
         on_links = beckmann_objective(delay, self.flows(shares), self.user_classes.fixed_cost)
         flow = self._active.options.demand * np.ravel(shares)
         return float(on_links + (flow * self._active.penalty).sum())
+
+    def _fixed_delay(self) -> Delay:
+        if self._signal_teams:
+            raise InputError(
+                'With signals that learn, the shares alone give no costs. Use rule="fixed", or the '
+                "measures that a run records."
+            )
+        return self.roads.network.preloaded_delay
 
     @property
     def _active(self) -> ActiveRoutes:

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from equilearn._util.types import Floats
 from equilearn.roads.learning.choice_set import ChoiceSet
 from equilearn.roads.learning.events import Conditions
+from equilearn.roads.learning.signals.delays import UnderGreens
 from equilearn.roads.results.audit import PLAY_ROUNDING
 from equilearn.roads.results.link_types import LinkTypes
+from equilearn.roads.results.signals import signal_gap
 from equilearn.roads.results.totals import beckmann_objective, relative_gap, total_cost, travel_time
 
 #: A group counts as wholly stranded if no more than this share of its trips has a route.
@@ -31,6 +33,8 @@ MEASURES = {
     "group_flow": ("group", "link"),
     "distance": (),
     "stranded": (),
+    "signal_gap": (),
+    "green": ("phase",),
 }
 
 
@@ -42,6 +46,7 @@ class Context(NamedTuple):
     choice_set: ChoiceSet
     stranded: Floats  # (class,) the demand without an open route, in car equivalents
     reference_flow: Floats  # (link,)
+    greens_move: bool  # whether any signal adapts, or has been forced
 
 
 class Judge:
@@ -68,19 +73,29 @@ class Judge:
         return self._gap(self.class_flow, self.cost, self.turn_time)
 
     def objective(self) -> Floats:
-        return self._objective(self.class_flow, self.turn_time)
+        return self._objective(self.class_flow, self.turn_time, self._priced("green", 1))
 
     def total_travel_time(self) -> Floats:
         return (self._travel_time * self.per_vehicle).sum(axis=0)
 
     def average_gap(self) -> Floats:
-        """The relative gap of the flows averaged over the rounds so far."""
-        time = self.now.priced.evaluate(self._mean_flow.sum(axis=0))[0]
+        """The relative gap of the flows and greens averaged over the rounds so far."""
+        time = self._priced("green_sum", self.counts).evaluate(self._mean_flow.sum(axis=0))[0]
         return self._gap(self._mean_flow, time + self.fixed_cost, self.turn_time_sum / self.counts)
 
     def average_objective(self) -> Floats:
         """The Beckmann objective of the flows averaged over the rounds so far."""
-        return self._objective(self._mean_flow, self.turn_time_sum / self.counts)
+        delay = self._priced("green_sum", self.counts)
+        return self._objective(self._mean_flow, self.turn_time_sum / self.counts, delay)
+
+    def green(self) -> Floats:
+        return self.seen["green"]
+
+    def signal_gap(self) -> Floats:
+        """The gap of the signals that adapt and that no event holds, by the true flows."""
+        network = self.now.changed_network
+        free = network.signal_table.adapts & ~self.now.held
+        return signal_gap(network, self.flow(), self.green(), free)
 
     def regret(self) -> Floats:
         """The mean cost of a trip so far, less that on each pair's best route in hindsight."""
@@ -143,8 +158,16 @@ class Judge:
     def _paid(self, cost: Floats) -> Floats:
         return total_cost(self.class_flow, cost, by_class=True) + self.turn_time
 
-    def _objective(self, flow: Floats, turn_time: Floats) -> Floats:
-        return beckmann_objective(self.now.priced, flow, self.fixed_cost) + turn_time.sum(axis=0)
+    def _priced(self, green: str, rounds: Any) -> Any:
+        """Return `Conditions.priced` under the greens that are this array over so many rounds."""
+        now, table = self.now, self.now.network.signal_table
+        if not self.context.greens_move:
+            return now.priced
+        factor = table.capacity_factor(self.seen[green] / rounds, len(now.capacity_factor))
+        return UnderGreens(now.changed_network, factor, now.marginal_pricing)
+
+    def _objective(self, flow: Floats, turn_time: Floats, delay: Any) -> Floats:
+        return beckmann_objective(delay, flow, self.fixed_cost) + turn_time.sum(axis=0)
 
     def _gap(self, flow: Floats, cost: Floats, turn_time: Floats) -> Floats:
         paid = total_cost(flow, cost) + turn_time.sum(axis=0)

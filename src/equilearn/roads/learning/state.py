@@ -8,6 +8,8 @@ A round turns the rules' shares into losses in these stages:
 4. Each user class gets its report of the costs, which may be false, late or noisy.
 5. The reported costs are summed along the routes, and with any turn penalties are the losses.
 
+Signals choose their greens before stage 2, and learn from its times; see `signals/state.py`.
+
 The kernels are bound anew whenever an event starts or ends, or the choice set changes.
 """
 
@@ -27,10 +29,13 @@ from equilearn.roads.learning.choice_set import ChoiceSet
 from equilearn.roads.learning.events import Conditions, Event, LinkState
 from equilearn.roads.learning.groups import UserClasses
 from equilearn.roads.learning.judge import Context, Judge
+from equilearn.roads.learning.signals.state import SignalState
+from equilearn.roads.learning.signals.teams import SignalTeam
 from equilearn.roads.learning.turn_stages import add_penalties, count_turn_time
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.audit import PLAY_ROUNDING, audit, audited_routes
 from equilearn.roads.results.link_types import LinkTypes
+from equilearn.roads.schemes.delays import with_capacity_factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,8 @@ class Setup:
     discovers: bool  # whether the choice set grows
     has_start: bool  # whether the user gave a `start`
     reference_flow: Floats
+    signal_teams: Sequence[SignalTeam]
+    first_green: Floats  # (phase,)
 
 
 class RoutingState(Table):
@@ -89,6 +96,7 @@ class RoutingState(Table):
             self.types = LinkTypes(network.link_type, network.length)
             by_type = len(self.user_classes.groups), len(self.types.names), width
             self.peak_type_share = np.full(by_type, np.nan)
+        self.signals = SignalState(network, setup.signal_teams, setup.first_green, spec)
         self._set_conditions(1)
         self._start_at_free_flow()
         self._bind_moves()
@@ -105,6 +113,7 @@ class RoutingState(Table):
             if not (same_trips and np.array_equal(before.barred, self.now.barred)):
                 # The best route in hindsight means nothing across such a change.
                 self.sums[:], self.turn_time[1], self.since = 0.0, 0.0, t
+                self.signals.green_sum[:] = 0.0
         noisy = self.setup.noise.any(axis=1, keepdims=True)
         known = np.where(noisy, np.maximum(self.mean_reported[..., 0], 0), self.believed[..., 0])
         revision, driven = self.choice_set.revise(t, known, self.now, estimate, self.driven)
@@ -136,6 +145,7 @@ class RoutingState(Table):
             "final_believed_cost": (classes, self.believed),
             "final_closed": (("class", "link"), self.now.barred.astype(np.int8)),
             **routes,
+            **self.signals.outcome(),
         }
         last = self._judge(np.ones(1), {name: now[None] for name, now in self.watched.items()})
         for name in "group_time", "group_cost", "believed_cost", "group_flow":
@@ -162,13 +172,17 @@ class RoutingState(Table):
 
     def _judge(self, counts: np.ndarray, seen: Mapping[str, Floats]) -> Judge:
         fixed_cost, reference = self.links.fixed_cost, self.setup.reference_flow
-        context = Context(self.now, fixed_cost, self.choice_set, self.stranded, reference)
+        context = Context(
+            self.now, fixed_cost, self.choice_set, self.stranded, reference, self.signals.move
+        )
         return Judge(context, counts, seen)
 
     def _audit(self, routes: Variables, vehicles: Floats) -> None:
         """Hand the last round to the independent check, which raises unless it is feasible."""
         network = self.setup.roads.network
-        self.now.delay.check_up_to(self.total.max(axis=1), network.links)
+        factor = self.signals.capacity_factor.min(axis=1)
+        delay = with_capacity_factor(self.now.changed_network, factor).preloaded_delay
+        delay.check_up_to(self.total.max(axis=1), network.links)
         pairs = self.user_classes.pairs._replace(trips=self.now.class_trips)
         answer = self.now.barred, audited_routes(routes), vehicles
         audit(network, pairs, *answer, self.spec.workers, PLAY_ROUNDING)
@@ -187,6 +201,7 @@ class RoutingState(Table):
         """Apply the events of round `t`, and bind the stages that run on the links."""
         setup = self.setup
         self.now = Conditions(setup.roads.network, self.user_classes, setup.events, t)
+        self.signals.set_conditions(self.now, t)
         self.update_times = self.now.delay.bind(self.total)
         self.time = self.update_times.state.time
         self.links = LinkState(
@@ -207,15 +222,18 @@ class RoutingState(Table):
             moves.append(Bound(stages.record_totals, stages.DailyTotals(*arrays)))
         names = ["flow", "time", "cost", "believed", "sums"] + ["turn_time"] * self._has_penalties
         self.watched = {name: getattr(self, name) for name in names}
+        if setup.roads.network.signals:
+            self.watched |= {"green": self.signals.green, "green_sum": self.signals.green_sum}
 
     def _cost_moves(self, t: int) -> list[Bound]:
         """Bind the kernels that lead from the classes' flows to the true costs."""
         arrays = self.flow, self.charge, self.cost, *self.sums
         flow, charge, cost, *sums = (array.reshape(len(array), -1) for array in arrays)
-        moves = []
+        moves = self.signals.choosing()
         if len(flow) > 1:
             moves.append(Bound(stages.add_up, stages.Sum(flow[0], flow[1:], self.total.ravel())))
-        moves.append(self.update_times)
+        timing = self.signals.timing(self.update_times)
+        moves += [*timing, *self.signals.learning(timing)]
         for event in self.setup.events:
             if event.first <= t <= event.last:
                 moves += event.moves(self.links)
@@ -237,7 +255,7 @@ class RoutingState(Table):
             sensors = now.delay.bind(np.zeros_like(self.total))
             phantom = now.phantom_flow[user_class].repeat(width)[None]
             counted = stages.Sum(self.total.ravel(), phantom, sensors.state.flow.ravel())
-            moves += [Bound(stages.add_up, counted), sensors]
+            moves += [Bound(stages.add_up, counted), *self.signals.timing(sensors)]
         false_cost = now.false_cost[user_class].repeat(width)
         history = self.report_histories[user_class]
         report = stages.Report(sensors.state.time.ravel(), charge, false_cost, history, believed)

@@ -9,7 +9,8 @@ A run records `green` and `signal_gap`, and ends with `final_green` and `final_c
 """
 
 import copy
-from collections.abc import Hashable, Sequence
+import difflib
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -112,6 +113,11 @@ class Signal:
         if self.green is not None:
             return checked_split("green", self.green, len(self.phases))
         return self.least + (1 - self.least.sum()) / len(self.phases)
+
+    @property
+    def extreme_splits(self) -> Floats:
+        """A row for each phase, with the split that gives it all the spare green."""
+        return self.least + (1 - self.least.sum()) * np.eye(len(self.phases))
 
     @property
     def adapts(self) -> bool:
@@ -266,6 +272,20 @@ def _members(signals: Sequence[Signal], index: LinkIndex, head: Ints) -> np.ndar
             f"meant. Write {name}:ab or {name}:ba."
         )
     return np.array([np.array(owners)[entry], np.array(phases)[entry], link])[:, meant]
+
+
+def signal_positions(signals: Sequence[Signal], names: Iterable[Hashable] | None) -> np.ndarray:
+    """Return the positions of the signals with these names or, with None, of all."""
+    known = {signal.name: s for s, signal in enumerate(signals)}
+    if not known:
+        raise InputError("The network has no signals. Add some, as in [[signals]] of a scenario.")
+    if not (wanted := list(known if names is None else dict.fromkeys(map(str, names)))):
+        raise InputError("Name at least one signal.")
+    for name in wanted:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1) or [signals[0].name]
+            raise InputError(f"There is no signal {name}. Give a name such as {close[0]}.")
+    return np.array([known[name] for name in wanted])
 
 
 def remaining_signals(

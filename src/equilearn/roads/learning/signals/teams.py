@@ -1,0 +1,86 @@
+"""Which signals follow which rule, what they choose from, and where they start."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from equilearn._util.errors import InputError
+from equilearn._util.types import Floats, Ints
+from equilearn.engine.agents import AgentRule
+from equilearn.engine.result import Result
+from equilearn.engine.rule import Rule
+from equilearn.engine.space import Space, boxes, simplices
+from equilearn.roads.learning.signals.stages import LEAST_SHARE
+from equilearn.roads.model.network import Network
+from equilearn.roads.results.signals import signal_greens
+from equilearn.rules.simplex.mirror_descent import Hedge
+
+
+class SignalTeam(NamedTuple):
+    """Signals that follow one rule, and that events hold in the same rounds."""
+
+    ids: Ints  # their positions among the network's signals
+    rule: Rule
+    space: Space
+
+
+def starting_greens(network: Network, start: object) -> Floats:
+    """Return the first round's greens. A signal goes on from its namesake in a result."""
+    table, green = network.signal_table, network.signal_table.start.copy()
+    stored = signal_greens(start) if isinstance(start, Result) else []
+    splits = {entry["name"]: np.array(entry["green"]) for entry in stored}
+    for s, signal in enumerate(network.signals):
+        split = splits.get(signal.name, np.zeros(0))
+        if signal.adapts and len(split) == len(signal.phases):
+            extra = np.maximum(split - signal.least, 0.0)
+            green[table.phases(s)] = signal.least + extra * (1 - signal.least.sum()) / extra.sum()
+    return green
+
+
+def form_signal_teams(network: Network, green: Floats, held: Sequence[Any]) -> list[SignalTeam]:
+    """Group the signals that adapt. `held` marks those that events hold, in each period."""
+    periods, kinds, members = np.transpose(held).tolist(), [], []
+    for s in np.flatnonzero(network.signal_table.adapts):
+        if (kind := (network.signals[s].rule or Hedge(), periods[s])) not in kinds:
+            kinds.append(kind)
+            members.append([s])
+        else:
+            members[kinds.index(kind)].append(s)
+    return [_team(network, green, ids, rule) for (rule, _), ids in zip(kinds, members, strict=True)]
+
+
+def is_random(team: SignalTeam, network: Network) -> bool:
+    """Whether the team's readings are noisy, or its rule probes or draws at random."""
+    noisy = any(network.signals[s].relative_noise for s in team.ids)
+    return noisy or team.space.kind == "box" or any(team.rule.randomness().values())
+
+
+def _team(network: Network, green: Floats, ids: list[int], rule: Any) -> SignalTeam:
+    table, signals = network.signal_table, [network.signals[s] for s in ids]
+    if not isinstance(rule, Rule):
+        rule = AgentRule(rule, any(signal.green is not None for signal in signals))
+    if rule.feedback == "gradient":
+        raise InputError(
+            f"Signal {signals[0].name}: {type(rule).__name__} learns from a gradient. Choose a "
+            "rule for a simplex, or one that learns from a payoff, such as Seeking."
+        )
+    least = [table.least[table.phases(s)] for s in ids]
+    # A rule that multiplies its shares could never leave a share of 0.
+    extra = [
+        np.maximum(green[table.phases(s)] - low, LEAST_SHARE * (1 - low.sum()))
+        for s, low in zip(ids, least, strict=True)
+    ]
+    if rule.feedback == "loss":
+        space = simplices(list(map(len, extra)), [part / part.sum() for part in extra])
+    else:
+        knobs = np.concatenate(list(map(_knobs, least, extra)))
+        space = boxes([len(part) - 1 for part in extra], knobs[:, :2], knobs[:, 2])
+    return SignalTeam(np.array(ids, np.int32), rule, replace(space, warm=True))
+
+
+def _knobs(least: Floats, extra: Floats) -> Floats:
+    """Return the low, high and start of each knob, as `stages.set_greens` reads them."""
+    spare, left = 1 - least.sum(), np.cumsum(extra[::-1])[::-1]
+    return np.c_[least, least + spare, least + spare * (extra / left)][:-1]
