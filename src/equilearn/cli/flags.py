@@ -139,6 +139,13 @@ class NetworkFlags:
     u_turns: Annotated[
         str | None, Option(metavar="allow|forbid", help="Whether routes may make U-turns.")
     ] = None
+    signals: Annotated[
+        str | None, Option(metavar="fixed|learn", help="Whether the signals of GMNS tables learn.")
+    ] = None
+    timing_plan: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="The id or time of a GMNS timing plan to use. Repeatable."),
+    ] = None
     settings: Settings = None
 
     def changes(self) -> dict[str, Any]:

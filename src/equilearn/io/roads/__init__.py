@@ -8,6 +8,7 @@ network read (`supply.py`) and then each class's trips, and settles the zones (`
 | TNTP files | `tntp.py`, with `tntp_scan.py` for trips |
 | Link tables | One of `dialects/`, with the steps in `links/`, and `units.py` and `osm.py` |
 | Turn bans, penalties and movements | `turns/` |
+| Signal tables | `signals/` |
 | Node tables | `nodes.py` |
 | Geometry, and zones to attach | `geography/` |
 | Demand | `demand/`, and `zone_totals.py` for a gravity model |

@@ -36,6 +36,7 @@ _SIDE_ROLES = re.compile(
     r"|settings|mode_type|agent_type|demand_period|demand_file_list"
     rf"|link_types?|{'|'.join(UNREAD_FILES)}"
     r"|link_tod|lane|lane_tod|segment|segment_tod|segment_lane|segment_lane_tod|movement_tod"
+    r"|signal_timing_plan|signal_timing_phase|signal_phase_mvmt"
     r"|movements?|turns?(_?(restrictions?|penalty|penalties|bans?|prohibitions?|costs?))?"
 )
 _SIDE_SUFFIXES = "csv", "tsv", "txt", "yml", "yaml", "parquet", "xlsx"

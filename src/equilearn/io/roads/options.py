@@ -101,6 +101,8 @@ class Options:
         connectors: The number of nodes to which each zone is attached.
         turns: A file, a data frame or `Turns`.
         u_turns: "allow" or "forbid", or None to go by the network.
+        signals: "fixed" or "learn", or None if the user has not asked for the signal tables.
+        timing_plan: The ids or times of the timing plans to choose.
         settings: What the side files state about the traffic.
         flag_prefix: What the flags for `columns` and `ignore` start with, for a table that is not
             part of the network.
@@ -118,6 +120,8 @@ class Options:
     connectors: int | None = None
     turns: Any = None
     u_turns: str | None = None
+    signals: str | None = None
+    timing_plan: tuple[str, ...] = ()
     settings: Settings = field(default_factory=Settings)
     flag_prefix: str = ""
     _applied: set[tuple[str, str]] = field(default_factory=set, repr=False)

@@ -22,6 +22,7 @@ from equilearn.io.roads.links.tables import VehicleClass
 from equilearn.io.roads.locate import NetworkFiles, locate
 from equilearn.io.roads.options import Options
 from equilearn.io.roads.parts import Supply, Trips
+from equilearn.io.roads.signals.tables import refuse_absent_signals
 from equilearn.io.roads.supply import read_supply, settings_of
 from equilearn.io.roads.zones import (
     fit_zones,
@@ -32,6 +33,7 @@ from equilearn.io.roads.zones import (
 from equilearn.io.tables.sheet import naming
 from equilearn.io.tables.text_files import File
 from equilearn.roads.model.demand import Demand, Traffic
+from equilearn.roads.model.ids import Ids
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.model.turns import Turns
@@ -64,6 +66,8 @@ def read_roads(
     through_zones: Literal["allow", "forbid"] | None = None,
     turns: PathLike | pd.DataFrame | Turns | None = None,
     u_turns: Literal["allow", "forbid"] | None = None,
+    signals: Literal["fixed", "learn"] | None = None,
+    timing_plan: Ids = (),
 ) -> Roads:
     """Read a road network and its demand.
 
@@ -111,6 +115,9 @@ def read_roads(
             are laid over the network's own, such as its GMNS movements.
         u_turns: Whether a route may go straight back to the node that it came from. By default it
             may, except in an AequilibraE project with turn restrictions.
+        signals: Whether the signals of GMNS tables stay "fixed" or "learn". By default they are
+            fixed, which changes no number, and tables that cannot be read are only noted.
+        timing_plan: For controllers with several timing plans, the ids or times of those to use.
         zones: A layer, table or data frame of zones as points or polygons, to attach to the roads
             by connectors. By default, the layer of zones beside a layer of links, if its nodes
             have no zones.
@@ -146,6 +153,8 @@ def read_roads(
         dialect=dialect,
         turns=turns,
         u_turns=u_turns,
+        signals=signals,
+        timing_plan=tuple(map(str, timing_plan)),
     )
     files = locate(converter(PathLike)("network", network)) if _is_path(network) else None
     settings = settings_of(files, options)
@@ -153,6 +162,7 @@ def read_roads(
     options = replace(options, settings=settings.in_period_of(one.source for one in classes))
     vehicles = [one.vehicles for one in classes] or [VehicleClass()]
     supply = read_supply(files or network, nodes, options, vehicles)
+    refuse_absent_signals(supply.network, options, from_files=bool(files))
     if not classes:
         where = f"No demand file stands beside {files.links}" if files else "There is no demand"
         raise InputError(f"{where}. Name the demand after the network.")

@@ -27,6 +27,7 @@ from equilearn.io.roads.locate import NetworkFiles, only_file
 from equilearn.io.roads.nodes import Nodes, read_nodes, with_zone_file
 from equilearn.io.roads.options import Options, Settings
 from equilearn.io.roads.parts import Coordinates, Frames, Supply
+from equilearn.io.roads.signals.tables import with_signals
 from equilearn.io.roads.turns.sources import with_turns
 from equilearn.io.tables.formats import GEOJSON
 from equilearn.io.tables.sheet import Sheet, naming
@@ -188,7 +189,8 @@ def _from_tables(
     refuse_side_files(tables)
     record.notes.extend(tables.links.unused_note())
     supply = build_network(with_zones(record, zones, tables.options), name)
-    return with_turns(supply, tables.options, tables.classes, tables.side, tables, restrictions)
+    supply = with_turns(supply, tables.options, tables.classes, tables.side, tables, restrictions)
+    return with_signals(supply, tables.options, tables.side)
 
 
 def _from_tntp(files: NetworkFiles, nodes: Any, options: Options) -> Supply:
