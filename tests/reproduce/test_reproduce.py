@@ -17,6 +17,7 @@ from equilearn.reproduce import (
     reproduction,
     slides_exact,
     slides_noisy,
+    slides_opening,
 )
 from equilearn.reproduce.experiments import at_least, at_most, near
 
@@ -68,7 +69,7 @@ def test_the_folder_holds_the_summary_the_page_and_the_papers_run(whole):
     page = (folder / "report.html").read_text(encoding="utf-8")
     for title in "Figure 4.2", "Figure 4.3", "oscillate", "true descent", "convex: noisy losses":
         assert re.search(f"<h2>[^<]*{title}", page)
-    assert page.count("<tr>") == len(summary["claims"]) + 2
+    assert page.count("<tr>") == len(summary["claims"]) + 3
     assert not re.search(r'points=""|\bnan\b|https?:|<script', page)
 
 
@@ -84,6 +85,11 @@ def test_the_folder_holds_the_summary_the_page_and_the_papers_run(whole):
         (slides_exact.replicator, "Replicator", {"step": 0.5}, "Summary 2"),
         (slides_noisy.weakly_convex, "Hedge", {"step": 0.1}, "Summary 4"),
         (slides_noisy.kinked, "Hedge", {"step": 0.1}, "Summary 4"),
+        (slides_opening.nash_and_optimum, "MarginalTolls", {"rounds": (1, 2)}, "Opening"),
+        (slides_opening.apps, "Hedge", {"step": 0}, "Opening"),
+        (slides_opening.sensing, "FalseReport", {"add": 10}, "Opening"),
+        (slides_opening.sensing, "PhantomTraffic", {"rounds": (301, 900)}, "Opening"),
+        (slides_opening.control, "Signal", {"least_green": 0.4}, ("Opening", "Both")),
     ],
 )
 def test_a_faulty_rule_or_game_fails_its_claims(monkeypatch, experiment, name, fault, broken):

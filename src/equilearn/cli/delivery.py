@@ -15,6 +15,7 @@ from equilearn.cli.loading import named_counts
 from equilearn.cli.printing import compile_notice, print_json
 from equilearn.engine.result import Result
 from equilearn.report.counts.words import counts_in_words
+from equilearn.report.signals import signals_in_words
 from equilearn.report.summary import summarize
 from equilearn.report.words import what_happened, what_looks_wrong, what_was_read
 from equilearn.report.worth import worth_in_words
@@ -74,8 +75,9 @@ class Delivery:
         flags = self._flags
         if self._counts:
             self._counts.on(network)
-        if network.has_turns and flags.out is not None:
-            self.check_files([run_files.TURN_FLOWS])
+        if flags.out is not None:
+            needed = {run_files.TURN_FLOWS: network.has_turns, run_files.GREENS: network.signals}
+            self.check_files([name for name in needed if needed[name]])
         if flags.geojson or flags.gpkg:
             known = np.zeros((0, 2)), network.xy, network.shapes and network.shapes.points
             points = np.vstack([part for part in known if part is not None])
@@ -90,6 +92,7 @@ class Delivery:
             print(
                 *what_was_read(summary),
                 *what_happened(summary),
+                *signals_in_words(result),
                 *counts_in_words(summary.get("counts")),
                 *worth_in_words(summary.get("worth")),
                 *what_looks_wrong(summary),

@@ -3,7 +3,7 @@
 Read `summary.py` first: it reduces a result to the numbers that the rest presents.
 
 - Numbers and sentences: `summary.py`, `words.py`, and `ranking.py` for a ranking of links.
-- Parts of a run's summary and page: `counts/`, `signals/` and `worth.py`.
+- Parts of a run's summary and page: `counts/`, `signals.py` and `worth.py`.
 - What to plot: `charts/`. How to draw it: `svg.py` for the pages, `figures.py` for Matplotlib.
 - The top of a page on roads: `headline.py`, in the `units.py` that a reader knows.
 - The map, and the tables that follow its slider: `maps/`.

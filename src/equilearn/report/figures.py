@@ -18,6 +18,7 @@ from equilearn.live.seeker import Seeker
 from equilearn.report.charts import COLOURS, Chart, charts
 from equilearn.report.charts.model import Marks
 from equilearn.report.charts.of_seeker import seeker_charts
+from equilearn.report.charts.of_signals import signal_charts
 from equilearn.report.counts.figures import count_chart, count_pins
 from equilearn.report.cut_through import curve_charts
 from equilearn.report.maps.figure import draw_map
@@ -59,8 +60,10 @@ def plot(result: RunOrSolution | Seeker | CutThroughCurve | CountFit, *names: st
         every = curve_charts(result)
     elif isinstance(result, CountFit):
         every = [count_chart({"a count": result})]
+    elif isinstance(result, Seeker):
+        every = seeker_charts(result, names)
     else:
-        every = seeker_charts(result, names) if isinstance(result, Seeker) else charts(result)
+        every = charts(result) + signal_charts(result)
     known = {chart.name: chart for chart in every}
     if not known or set(names) - set(known):
         raise InputError(f"This result has the charts {list(known)}; names asks for {list(names)}.")
@@ -122,9 +125,9 @@ def plot_map(
 ) -> Figure:
     """Draw a map of the traffic, with street names, a scale and keys, as the report does.
 
-    Closed, changed and misreported links are marked, and centroid connectors are left out. The
-    numbers are means over the replicates. A network without coordinates is drawn as a schematic if
-    it has at most 300 nodes, and is refused otherwise.
+    Signals are marked, and so are closed, changed and misreported links. Centroid connectors are
+    left out. The numbers are means over the replicates. A network without coordinates is drawn as
+    a schematic if it has at most 300 nodes, and is refused otherwise.
 
     Args:
         result: A result of `play` or `solve` on a road network, or of `compare`.

@@ -6,6 +6,7 @@ import numpy as np
 
 from equilearn.engine.result import Result
 from equilearn.report import words
+from equilearn.report.signals import signals_in_words
 from equilearn.report.units import Units
 from equilearn.report.words import Summary, number
 from equilearn.roads.routes.storing import StoredRoutes
@@ -38,6 +39,7 @@ def headline_of(result: Result, summary: Summary) -> Headline:
     if "steering" in summary:
         findings.insert(0, summary["steering"]["outcome"])
     findings += words.further_findings(summary, units.trip_time, units.distance)
+    findings += signals_in_words(result)
     convergence = words.how_it_ended(summary)
     if "objective" in summary:
         convergence.append(f"The Beckmann objective is {number(summary['objective'], 10)}.")

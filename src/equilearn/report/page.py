@@ -9,10 +9,12 @@ from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.report import svg
 from equilearn.report.charts import charts
+from equilearn.report.charts.of_signals import signal_charts
 from equilearn.report.comparison_page import comparison_html
 from equilearn.report.counts.figures import count_pins, count_section
 from equilearn.report.headline import headline_of
 from equilearn.report.maps.page_data import run_map
+from equilearn.report.signals import has_signals, signal_table_for_page
 from equilearn.report.summary import summarize
 from equilearn.report.templating import render
 from equilearn.report.units import Units
@@ -24,7 +26,7 @@ from equilearn.roads.studies.comparison import Comparison
 #: Every player may have a rule of its own, so the page lists only the first ones.
 _MOST_RULES = 20
 #: On roads, these charts are about the model and not the traffic, and come at the end.
-_OF_CONVERGENCE = "relative_gap", "regret", "distance", "objective"
+_OF_CONVERGENCE = "relative_gap", "signal_gap", "regret", "distance", "objective"
 
 
 @checked
@@ -77,6 +79,8 @@ def report_html(result: Result, counts: Counts | None = None) -> str:
         convergence_charts=[svg.draw(chart) for chart in every if chart.name in late],
         map=run_map(result, pins) if result.has_links else None,
         counts=fitted,
+        signal_charts=[svg.draw(chart) for chart in signal_charts(result)],
+        signals=signal_table_for_page(result) if has_signals(result) else (),
         scenario=keys and tomli_w.dumps(keys),
         command=scenario.get("command"),
         rules=result.meta.get("rules", [])[:_MOST_RULES],

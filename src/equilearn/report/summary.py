@@ -14,6 +14,7 @@ from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.roads.model.counts import Counts
 from equilearn.roads.results.count_fit import CountFit, count_fit
 from equilearn.roads.results.group_tables import summarize_groups
+from equilearn.roads.results.signals import signal_greens
 from equilearn.roads.results.warnings import data_warnings
 from equilearn.roads.studies.resilience import resilience
 
@@ -26,6 +27,7 @@ _MOST_ENDS = 8
 #: What a solve gives in `meta`, and a run records by round.
 _MEASURES = (
     "relative_gap",
+    "signal_gap",
     "objective",
     "total_travel_time",
     "average_gap",
@@ -71,8 +73,9 @@ def summarize(result: RunOrSolution, *, counts: Counts | None = None) -> dict[st
         A dictionary with `format`, `status`, `seconds`, `game` and `notes`, and those of the
         following that apply. A run has `rounds`, `replicates`, `seed` and the `verdict` of
         `equilearn.status`. On roads there are `relative_gap`, `objective`, `total_travel_time`,
-        `demand`, `warnings` and, for a run, `groups` and `resilience`. Other games have the
-        players' `estimate`, or a list of `ends` if the replicates ended at different points.
+        `demand`, `warnings` and, for a run, `groups` and `resilience`. Signals add `signals` and
+        `signal_gap`. Other games have the players' `estimate`, or a list of `ends` if the
+        replicates ended at different points.
     """
     meta, data = result.meta, result.data
     game = dict(meta["game"])
@@ -91,6 +94,8 @@ def summarize(result: RunOrSolution, *, counts: Counts | None = None) -> dict[st
     if result.has_links and "pair" in data.dims:
         summary["warnings"] = data_warnings(result)
         game.pop("warnings", None)
+    if signals := signal_greens(result):
+        summary |= {"signals": signals, "adaptive_signals": data["signal_adapts"].values.sum()}
     if "undisturbed" in meta:
         summary["resilience"] = resilience(result)
     summary |= {key: game.pop(key) for key in ("demand", "equilibrium") if key in game}

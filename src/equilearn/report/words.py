@@ -28,8 +28,8 @@ _VERDICTS = {
 }
 #: The relative gaps up to which traffic is said to be at equilibrium, and close to it.
 _AT_EQUILIBRIUM, _NEAR_EQUILIBRIUM = 1e-6, 1e-2
-#: The kinds of event, as results store them, that change what drivers believe and not the roads.
-_FALSE_DATA = "false-report", "phantom-traffic"
+#: The kinds of event, as results store them, that change what is believed and not the roads.
+_FALSE_DATA = "false-report", "phantom-traffic", "false-detectors"
 #: A peak in travel time below this share of the undisturbed run's is not worth a mention.
 NEGLIGIBLE_EXCESS = 1e-6
 #: From here on a float no longer holds every digit before the point, so it gets an exponent.
@@ -76,7 +76,11 @@ def what_happened(summary: Summary) -> list[str]:
 
 def how_it_ended(summary: Summary) -> list[str]:
     """Say whether a solve or a run converged, and how near it came."""
-    return _outcome_of_solve(summary) if "target_gap" in summary else _outcome_of_run(summary)
+    said = _outcome_of_solve(summary) if "target_gap" in summary else _outcome_of_run(summary)
+    if "signal_gap" in summary and summary.get("adaptive_signals"):
+        gap = number(summary["signal_gap"], 3)
+        said.append(f"The signals' gap is {gap}; it is 0 if none could lessen its own delay.")
+    return said
 
 
 def list_of_events(summary: Summary) -> list[str]:
@@ -185,7 +189,7 @@ def _end_points(summary: Summary) -> str:
 
 
 def _misled(summary: Summary) -> bool:
-    """Whether drivers are given false data in the last round."""
+    """Whether drivers or signals are given false data in the last round."""
     end = summary["rounds"]
     return any(
         event["kind"] in _FALSE_DATA and event["first"] <= end <= (event["last"] or end)

@@ -18,6 +18,7 @@ from equilearn.reproduce import (
     paper_theorems,
     slides_exact,
     slides_noisy,
+    slides_opening,
     slides_outlook,
 )
 from equilearn.scenarios.outputs.folder import SUMMARY, replacing_run
@@ -32,10 +33,15 @@ PUBLICATIONS = {
         "section 4, with b = 0.9 and Ω = (0.9, 1). It gives no λ, and its k₁ and k₂ are read as z.",
     ): [*paper_example.EXPERIMENTS, *paper_theorems.EXPERIMENTS],
     (
+        "The slides: selfish routing and attacks",
+        "Bayen, Distributed online learning in multi-agent systems, opens with these. It gives "
+        "them no model, so the settings are ours. There is no noise, unless a row says so.",
+    ): list(slides_opening.EXPERIMENTS),
+    (
         "The slides: learning on simplices",
-        "Bayen, Distributed online learning in multi-agent systems. The slides give no link costs, "
-        "so the networks are reconstructions: the examples strongly-convex, weakly-convex and "
-        "affine. Noise is Gaussian, with a standard deviation of 0.1 on each link.",
+        "The slides give no link costs, so the networks are reconstructions: the examples "
+        "strongly-convex, weakly-convex and affine. Noise is Gaussian, with a standard deviation "
+        "of 0.1 on each link.",
     ): [*slides_exact.EXPERIMENTS, *slides_noisy.EXPERIMENTS, *slides_outlook.EXPERIMENTS],
 }
 

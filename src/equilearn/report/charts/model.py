@@ -17,6 +17,7 @@ LOG_AXIS_RATIO = 30
 #: The variables that get a chart, the most informative first.
 TITLES = {
     "relative_gap": "Relative gap",
+    "signal_gap": "The signals' gap",
     "gap": "Gap",
     "total_travel_time": "Total travel time",
     "group_cost": "Cost of a trip, by group",
@@ -38,7 +39,7 @@ CELL_TITLES = {
     "dropped": "Trips dropped for want of a route",
     "revenue": "Toll revenue",
 }
-_VANISH_AT_EQUILIBRIUM = "relative_gap", "gap", "distance"
+_VANISH_AT_EQUILIBRIUM = "relative_gap", "signal_gap", "gap", "distance"
 
 
 class Line(NamedTuple):

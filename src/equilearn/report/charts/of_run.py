@@ -34,23 +34,27 @@ def charts(result: Result) -> list[Chart]:
     x = result.data[along].values[picked].astype(float)
     equilibrium = known_equilibrium(result)
     levels = None if equilibrium is None else np.hstack(equilibrium).astype(float)
-    events = _event_spans(result, last_round=x[-1])
-    # Without events, most of the change comes in the first rounds.
-    log_x = bool(result.has_rounds and x[-1] > LOG_AXIS_RATIO and not events)
+    events = event_spans(result, last_round=x[-1])
+    log_x = result.has_rounds and has_log_rounds(x, events)
     x_label = "round" if result.has_rounds else "iteration"
     made = [_disturbance_chart(result, events)] if "undisturbed" in result.meta else []
     for name in names:
         history, is_play = result.data[name], name in ("action", "estimate")
         players = result.meta["game"].get("players")
-        lines = _lines(history, along, picked, levels if is_play else None, players)
+        lines = lines_of(history, along, picked, levels if is_play else None, players)
         title = _title_of_play(result, name) if is_play else TITLES[name]
         title += omission_note(len(lines), _line_count(history, along))
         if name in ("relative_gap", "gap") and "average_gap" in result.data:
-            average = _lines(result.data["average_gap"], along, picked)[0]
+            average = lines_of(result.data["average_gap"], along, picked)[0]
             lines = [lines[0]._replace(label="last play"), average._replace(label="average play")]
         log_y = falls_to_zero(name, lines) or (not is_play and _has_wide_range(lines))
         made.append(Chart(name, title, x_label, x, lines, events, log_x, log_y))
     return made
+
+
+def has_log_rounds(x: np.ndarray, events: list[EventSpan]) -> bool:
+    """Whether rounds need a log axis. Without events, most of the change comes in the first."""
+    return bool(x[-1] > LOG_AXIS_RATIO and not events)
 
 
 def _variables_to_plot(result: Result, along: str) -> list[str]:
@@ -63,10 +67,12 @@ def _variables_to_plot(result: Result, along: str) -> list[str]:
         names.remove("objective")
     if "undisturbed" in result.meta and "total_travel_time" in names:
         names.remove("total_travel_time")
+    if "signal_gap" in names and not np.any(data.get("signal_adapts", True)):
+        names.remove("signal_gap")
     return names
 
 
-def _event_spans(result: Result, last_round: float) -> list[EventSpan]:
+def event_spans(result: Result, last_round: float) -> list[EventSpan]:
     """Return the events that have begun, cut off where the run ended."""
     return [
         EventSpan(event_in_words(e), e["first"], min(e["last"] or last_round, last_round))
@@ -94,7 +100,7 @@ def _disturbance_chart(result: Result, events: list[EventSpan]) -> Chart:
     ends = [0, len(excess) - 1]
     stretches = np.array_split(np.arange(len(excess)), min(len(excess), MOST_POINTS - len(ends)))
     picked = np.union1d([s[excess[s].argmax()] for s in stretches], ends)
-    lines = [_lines(total, "day", picked)[0]._replace(label=k) for k, total in totals.items()]
+    lines = [lines_of(total, "day", picked)[0]._replace(label=k) for k, total in totals.items()]
     name = "total_travel_time"
     title = TITLES[name]
     if result.data["daily_stranded"].any():
@@ -114,7 +120,7 @@ def _line_count(history: xr.DataArray, along: str) -> int:
     return history.size // (history.sizes[along] * history.sizes.get("replicate", 1))
 
 
-def _lines(
+def lines_of(
     history: xr.DataArray,
     along: str,
     picked: np.ndarray,

@@ -8,8 +8,10 @@ import numpy as np
 from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.report.charts.model import even_sample
+from equilearn.report.signals import has_signals
 from equilearn.report.words import NEGLIGIBLE_EXCESS
 from equilearn.roads.results.effects import link_conditions
+from equilearn.roads.results.signals import capacity_factors
 from equilearn.roads.studies.resilience import resilience
 
 
@@ -28,6 +30,8 @@ class Frames(NamedTuple):
 def frames_of(result: Result, rounds: Sequence[int]) -> Frames:
     """Return the traffic of a solution, or that in some of a run's `known_rounds`."""
     data, conditions = result.data, link_conditions(result, rounds)
+    if has_signals(result):
+        conditions = conditions._replace(capacity=conditions.capacity * _by_green(result, rounds))
     if not result.has_rounds:
         return Frames([], data["flow"].values[None], data["time"].values[None], *conditions, None)
     flow, time = (_history(result, n, rounds, data[f"final_{n}"].values) for n in ("flow", "time"))
@@ -36,6 +40,18 @@ def frames_of(result: Result, rounds: Sequence[int]) -> Frames:
         last = data["undisturbed_group_flow"].values.sum(axis=1)
         reference = _history(result, "undisturbed_flow", rounds, last)
     return Frames(list(rounds), flow, time, *conditions, reference)
+
+
+def _by_green(result: Result, rounds: Sequence[int]) -> Floats:
+    """Return by (frame, link) the factor by which signals change the capacity."""
+    data = result.data
+    if not result.has_rounds:
+        return data["capacity_factor"].values[None]
+    factor = _history(result, "capacity_factor", rounds, data["final_capacity_factor"].values)
+    if "green" in data:
+        green = data["green"].mean("replicate").reindex(round=rounds).values
+        factor = np.where(np.isnan(factor), capacity_factors(result, green.T).T, factor)
+    return np.where(data["link_signal"].values < 0, 1.0, factor)
 
 
 def _history(result: Result, name: str, rounds: Sequence[int], last: Floats) -> Floats:

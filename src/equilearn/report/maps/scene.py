@@ -10,6 +10,8 @@ from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.report.maps.frames import Frames, frames_of
 from equilearn.report.maps.pins import Pins
+from equilearn.report.maps.signals import signal_pins
+from equilearn.report.signals import has_signals
 from equilearn.roads.model.link_shapes import LinkShapes
 from equilearn.roads.results.effects import Effect
 from equilearn.roads.results.geometry import link_lines
@@ -72,6 +74,8 @@ def scene_of(result: Result, rounds: Sequence[int], pins: Sequence[Pins] = ()) -
     for name in "length", "preload":
         links[name] = data[name].values if name in data else 0.0
     links["connector"] = _connectors(result, links, frames.time[-1])
+    if has_signals(result):
+        pins = [signal_pins(result, rounds), *pins]
     return Scene(links, link_lines(result), frames, result.meta["game"], pins=pins)
 
 

@@ -15,6 +15,7 @@ from equilearn._util.types import Floats
 from equilearn.engine.result import Result
 from equilearn.engine.result_kinds import RunOrSolution
 from equilearn.io.export.tables import write_csv, write_tntp_flows
+from equilearn.report.signals import greens_for_file, has_signals
 from equilearn.report.summary import summarize
 from equilearn.roads.model.counts import Counts
 from equilearn.roads.results.count_fit import CountFit, count_fit
@@ -30,7 +31,7 @@ from equilearn.scenarios.outputs.folder import (
 #: Files by name, each with the function that writes it to a given path.
 Writers = dict[str, Callable[[Path], object]]
 GEOJSON, GEOPACKAGE, TNTP_FLOWS = "links.geojson", "links.gpkg", "flow.tntp"
-TURN_FLOWS = "turn_flows.csv"
+TURN_FLOWS, GREENS = "turn_flows.csv", "greens.csv"
 #: Neither is called counts.csv, which is the likely name of the input.
 COUNT_FIT, SCREENLINE_FIT = "count_fit.csv", "screenline_fit.csv"
 _INTERRUPTED = "interrupted"
@@ -83,7 +84,7 @@ def write_outputs(
 ) -> Path:
     """Write a result's summary.json, result.nc, report.html and, on roads, links.csv.
 
-    A network with turns adds turn_flows.csv.
+    A network with turns adds turn_flows.csv, and one with signals greens.csv.
 
     Either all the files are written or none is. They replace the folder's earlier run, and are
     refused if that would destroy an input, an edited result, or a file that no run wrote.
@@ -159,6 +160,8 @@ def _link_writers(
     writers: Writers = {"links.csv": lambda path: write_csv(links, path)}
     if has_turns(result):
         writers[TURN_FLOWS] = lambda path: write_csv(turn_table(result), path)
+    if has_signals(result):
+        writers[GREENS] = lambda path: write_csv(greens_for_file(result), path)
     if geojson or gpkg:
         lines = link_lines(result)
         system = settled("The network", crs_of(result), crs, lines)
