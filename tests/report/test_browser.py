@@ -248,3 +248,16 @@ def test_philadelphias_report_stays_under_5_mb(data, page, tmp_path):
     assert (tmp_path / "report.html").stat().st_size < 5e6
     visit(page, tmp_path / "report.html")
     assert page.get_attribute("#slider", "max") == "9"
+
+
+def test_the_map_opens_on_the_counts_and_its_tooltip_tells_counts_and_signals(page, tmp_path):
+    solution = el.solve(town(signals=[el.Signal("<i>", [["high:ab"], ["down"]], rule="fixed")]))
+    write_report(solution, tmp_path / "report.html", counts=el.Counts([1154], link=["high"]))
+    visit(page, tmp_path / "report.html")
+    assert page.inner_text("#map-card h2") == "Counts"
+    page.fill("#search", "high:ab")
+    page.press("#search", "Enter")
+    assert details(page)[-2:] == [
+        "Signal <i>, phase 1: green 50% at the start, 50% at the end",
+        "Count 1,154 on all of high, flow 2,346, GEH 28.5",
+    ]

@@ -9,7 +9,7 @@ from equilearn._util.words import counted
 from equilearn.engine.result import Result
 from equilearn.roads.results.effects import Effect, link_conditions
 from equilearn.roads.results.signals import signal_greens
-from equilearn.roads.results.tables import link_index
+from equilearn.roads.results.tables import by_link, link_index
 
 #: A page's table lists this many signals, and a phase's label this many links.
 _MOST_ROWS, _MOST_LINKS = 10, 4
@@ -67,12 +67,14 @@ def attacked(result: Result, rounds: list[int]) -> np.ndarray:
 def featured(result: Result) -> pd.DataFrame:
     """Tabulate by position the signals that learn or were `attacked`, the latter first.
 
-    Then they go by the green that they `moved` from their starting split.
+    Then they go by the green that they `moved` from their starting split, times their traffic,
+    since a quiet junction swings far at no cost.
     """
     data, table, last = result.data, phase_table(result), result.meta.get("rounds", 0)
     begun = [e["first"] for e in result.meta["game"].get("events", ()) if e["first"] <= last]
     moved = np.bincount(data["phase_signal"], abs(table["green"] - table["start_green"])) / 2
-    rows = pd.DataFrame({"name": data["signal"].values, "moved": moved})
+    traffic = np.bincount(data["link_signal"] + 1, by_link(result, "flow"), len(moved) + 1)[1:]
+    rows = pd.DataFrame({"name": data["signal"].values, "moved": moved * traffic})
     rows["attacked"] = attacked(result, begun).any(axis=0)
     rows = rows[rows["attacked"] | (data["signal_adapts"].values > 0)]
     return rows.sort_values(["attacked", "moved"], ascending=False, kind="stable")
@@ -100,11 +102,15 @@ def signals_in_words(result: Result) -> list[str]:
     count, learning = result.data.sizes["signal"], int(result.data["signal_adapts"].sum())
     if not learning:
         return [f"The network has {counted(count, 'fixed signal')}."]
-    name = featured(result).nlargest(1, "moved")["name"].item()
+    signals = featured(result)
+    name = signals["name"][signals["moved"].idxmax()]
     own = phase_table(result).query("signal == @name")
     start, end = (split_in_words(own[column]) for column in ("start_green", "green"))
     moved = f"from {start} to {end} percent"
     if count == 1:
         return [f"Signal {name} has moved its green {moved}."]
-    who = f"{learning:,} of {count:,} signals adapt{'s' * (learning == 1)}"
-    return [f"{who}. Signal {name} has moved its green the most, {moved}."]
+    who = f"{'All' if learning == count else f'{learning:,} of'} {count:,} signals"
+    return [
+        f"{who} adapt{'s' * (learning == 1)}. Weighted by traffic, signal {name} has moved its "
+        f"green the most, {moved}."
+    ]

@@ -21,13 +21,14 @@ from equilearn.engine.result import Result
 from equilearn.engine.teams import Rules
 from equilearn.report.charts import BAND, Chart, Line
 from equilearn.report.claims import Check, Claim
+from equilearn.report.words import number
 
 #: What an experiment yields. The first `Result` that any of them yields is saved beside the report.
 Evidence = Iterator[Claim | Chart | Result]
 
 
 def near(what: str, value: Any, expected: float, within: float) -> Check:
-    words = f"{expected:.5g} ± {within:g}"
+    words = f"{number(expected, 5)} ± {within:g}"
     return Check(what, float(value), expected - within, expected + within, words)
 
 

@@ -99,7 +99,7 @@ def apps(seed: int) -> Evidence:
         "Opening: apps and cut-through",
         "The more drivers use an app, the more cut through side streets, until that gains nothing.",
         "Other drivers see side roads as three times as long. Hedge for 300 rounds on corridor, "
-        "whose arterial is the side road, and equilibria of a 16 × 16 city at shares of 0, ¼, ..., 1.",
+        "whose arterial is the side road, and a 16 × 16 city solved for app shares of 0, ¼, ..., 1.",
         [
             _close("Flow on the side road if 10% have an app", on_side_road(0.1), 0.1 * _TRIPS),
             _close("The same if 90% have", on_side_road(0.9), _equilibrium()[0]),
@@ -107,7 +107,7 @@ def apps(seed: int) -> Evidence:
         ],
     )
     lines = {"through traffic": through}
-    title = "Apps: vehicle-km that cut through side streets"
+    title = "Apps: cut-through (vehicle-km)"
     yield chart(title, 100 * curve.table["app_share"], lines, along="% of drivers with an app")
 
 
@@ -126,7 +126,7 @@ def sensing(seed: int) -> Evidence:
         lines[name] = played.data.total_travel_time[_BEFORE // 2 :]
     yield Claim(
         "Opening: attacks on sensing",
-        "False data alone slows real traffic, and learners recover when it ends.",
+        "False data alone can slow real traffic, and learners recover when it ends.",
         "Hedge on corridor. In rounds 301 to 600 the freeway is reported 20 minutes slower, or "
         "with 3,000 more cars.",
         checks,
