@@ -99,7 +99,7 @@ def apps(seed: int) -> Evidence:
         "Opening: apps and cut-through",
         "The more drivers use an app, the more cut through side streets, until that gains nothing.",
         "Other drivers see side roads as three times as long. Hedge for 300 rounds on corridor, "
-        "whose arterial is the side road, and a 16 × 16 city solved for app shares of 0, ¼, ..., 1.",
+        "whose arterial is the side road, and a 16 × 16 city at app shares of 0, ¼, ..., 1.",
         [
             _close("Flow on the side road if 10% have an app", on_side_road(0.1), 0.1 * _TRIPS),
             _close("The same if 90% have", on_side_road(0.9), _equilibrium()[0]),

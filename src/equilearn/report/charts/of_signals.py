@@ -34,7 +34,7 @@ def signal_charts(result: Result) -> list[Chart]:
         own = phases[owner == position]
         drawn = lines_of(percent.isel(phase=own.index), "round", picked)
         lines = [
-            line._replace(label=f"links {links_in_words(links)}")
+            line._replace(label=f"link{'s' * (len(links) > 1)} {links_in_words(links)}")
             for line, links in zip(drawn, own["links"], strict=False)
         ]
         title = f"Green at signal {name}{', attacked' * was_attacked} (%)"

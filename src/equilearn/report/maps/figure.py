@@ -46,8 +46,9 @@ _FONT, _LETTER, _SIGN_SPACING = 7, 4.2, 45
 _KEY_INDENT = 0.25
 #: The scale bar is at most this share of the map.
 _LONGEST_BAR = 0.25
-#: In points, the width of a plain pin and of one with a sign.
-_PIN_SIZES = 5.5, 11
+#: In points: the limits of a plain pin's width, which is `_PIN_SCALE` / √n among n pins, and the
+#: width of one with a sign.
+_PIN_LIMITS, _PIN_SCALE, _SIGNED_PIN = (2.5, 5.5), 90, 11
 _INK = "#1c2630"
 
 
@@ -141,12 +142,17 @@ def _draw_marks(
 def _draw_pins(axes: Axes, lines: LinkShapes, pins: Pins) -> list[Line2D]:
     """Draw the pins of the first frame, and return entries for the key."""
     keys, kinds = [], np.atleast_2d(pins.kind)[0]
+    plain = np.clip(_PIN_SCALE / math.sqrt(len(kinds) or 1), *_PIN_LIMITS)
     for kind, mark in enumerate(pins.kinds):
         links = pins.link[(kinds == kind) & (lines.counts[pins.link] > 0)]
         at = lines.points[lines.offsets[links + 1] - 1] @ (1, 1j)
         at = at if pins.at_junction else np.array([_middle(lines, link)[0] for link in links])
         style: dict[str, Any] = {"color": mark.colour.light, "markeredgecolor": "white"}
-        style |= {"markersize": _PIN_SIZES[bool(mark.sign)], "label": mark.label, "zorder": 3}
+        style |= {
+            "markersize": _SIGNED_PIN if mark.sign else plain,
+            "label": mark.label,
+            "zorder": 3,
+        }
         keys += axes.plot(at.real, at.imag, "o", markeredgewidth=0.5, **style)
         for point in at if mark.sign else ():
             sign = axes.text(point.real, point.imag, mark.sign, ha="center", va="center")
