@@ -25,6 +25,6 @@ def compare_scenarios(first: Scenario, other: Scenario | None = None, **options:
 def _without_and_with(plan: RoutingPlan) -> tuple[Roads, Roads]:
     if not plan.changes:
         raise InputError("There is nothing to compare. Add [[changes]], or a second scenario.")
-    base = plan.game.roads()
+    base = plan.base_roads()
     scheme = plan.changed_roads(base, drop_unreachable=True)
     return plan.settled(base, scheme), plan.settled(scheme, base)

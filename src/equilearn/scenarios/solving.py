@@ -65,7 +65,7 @@ def roads_of(scenario: Scenario, drop_unreachable: bool = False) -> Roads:
         scenario = scenario.changed({"game.drop_unreachable": True})
     plan = cast(RoutingPlan, scenario.plan())
     with scenario.named():
-        base = plan.game.roads()
+        base = plan.base_roads()
         return plan.settled(plan.changed_roads(base), base)
 
 

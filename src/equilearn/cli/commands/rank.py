@@ -1,4 +1,4 @@
-"""`equilearn rank` ranks links by the harm that closing or misreporting each one does."""
+"""`equilearn rank` ranks links by the harm of a closure or a false report, or else signals."""
 
 from typing import Annotated, Literal
 
@@ -11,7 +11,8 @@ from equilearn.cli.exit_status import FELL_SHORT
 def rank(
     *,
     harm: Annotated[
-        Literal["closure", "false-report"], Option(help="What happens to each link in turn.")
+        Literal["closure", "false-report", "signal"],
+        Option(help="What happens to each link in turn, or that each signal is hijacked."),
     ] = "closure",
     add: Annotated[
         float | None,
@@ -20,14 +21,17 @@ def rank(
     link: Annotated[
         list[str] | None, Option(metavar="ID", help="Try only this link. Repeatable.")
     ] = None,
-    top: Annotated[int, Option(metavar="N", min=1, help="How many links to print.")] = 10,
+    signal: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Try only this signal. Repeatable.")
+    ] = None,
+    top: Annotated[int, Option(metavar="N", min=1, help="How many rows to print.")] = 10,
     gap: Annotated[float, Option(metavar="G", help="The relative gap of each solve.")] = 1e-8,
     max_sweeps: Annotated[int, Option(metavar="N", help="Stop a solve after this many.")] = 1000,
     network: flags.NetworkFlags,
     threads: flags.Threads = None,
     output: flags.OutputFlags,
 ) -> None:
-    """Rank the links whose loss or misreporting hurts most.
+    """Rank the links whose loss or misreporting hurts most, or the signals.
 
     The results are ranking.csv and summary.json.
     """
@@ -44,9 +48,16 @@ def rank(
     if output.out is not None:
         check_folder(output.out, FILES, input_files(scenario))
     with compile_notice():
-        roads, links = roads_of(scenario), link or None
+        roads = roads_of(scenario)
         ranking = rank_links(
-            roads, harm, add=add, links=links, gap=gap, max_sweeps=max_sweeps, threads=threads
+            roads,
+            harm,
+            add=add,
+            links=link or None,
+            signals=signal or None,
+            gap=gap,
+            max_sweeps=max_sweeps,
+            threads=threads,
         )
     if not output.as_json:
         print(*ranking_in_words(ranking, top), sep="\n")

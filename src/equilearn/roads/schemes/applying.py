@@ -113,6 +113,7 @@ class Scheme:
         if change.add:
             self._link_count += 1 + change.add.two_way
             self._links[place] = (count <= position) & (position < self._link_count)
+            self._notes[place] += _unsignalled(network, self._links[place])
         elif change.links is None:
             turns = network.turns
             if change.turns is not None:
@@ -187,6 +188,17 @@ class Scheme:
             draft.barred |= np.outer(parts & outsiders, links)
         if change.remove:
             draft.barred |= np.outer(parts, links)
+
+
+def _unsignalled(network: Network, added: np.ndarray) -> list[str]:
+    """Say which signals have their junction where an `added` link ends, and do not control it."""
+    table = network.signal_table
+    met = table.approach_signal[np.isin(network.head[table.link], network.head[added])]
+    return [
+        f"The new link meets signal {network.signals[s].name}, and is in none of its phases, so it "
+        "always has green."
+        for s in np.unique(met)
+    ]
 
 
 def _edit_tolls(draft: _Draft, change: Change, links: np.ndarray, parts: np.ndarray) -> None:

@@ -160,6 +160,8 @@ def noise_bound(side: Side) -> float:
     if "class_bias" in data:
         perceived += (equivalents @ (vehicles * data["class_bias"].values)).sum()
     excess, driven = max(meta["relative_gap"], 0) * perceived, vehicles.sum(axis=0)
-    slope = side.roads.network.preloaded_delay.evaluate(data["flow"].values)[1]
+    flow = data["flow"].values
+    # Signals that respond only flatten the times, so the slopes at fixed greens bound theirs.
+    slope = data["marginal_toll"].values / np.where(flow > 0, flow, 1.0)
     steepness = (driven[driven > 0] ** 2 * slope[driven > 0]).sum()
     return float(np.sqrt(excess * steepness) + (excess + _ROUNDING * perceived) / equivalents.min())

@@ -10,10 +10,13 @@ from equilearn._util.errors import InputError, at_key
 from equilearn.roads.learning.built_in_events import CapacityCut, Closure, Surge, Toll
 from equilearn.roads.learning.events import Conditions, Event
 from equilearn.roads.learning.groups import UserClasses
+from equilearn.roads.learning.signal_events import ForcedGreen, FrozenSignal
 from equilearn.roads.model.demand import Demand, Group, Traffic
 from equilearn.roads.model.ids import Ids, positions
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
+from equilearn.roads.model.signals import FIXED
+from equilearn.roads.schemes.delays import with_capacity_factor
 from equilearn.roads.studies.marginal_tolls import MarginalTolls
 
 
@@ -30,7 +33,7 @@ def lasting_roads(
         facts = event.describe()
         if not (facts["last"] is None or event.first <= rounds <= event.last):
             notes.append(f"The {facts['label']} does not last, and is left out.")
-        elif isinstance(event, Closure | CapacityCut | Surge | Toll):
+        elif _is_static(event):
             # An event may name only links that the other side of a comparison has.
             if getattr(event, "links", True):
                 notes.append(f"The lasting {facts['label']} is applied.")
@@ -56,7 +59,7 @@ def lasting_roads(
     now = Conditions(roads.network, user_classes, lasting, 1)
     with at_key("under the lasting events"):
         settled = Roads(
-            now.changed_network,
+            _with_held_signals(now),
             [_as_class(roads, now, user_class) for user_class in range(len(user_classes.names))],
             drop_unreachable=roads.drop_unreachable,
             notes=notes,
@@ -73,6 +76,27 @@ def lasting_roads(
         settled.balance[part] += roads.balance[part] + added
         settled.balance["read"] += roads.balance[part] + added
     return settled
+
+
+def _is_static(event: Event) -> bool:
+    """Whether what an event does is independent of how the run has gone."""
+    if isinstance(event, FrozenSignal):  # later on, it keeps whatever it has learned by then
+        return event.first == 1
+    return isinstance(event, Closure | CapacityCut | Surge | Toll | ForcedGreen)
+
+
+def _with_held_signals(now: Conditions) -> Network:
+    """Return the changed network, with each held signal fixed at a start of the split it shows."""
+    network, table = now.changed_network, now.network.signal_table
+    if not now.held.any():
+        return network
+    green, signals = np.where(now.forced_green, now.forced_green, table.start), []
+    for s, signal in enumerate(network.signals):
+        split = green[table.phases(s)]
+        fixed = {"rule": FIXED, "green": split, "least_green": np.minimum(signal.least, split)}
+        signals.append(replace(signal, **fixed) if now.held[s] else signal)
+    factor = table.capacity_factor(green, len(network.links))
+    return with_capacity_factor(network, factor).changed(signals=signals)
 
 
 def _added_trips(network: Network, demand: Demand, surges: Sequence[Surge]) -> float:

@@ -114,4 +114,12 @@ def _facts(roads: Roads) -> list[Any]:
     # The toll of an event is in the fixed cost alone.
     by_class = barred, roads.toll, roads.fixed_cost - roads.bias
     ranges = [extreme(values, axis=0) for values in by_class for extreme in (np.min, np.max)]
-    return [*times.T, network.capacity, network.length, turning, *ranges]
+    return [*times.T, network.capacity, network.length, turning, *ranges, *_green_range(network)]
+
+
+def _green_range(network: Network) -> list[Floats]:
+    """Return by link its starting and its least green, or 0 without a signal that adapts."""
+    table, (approach, phase) = network.signal_table, network.signal_table.members
+    adapts, links = table.adapts[table.phase_signal], len(network.links)
+    shares = table.start * adapts, table.least * adapts
+    return [np.bincount(table.link[approach], share[phase], links) for share in shares]

@@ -1,4 +1,4 @@
-"""Ranking links by what their closure or a false report on them costs, with a solve for each."""
+"""Ranking links by what a closure or a false report costs, and signals by what a hijack does."""
 
 import itertools
 from dataclasses import dataclass
@@ -13,15 +13,17 @@ from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_count, check_number
 from equilearn._util.machine import Workers, deferred_interrupt
 from equilearn._util.progress import progress_bar
+from equilearn.roads.assignment.greens import Forced
 from equilearn.roads.assignment.solver import Solver
 from equilearn.roads.model.ids import Ids
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
+from equilearn.roads.model.signals import signal_positions
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.totals import travel_time
 from equilearn.roads.routes.storing import StoredRoutes, store_routes
 
-Harm = Literal["closure", "false-report"]
+Harm = Literal["closure", "false-report", "signal"]
 
 
 @checked
@@ -32,12 +34,18 @@ class Ranking:
     Args:
         table: A row for each link id, the worst first. Besides its `rank`, ends and `flow`, it has
             the `stranded` trips, the `excess_travel_time` and `total_travel_time`, and the
-            `relative_gap`, `status` and iterations (`sweeps`) of its solve.
+            `relative_gap`, `status` and iterations (`sweeps`) of its solve. A ranking of signals
+            has `signal` and the favoured `phase`, counted from 1, in place of the id and the ends.
         meta: The status, the settings and the unharmed `total_travel_time`, as JSON values.
     """
 
     table: pd.DataFrame
     meta: dict[str, Any]
+
+
+class _Case(NamedTuple):
+    links: np.ndarray  # the positions of those that it harms
+    forced: Forced
 
 
 class _Outcome(NamedTuple):
@@ -58,6 +66,7 @@ def rank_links(
     *,
     add: float | None = None,
     links: Ids | None = None,
+    signals: Ids | None = None,
     gap: float = 1e-8,
     max_sweeps: int = 1000,
     threads: int | None = None,
@@ -72,10 +81,13 @@ def rank_links(
 
     Args:
         roads: The network and its demand.
-        harm: "closure", or a "false-report" that everyone believes.
+        harm: "closure", or a "false-report" that everyone believes. With "signal", it is the signals
+            that are ranked. Each is forced to the worst of the splits that give one phase all the
+            spare green, while the others respond.
         add: How much dearer a link is reported than it is. By default, its own time at equilibrium.
         links: The ids to try. By default, all. Links that share an id are harmed together.
             "12:ab" or "12:ba" harms one direction of link 12.
+        signals: With harm "signal", the names of those to try. By default, all.
         gap: The relative gap to which each case is solved.
         max_sweeps: The most iterations of each solve.
         threads: How many cases to solve at once, by default one for each core.
@@ -84,28 +96,30 @@ def rank_links(
     Returns:
         The ranking, whose `table` has the worst link first.
     """
-    if add is not None and harm == "closure":
+    if (links if harm == "signal" else signals) is not None:
+        raise InputError(
+            'Harm "signal" takes the names of signals, and the others the ids of links.'
+        )
+    if add is not None and harm != "false-report":
         raise InputError('add is the size of a false report, and needs harm "false-report".')
     check_number("gap", gap, least=0, most=1)
     check_count("max_sweeps", max_sweeps)
     roads.check_trips()
     network = roads.network
-    named = sorted(network.index.cases(links), key=lambda case: case[1][0])
-    if not named:
-        raise InputError("links must name at least one link to rank.")
-    cases = [places for _, places in named]
+    facts, cases = (
+        _signal_cases(network, signals) if harm == "signal" else _link_cases(network, links)
+    )
     with Workers(threads) as workers, stopwatch() as watch:
         study = _Study(roads, harm, add, gap, max_sweeps, workers)
         outcomes = study.try_all(cases, progress)
-    first = np.array([case[0] for case in cases])
-    facts = {
-        "link": [name for name, _ in named],
-        "from": network.nodes[network.tail[first]],
-        "to": network.nodes[network.head[first]],
-        "flow": [study.flow[case].sum() for case in cases],
-    }
+    facts["flow"] = [study.flow[case.links].sum() for case in cases]
     table = pd.DataFrame(facts).join(pd.DataFrame(outcomes))
     table = table.sort_values(["stranded", "excess_travel_time"], ascending=False, kind="stable")
+    if harm == "signal":
+        # A signal's worst split is known only if the solves of all its splits reached the gap.
+        unsure = table[table["status"] != "converged"].groupby("signal")["status"].first()
+        table = table.drop_duplicates("signal").copy()
+        table["status"] = table["signal"].map(unsure).fillna("converged")
     table.insert(0, "rank", np.arange(1, len(table) + 1))
     short = [o.status for o in (study.unharmed, *outcomes) if o.status != "converged"]
     meta = {
@@ -118,6 +132,29 @@ def rank_links(
         "game": roads.describe(),
     }
     return Ranking(table.reset_index(drop=True), meta)
+
+
+def _link_cases(network: Network, links: Ids | None) -> tuple[dict[str, Any], list[_Case]]:
+    """Return the columns that name each case, and a case for each link id."""
+    named = sorted(network.index.cases(links), key=lambda case: case[1][0])
+    if not named:
+        raise InputError("links must name at least one link to rank.")
+    first = np.array([places[0] for _, places in named])
+    tail, head = (nodes[first] for nodes in network.ends)
+    facts = {"link": [name for name, _ in named], "from": tail, "to": head}
+    return facts, [_Case(places, {}) for _, places in named]
+
+
+def _signal_cases(network: Network, names: Ids | None) -> tuple[dict[str, Any], list[_Case]]:
+    """Return the columns that name each case, and a case for each phase of each signal."""
+    table, cases = network.signal_table, []
+    facts: dict[str, Any] = {"signal": [], "phase": []}
+    for s in sorted(signal_positions(network.signals, names)):
+        for phase, split in enumerate(network.signals[s].extreme_splits, 1):
+            facts["signal"].append(network.signals[s].name)
+            facts["phase"].append(phase)
+            cases.append(_Case(table.link[table.approaches(s)], {s: split}))
+    return facts, cases
 
 
 class _Study:
@@ -142,6 +179,9 @@ class _Study:
         self.flow = self.base.flow.sum(axis=0)
         time = self.base.time
         self.empty_time = self.delay.evaluate(np.zeros_like(time))[0]
+        # More green shortens a preload's delay, so only the time without it is a sure minimum.
+        approaches = roads.network.signal_table.link
+        self.empty_time[approaches] = roads.network.delay.evaluate(0 * time)[0][approaches]
         self.add = time if add is None else np.full_like(time, add)
         routes = StoredRoutes(xr.Dataset(store_routes(self.base.pool), roads.network.coords()))
         spent = routes.flow * (routes.sums(time) + routes.penalties())
@@ -149,17 +189,21 @@ class _Study:
         total = self._travel_time(self.base)
         self.unharmed = _Outcome(0.0, 0.0, total, self.base.gaps[-1], status, 0)
 
-    def try_all(self, cases: list[np.ndarray], progress: bool | None) -> list[_Outcome]:
-        """Return the outcome of each case. A case is the positions of the links that it harms."""
+    def try_all(self, cases: list[_Case], progress: bool | None) -> list[_Outcome]:
+        """Return the outcome of each case."""
         # Cases with the same key have the same equilibrium. A link that nobody uses can draw
         # traffic only by seeming cheaper.
         series = _links_in_series(self.roads.network) if self.harm == "closure" else None
-        keys = [
-            frozenset((case if series is None else series[case]).tolist())
-            if self.flow[case].any() or self.add[case].min() < 0
-            else None
-            for case in cases
-        ]
+        volume = self.flow + self.roads.network.preload
+
+        def key_of(place: int, case: _Case) -> Any:
+            if case.forced:
+                return place if volume[case.links].any() else None
+            if not (self.flow[case.links].any() or self.add[case.links].min() < 0):
+                return None
+            return frozenset((case.links if series is None else series[case.links]).tolist())
+
+        keys = list(itertools.starmap(key_of, enumerate(cases)))
         distinct = {key: case for key, case in zip(keys, cases, strict=True) if key is not None}
         with (
             deferred_interrupt() as pressed,
@@ -167,7 +211,7 @@ class _Study:
         ):
             done = itertools.count(1)
 
-            def attempt(case: np.ndarray) -> _Outcome:
+            def attempt(case: _Case) -> _Outcome:
                 report(next(done))
                 return self.unharmed if pressed.is_set() else self._solve(case)
 
@@ -177,13 +221,14 @@ class _Study:
         outcomes = dict(zip(distinct, solved, strict=True))
         return [self.unharmed if key is None else outcomes[key] for key in keys]
 
-    def _solve(self, case: np.ndarray) -> _Outcome:
-        cost, barred = self.roads.fixed_cost.copy(), self.roads.barred.copy()
+    def _solve(self, case: _Case) -> _Outcome:
+        cost, barred, links = self.roads.fixed_cost.copy(), self.roads.barred.copy(), case.links
         if self.harm == "closure":
-            barred[:, case] = True
-        else:
-            cost[:, case] = np.maximum(cost[:, case] + self.add[case], -self.empty_time[case])
-        harmed = Solver(self.graph, self.delay, cost, barred, self.base.target, self._alone)
+            barred[:, links] = True
+        elif self.harm == "false-report":
+            cost[:, links] = np.maximum(cost[:, links] + self.add[links], -self.empty_time[links])
+        settings = self.base.target, self._alone, case.forced
+        harmed = Solver(self.graph, self.delay, cost, barred, *settings)
         harmed.resume(self.base)
         status = harmed.converge(self.max_iterations)
         lost, total = harmed.pool.stranded(), self._travel_time(harmed)

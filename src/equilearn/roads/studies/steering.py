@@ -107,6 +107,8 @@ class Controller:
         check_count("iterations", iterations)
         if roads.bias.any():
             raise InputError("Steering needs drivers who see the true costs. Leave out avoid.")
+        if roads.network.signal_table.adapts.any():
+            raise InputError('Steering cannot plan for signals that learn. Give them rule="fixed".')
         equilibrium = solve_fully(roads, _EXACT, progress=progress)
         optimum = solve_fully(
             roads, _EXACT, objective="system", start=equilibrium, progress=progress

@@ -15,7 +15,12 @@ from equilearn.engine.space import Space, boxes, simplices
 from equilearn.roads.learning.signals.stages import LEAST_SHARE
 from equilearn.roads.model.network import Network
 from equilearn.roads.results.signals import signal_greens
+from equilearn.rules.box.seeking.rule import Seeking
 from equilearn.rules.simplex.mirror_descent import Hedge
+
+#: By default, `Seeking` tries no green farther than this from its estimate. Sweeping the whole
+#: range would jam the junction, and scatter the very traffic that it is measuring.
+_LARGEST_PROBE = 0.1
 
 
 class SignalTeam(NamedTuple):
@@ -61,6 +66,11 @@ def _team(network: Network, green: Floats, ids: list[int], rule: Any) -> SignalT
     table, signals = network.signal_table, [network.signals[s] for s in ids]
     if not isinstance(rule, Rule):
         rule = AgentRule(rule, any(signal.green is not None for signal in signals))
+    if isinstance(rule, Seeking):
+        # A reading depends on this round's green alone. What comes later is the drivers' reaction,
+        # and a signal that waited for it would be choosing their routes, and not its best split.
+        dead_time = 0 if rule.max_delay == Seeking.max_delay else rule.max_delay
+        rule = replace(rule, max_delay=dead_time, max_probe=rule.max_probe or _LARGEST_PROBE)
     if rule.feedback == "gradient":
         raise InputError(
             f"Signal {signals[0].name}: {type(rule).__name__} learns from a gradient. Choose a "

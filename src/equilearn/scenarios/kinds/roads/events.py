@@ -7,7 +7,7 @@ from typing import Any, Self, get_type_hints
 from pydantic import model_validator
 
 from equilearn.engine.registry import register, registered
-from equilearn.roads.learning import built_in_events
+from equilearn.roads.learning import built_in_events, signal_events
 from equilearn.roads.learning.events import Event
 from equilearn.roads.model.network import Network
 from equilearn.roads.schemes.selection import LinkChoice
@@ -19,7 +19,7 @@ from equilearn.scenarios.kinds.roads.selection import LinkKeys, LinksKey
 
 def _register_built_in_events() -> None:
     """Register each built-in event under its `kind`, the name that results record too."""
-    for member in *vars(built_in_events).values(), MarginalTolls:
+    for member in *vars(built_in_events).values(), *vars(signal_events).values(), MarginalTolls:
         if isinstance(member, type) and issubclass(member, Event) and member is not Event:
             register(member.kind)(member)
 

@@ -25,6 +25,7 @@ from equilearn.scenarios.kinds.plan import Plan, Setup
 from equilearn.scenarios.kinds.roads.changes import ChangeKeys
 from equilearn.scenarios.kinds.roads.events import EventKeys
 from equilearn.scenarios.kinds.roads.network import RoadKeys
+from equilearn.scenarios.kinds.roads.signals import SignalKeys, with_signals
 from equilearn.scenarios.paths import FilePath
 from equilearn.scenarios.players import SimplexPlayer
 
@@ -65,6 +66,7 @@ class RoutingPlan(Plan):
 
     game: RoutingKeys
     players: list[GroupKeys] = Field([])
+    signals: list[SignalKeys] = Field([])
     changes: list[ChangeKeys] = Field([])
     events: list[EventKeys] = Field([])
     resilience: bool = True
@@ -80,6 +82,10 @@ class RoutingPlan(Plan):
 
     def groups(self) -> list[Group]:
         return _groups(self.players or [GroupKeys()])
+
+    def base_roads(self) -> Roads:
+        """Read the roads with their signals, before any changes or events."""
+        return with_signals(self.game.roads(), self.signals)
 
     def changed_roads(self, base: Roads, drop_unreachable: bool = False) -> Roads:
         """The roads under the changes that last, or that hold in the last round."""
@@ -123,7 +129,7 @@ class RoutingPlan(Plan):
     def build(self) -> Setup:
         keys, players, groups = self.game, self.players or [GroupKeys()], self.groups()
         rules = {group.name: p.build_rule() for group, p in zip(groups, players, strict=True)}
-        base = roads = keys.roads()
+        base = roads = self.base_roads()
         timed: list[Event] = []
         if changes := self._changes(base):
             drop = base.drop_unreachable
