@@ -58,7 +58,7 @@ class Minimum(NamedTuple):
 
 @cache
 def scipy_minimum(seed, plain=False, system=False):
-    """Minimize the joint potential of `random_roads`, or their total time, over routes and greens."""
+    """Minimize the joint potential of `random_roads`, or else their total time."""
     roads = random_roads(seed, plain=plain)
     network, delay, (tail, head) = roads.network, roads.network.delay, roads.network.ends
 

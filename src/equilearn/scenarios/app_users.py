@@ -45,7 +45,7 @@ def scenario_curve(
     """Measure cut-through against the share of app users, without and with any changes."""
     plan = cast(RoutingPlan, scenario.plan())
     with scenario.named():
-        base = plan.game.roads()
+        base = plan.base_roads()
         scheme = plan.changed_roads(base)
         cases = {"base": partial(plan.settled, base, scheme)}
         if scheme is not base:

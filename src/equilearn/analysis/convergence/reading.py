@@ -71,7 +71,7 @@ def _measured_fields(result: Result, game: Game | None, tolerance: float) -> dic
     if _signals_adapt(data) and not {"relative_gap", "signal_gap"} <= set(data):
         raise InputError("With signals that learn, record both relative_gap and signal_gap.")
     if "relative_gap" in data:
-        gap = np.maximum(data["relative_gap"], data.get("signal_gap", 0.0)).values
+        gap = np.max([data[n].values for n in ("relative_gap", "signal_gap") if n in data], axis=0)
         return {"measure": Measure.RELATIVE_GAP, "gap": gap}
     if "coordinate" in data.dims and "estimate" in data:
         return {"measure": Measure.DISTANCE, "gap": relative_distance(result, game)}

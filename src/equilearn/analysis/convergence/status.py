@@ -40,12 +40,12 @@ def status(result: RunOrSolution, game: Game | None = None, tolerance: float = T
         game: The game that was played. With it, the gap is that of the players' estimates, free of
             probes and sampling, unless the run recorded a relative gap. A run in boxes records no
             gap, and needs the game unless the result names its equilibrium.
-        tolerance: On roads, the largest relative gap that counts as equilibrium, and the largest
-            gap of the signals. On simplices, it
-            limits both the gap, as a share of the difference in loss between a player's two best
-            options, and how far the shares have still to move. In boxes, each coordinate's
-            relative distance from the equilibrium must be within the square root of it, because
-            the payoff that is lost grows with the square of that distance.
+        tolerance: On roads, the largest relative gap that counts as equilibrium. It holds for the
+            signals' gap too. On simplices, it limits both the gap, as a share of the difference in
+            loss between a player's two best options, and how far the shares have still to move. In
+            boxes, each coordinate's relative distance from the equilibrium must be within the
+            square root of it, because the payoff that is lost grows with the square of that
+            distance.
 
     Returns:
         One of the six answers above.

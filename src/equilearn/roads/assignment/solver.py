@@ -168,7 +168,10 @@ class Solver:
         """Begin from a copy of the routes and greens of another solver on the same graph."""
         self._greens.take_over(other._greens)
         self.pool.copy_routes(other.pool)
-        self._repair_routes(other.arc_flow, _WARM_GAP)
+        if self.graph is other.graph and np.array_equal(self._barred, other._barred):
+            self.arc_flow, self._gap = other.arc_flow, _WARM_GAP  # every route is still legal
+        else:
+            self._repair_routes(other.arc_flow, _WARM_GAP)
 
     def converge(self, max_iterations: int, stop: Callable[[], str] = lambda: "") -> str:
         """Iterate to the target, check the answer, and return its status.
@@ -192,7 +195,8 @@ class Solver:
                 self._run_algorithm_b(status, stop)
                 since = len(self.gaps) - 1
             else:
-                self._equilibrate()
+                if self._gap > 0:  # or else only the signals are short of the target
+                    self._equilibrate()
                 self.gaps.append(self._generate_columns())
         self._audit()
         return ending

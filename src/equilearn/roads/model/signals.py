@@ -12,7 +12,7 @@ import copy
 import difflib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Final, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from equilearn.roads.model.directions import LinkIndex
 from equilearn.roads.model.ids import id_array, some_ids
 
 #: The rule of a signal that keeps its starting split.
-FIXED = "fixed"
+FIXED: Final = "fixed"
 #: About the shortest green that engineers allow: six to nine seconds of a usual cycle.
 LEAST_GREEN = 0.1
 #: How far from 1 the shares of a split may sum, which allows for thirds written to three digits.

@@ -58,7 +58,7 @@ def signals_at(
     return [
         Signal(
             str(network.nodes[node]),
-            [network.labels[phase] for phase in _phases(roads[entering == node], heading)],
+            [network.labels[phase].tolist() for phase in _phases(roads[entering == node], heading)],
             least_green=least_green,
             rule=rule,
             relative_noise=relative_noise,

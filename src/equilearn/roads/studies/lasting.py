@@ -92,9 +92,11 @@ def _with_held_signals(now: Conditions) -> Network:
         return network
     green, signals = np.where(now.forced_green, now.forced_green, table.start), []
     for s, signal in enumerate(network.signals):
-        split = green[table.phases(s)]
-        fixed = {"rule": FIXED, "green": split, "least_green": np.minimum(signal.least, split)}
-        signals.append(replace(signal, **fixed) if now.held[s] else signal)
+        if now.held[s]:
+            split = green[table.phases(s)].tolist()
+            least = np.minimum(signal.least, split).tolist()
+            signal = replace(signal, rule=FIXED, green=split, least_green=least)
+        signals.append(signal)
     factor = table.capacity_factor(green, len(network.links))
     return with_capacity_factor(network, factor).changed(signals=signals)
 

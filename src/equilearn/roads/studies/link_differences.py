@@ -117,7 +117,7 @@ def _facts(roads: Roads) -> list[Any]:
     return [*times.T, network.capacity, network.length, turning, *ranges, *_green_range(network)]
 
 
-def _green_range(network: Network) -> list[Floats]:
+def _green_range(network: Network) -> list[np.ndarray]:
     """Return by link its starting and its least green, or 0 without a signal that adapts."""
     table, (approach, phase) = network.signal_table, network.signal_table.members
     adapts, links = table.adapts[table.phase_signal], len(network.links)

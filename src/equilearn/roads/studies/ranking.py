@@ -81,9 +81,9 @@ def rank_links(
 
     Args:
         roads: The network and its demand.
-        harm: "closure", or a "false-report" that everyone believes. With "signal", it is the signals
-            that are ranked. Each is forced to the worst of the splits that give one phase all the
-            spare green, while the others respond.
+        harm: "closure", or a "false-report" that everyone believes. "signal" ranks the signals
+            instead. Each is forced to the worst of the splits that give one phase all the spare
+            green, while the others respond.
         add: How much dearer a link is reported than it is. By default, its own time at equilibrium.
         links: The ids to try. By default, all. Links that share an id are harmed together.
             "12:ab" or "12:ba" harms one direction of link 12.
@@ -119,7 +119,7 @@ def rank_links(
         # A signal's worst split is known only if the solves of all its splits reached the gap.
         unsure = table[table["status"] != "converged"].groupby("signal")["status"].first()
         table = table.drop_duplicates("signal").copy()
-        table["status"] = table["signal"].map(unsure).fillna("converged")
+        table["status"] = [unsure.get(name, "converged") for name in table["signal"]]
     table.insert(0, "rank", np.arange(1, len(table) + 1))
     short = [o.status for o in (study.unharmed, *outcomes) if o.status != "converged"]
     meta = {

@@ -100,6 +100,8 @@ def _with_peak(result: Result, game: RoutingGame, rules: Rules, options: dict[st
         "peak_time": ends[0]["final_time"].variable,
         "peak_undisturbed_flow": ends[1]["final_flow"].variable,
     }
+    if "final_capacity_factor" in ends[0]:
+        at_peak["peak_capacity_factor"] = ends[0]["final_capacity_factor"].variable
     facts = result.meta["undisturbed"] | {"peak_round": peak}
     return Result(data.assign(at_peak), result.meta | {"undisturbed": facts})
 

@@ -47,7 +47,7 @@ def starting_greens(network: Network, start: object) -> Floats:
 def form_signal_teams(network: Network, green: Floats, held: Sequence[Any]) -> list[SignalTeam]:
     """Group the signals that adapt. `held` marks those that events hold, in each period."""
     periods, kinds, members = np.transpose(held).tolist(), [], []
-    for s in np.flatnonzero(network.signal_table.adapts):
+    for s in np.flatnonzero(network.signal_table.adapts).tolist():
         if (kind := (network.signals[s].rule or Hedge(), periods[s])) not in kinds:
             kinds.append(kind)
             members.append([s])

@@ -30,6 +30,8 @@ _READER_OPTIONS = {
     "length_unit",
     "speed_unit",
     "lookup",
+    "signals",
+    "timing_plan",
     "decimal",
     "zones",
     "connectors",
@@ -121,6 +123,8 @@ class RoadKeys(Keys):
     through_zones: Annotated[Literal["allow", "forbid"], FromToml] | None = None
     turns: FilePath | None = None
     u_turns: Annotated[Literal["allow", "forbid"], FromToml] | None = None
+    signals: Annotated[Literal["fixed", "learn"], FromToml] | None = None
+    timing_plan: Id | list[Id] = Field([])
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
