@@ -8,6 +8,7 @@ from road_files import write
 import equilearn as el
 
 
+@pytest.mark.slow
 def test_signals_of_tables_learn_only_when_the_flag_asks(tmp_path):
     write(
         tmp_path,

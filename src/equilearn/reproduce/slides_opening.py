@@ -36,6 +36,7 @@ _BEFORE, _DURING, _AFTER = 300, 600, 900
 _ATTACK, _ROUNDS = (_BEFORE + 1, _DURING), np.arange(1, _AFTER + 1)
 #: Learners must come this near to a total, as a share of it.
 _WITHIN = 1e-3
+_APP_SHARES = 0, 0.25, 0.5, 0.75, 1
 
 
 def _equilibrium(
@@ -93,7 +94,7 @@ def apps(seed: int) -> Evidence:
         groups = [Group("signs", 1 - share, avoid={"arterial": 2}), Group("app", share)]
         return float(run(RoutingGame(corridor, groups=groups), Hedge(), [300]).data.flow[0, 0, 1])
 
-    curve = cut_through_curve(city(16), [Group(avoid={"street": 2})], shares=np.arange(5) / 4)
+    curve = cut_through_curve(city(16), [Group(avoid={"street": 2})], shares=_APP_SHARES)
     through = curve.table["through_distance"].to_numpy()
     yield Claim(
         "Opening: apps and cut-through",
