@@ -32,15 +32,17 @@ def direction(rng, roads, name):
     delay = roads.network.delay
     size = {"cost": delay.free_time, "demand": roads.pairs.trips}.get(name)
     size = getattr(delay, name) if size is None else size
-    return rng.normal(size=len(size)) * np.where(np.isfinite(size), size, 0)
+    return rng.normal(size=len(size)) * size
 
 
 def check_against_differences(roads, objective="user", step=1e-6):
     rng, solution = np.random.default_rng(1), el.solve(roads, objective=objective)
     sensitivity, weight = el.Sensitivity(roads, solution), rng.normal(size=len(roads.network.links))
     of_time, of_flows = sensitivity.gradient(), sensitivity.gradient(weight)
+    # A nearly empty link is next to a kink: the least change of its cost empties a route.
+    busy = solution.data["flow"].values > 0.5 * roads.network.capacity
     for name in INPUTS:
-        along = direction(rng, roads, name)
+        along = direction(rng, roads, name) * (1 if name == "demand" else busy)
         up, down = (
             el.solve(moved(roads, name, by * along), 1e-14, objective=objective, start=solution)
             for by in (step, -step)
