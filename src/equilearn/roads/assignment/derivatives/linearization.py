@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from equilearn._util.types import Floats
-from equilearn.roads.assignment.derivatives.used_segments import UsedSegments
+from equilearn.roads.assignment.derivatives.used_segments import UsedSegments, find_used_segments
+from equilearn.roads.assignment.solver import Solver
 
 if TYPE_CHECKING:
     from scipy.sparse import sparray
@@ -47,21 +48,23 @@ class Linearization:
             options={"SymmetricMode": True},
         )
 
-    def response(
-        self, cost: Floats, felt: Floats | None = None, counted: Floats | None = None
-    ) -> Floats:
+    def response(self, cost: Floats, counted: Floats | None = None) -> Floats:
         """Return J `cost`: the change of the links' flows. `cost` may have several columns.
 
-        By user class, `felt` is how much of the cost it feels, and `counted` how much its flow
-        counts in the answer. Both are 1 by default.
+        `counted` is how much the flow of each user class counts in that, by default 1.
         """
-        moved = self._factors.solve(self._weighted(self._moves @ cost, felt))
+        moved = self._factors.solve(self._moves @ cost)
         return -(self._transposed @ self._weighted(moved, counted))
+
+    def among(self, columns: "sparray", felt: Floats) -> Floats:
+        """Return B'J B for a sparse B by (link, column). `felt` is as in `gradient`."""
+        differences = self._weighted((self._moves @ columns).toarray(), felt)
+        return -differences.T @ self._factors.solve(differences)
 
     def gradient(self, by_flow: Floats, felt: Floats | None = None) -> Floats:
         """Return an outcome's derivative by each link's cost, from that by each link's flow.
 
-        `by_flow` is by (class, link). `felt` is as in `response`.
+        `by_flow` is by (class, link). `felt` is how much of a cost each class feels, by default 1.
         """
         moves, user_class = self._moves, self.segments.user_class
         row = np.repeat(np.arange(len(user_class)), np.diff(moves.indptr))
@@ -73,6 +76,14 @@ class Linearization:
         if by_class is None:
             return by_segment
         return (by_segment.T * by_class[self.segments.user_class]).T
+
+
+def linearize(solver: Solver) -> Linearization:
+    """Linearize the equilibrium that a solver has found."""
+    graph, links = solver.graph, solver.graph.arcs.link_count
+    trees, routes = solver.pool.on_links()
+    segments = find_used_segments(trees, routes, graph.user_class, graph.layout.demand, links)
+    return Linearization(segments, solver.time_jacobian())
 
 
 def travel_time_by_flow(
