@@ -106,6 +106,8 @@ from .roads.schemes.selection import Links as Links
 from .roads.schemes.signal_placing import signals_at as signals_at
 from .roads.studies.app_shares import CutThroughCurve as CutThroughCurve
 from .roads.studies.app_shares import cut_through_curve as cut_through_curve
+from .roads.studies.calibration.calibrate import Calibration as Calibration
+from .roads.studies.calibration.calibrate import calibrate as calibrate
 from .roads.studies.changing import apply_changes as apply_changes
 from .roads.studies.changing import schedule_changes as schedule_changes
 from .roads.studies.comparison import Comparison as Comparison
@@ -116,6 +118,11 @@ from .roads.studies.ranking import Ranking as Ranking
 from .roads.studies.ranking import rank_links as rank_links
 from .roads.studies.resilience import play_disturbed as play_disturbed
 from .roads.studies.resilience import resilience as resilience
+from .roads.studies.searches.attack import Attack as Attack
+from .roads.studies.searches.attack import worst_attack as worst_attack
+from .roads.studies.searches.attack import worst_hijack as worst_hijack
+from .roads.studies.searches.tolls import TollPlan as TollPlan
+from .roads.studies.searches.tolls import best_tolls as best_tolls
 from .roads.studies.sensitivities import Gradient as Gradient
 from .roads.studies.sensitivities import Sensitivity as Sensitivity
 from .roads.studies.sensitivities import link_worth as link_worth

@@ -103,15 +103,23 @@ def compare(
         The comparison. Its `meta["status"]` is "converged" only if both solves reached the gap.
     """
     check_number("gap", gap, least=0, most=1)
-    began = time.perf_counter()
     base.check_trips()
     if not isinstance(scheme, Roads):
         scheme = apply_changes(base, scheme, drop_unreachable=True)
+    options = {"threads": threads, "max_sweeps": max_sweeps, "progress": progress}
+    return compare_roads(base, scheme, gap, options)
+
+
+def compare_roads(
+    base: Roads, scheme: Roads, gap: float, options: dict[str, Any], warm: bool = True
+) -> Comparison:
+    """Do as `compare` does. `options` go to `solve`. Unless `warm`, the scheme is solved cold."""
+    began = time.perf_counter()
     pairs, links = MatchedPairs(base, scheme), LinkDifferences(base, scheme)
     units, per_hour, per_distance = _units(base, scheme)
-    options = {"threads": threads, "max_sweeps": max_sweeps, "progress": progress}
     before, noise = _solved(base, gap, None, options)
-    after, more_noise = _solved(scheme, gap, before if links.mostly_shared else None, options)
+    start = before if warm and links.mostly_shared else None
+    after, more_noise = _solved(scheme, gap, start, options)
     outcomes, by_type = (
         pairs.outcomes(before, after),
         links.by_type(before, after, per_hour, per_distance),

@@ -19,7 +19,6 @@ from equilearn.roads.model.delays.built_in import Polynomial
 from equilearn.roads.model.link_values import per_link
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.solution import Solution
-from equilearn.roads.routes.route_trees import Routes
 from equilearn.roads.routes.storing import StoredRoutes
 from equilearn.roads.schemes.delays import free_times, with_capacity_factor
 
@@ -78,9 +77,8 @@ class Sensitivity:
         data, network = self.solution.data, roads.network
         self._is_optimum = self.solution.meta["optimum"] == "system"
         self._flow, self._vehicles = data["flow"].values, data["class_flow"].values.sum(axis=0)
-        self._stored = stored = StoredRoutes(data)
-        routes = Routes.of_flows(stored.start, stored.end, stored.flow)._replace(pair=stored.pair)
-        self._shares = RouteShares(stored.trees, routes, roads.pairs, roads.barred.shape)
+        self._stored = StoredRoutes(data)
+        self._shares = RouteShares.of_result(self._stored, roads)
         self._time, self._time_jacobian, greens = self._times(network.preloaded_delay)
         self._by_green, self._factor = greens.response(), greens.capacity_factor
         self._cost, jacobian = self._time + roads.fixed_cost, self._time_jacobian

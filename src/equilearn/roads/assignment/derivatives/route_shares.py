@@ -1,14 +1,15 @@
 """The share of each OD pair's trips that uses each link, as a linear map and its transpose."""
 
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from equilearn._util.types import Floats
 from equilearn.roads.assignment.derivatives.used_segments import UsedSegments, find_used_segments
-from equilearn.roads.model.roads import Pairs
+from equilearn.roads.model.roads import Pairs, Roads
 from equilearn.roads.routes.route_trees import Routes, RouteTrees, load, route_sums
-from equilearn.roads.routes.storing import range_positions
+from equilearn.roads.routes.storing import StoredRoutes, range_positions
 
 
 class RouteShares:
@@ -23,8 +24,14 @@ class RouteShares:
         self._pair, flow = routes.pair[used], routes.flow[used]
         total = np.bincount(self._pair, flow, self._pair_count)
         self._share = flow / np.where(total > 0, total, 1.0)[self._pair]
-        self._user_class = tree_classes(pairs)
+        self._user_class = _tree_classes(pairs)
         self._first_tree = np.searchsorted(self._user_class, np.arange(shape[0] + 1)).tolist()
+
+    @classmethod
+    def of_result(cls, stored: StoredRoutes, roads: Roads) -> Self:
+        """Take the routes of a solution of these roads."""
+        routes = Routes.of_flows(stored.start, stored.end, stored.flow)._replace(pair=stored.pair)
+        return cls(stored.trees, routes, roads.pairs, roads.barred.shape)
 
     def segments(self) -> UsedSegments:
         """Find the moves between the used routes."""
@@ -49,7 +56,7 @@ class RouteShares:
         return np.bincount(self._pair, self._share * sums, self._pair_count)
 
 
-def tree_classes(pairs: Pairs) -> np.ndarray:
+def _tree_classes(pairs: Pairs) -> np.ndarray:
     """Return the user class of each tree, which holds the routes of one class from one origin."""
     new_tree = (np.diff(pairs.origin) != 0) | (np.diff(pairs.traffic) != 0)
     return pairs.traffic[np.r_[True, new_tree]]

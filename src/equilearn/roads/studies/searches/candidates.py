@@ -9,6 +9,7 @@ from equilearn._util.errors import InputError, at_key, check_count
 from equilearn._util.types import Floats
 from equilearn._util.words import counted
 from equilearn.roads.model.network import Network
+from equilearn.roads.results.solution import Solution
 from equilearn.roads.schemes.selection import LinkChoice, as_links
 from equilearn.roads.studies.searches.trials import Choice
 
@@ -31,7 +32,8 @@ class Candidates:
         check_count("links", wanted)
         with at_key("candidates"):
             allowed = ~_connectors(network) if among is None else as_links(among).mask(network)
-        links = np.flatnonzero(np.isin(pd.factorize(network.labels)[0], _codes(network, allowed)))
+        named = pd.factorize(network.labels)[0]
+        links = np.flatnonzero(np.isin(named, named[allowed]))
         number, self.labels = pd.factorize(network.labels[links])
         if wanted > len(self.labels):
             raise InputError(
@@ -56,17 +58,14 @@ class Candidates:
         """Sum a value over the links of each candidate."""
         return by_link @ self.matrix
 
-    def table(self, choice: Choice, before: Floats, after: Floats) -> pd.DataFrame:
+    def table(self, choice: Choice, base: Solution, changed: Solution) -> pd.DataFrame:
         """Tabulate a choice, with its links' flows without and with it."""
         chosen, (tail, head) = list(choice), self._network.ends
         first = self.first[chosen]
         facts = {"link": self.labels[chosen], "from": tail[first], "to": head[first]}
-        flows = {"base_flow": self.sums(before)[chosen], "flow": self.sums(after)[chosen]}
+        sides = {"base_flow": base, "flow": changed}
+        flows = {name: self.sums(side.data["flow"].values)[chosen] for name, side in sides.items()}
         return pd.DataFrame(facts | {"add": np.array(list(choice.values()), float)} | flows)
-
-
-def _codes(network: Network, allowed: np.ndarray) -> np.ndarray:
-    return pd.factorize(network.labels)[0][allowed]
 
 
 def _connectors(network: Network) -> np.ndarray:

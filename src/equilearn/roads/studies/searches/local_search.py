@@ -13,8 +13,8 @@ import numpy as np
 
 from equilearn.roads.studies.searches.trials import Choice, Trial, Trials
 
-#: Totals that differ by less than this share of a choice's whole effect count as equal.
-TIE = 1e-4
+#: The search goes on from a new choice that has this share of the best one's effect.
+_GOOD_ENOUGH = 0.8
 #: A search ends after this many exchanges in a row without a gain, beyond one for each option held.
 _PATIENCE = 40
 
@@ -28,15 +28,15 @@ class Moves(Protocol):
     def extend(self, trial: Trial, banned: Collection[int]) -> Trial | None:
         """Add the most promising option that is not `banned`, or return None if there is none."""
 
-    def settle(self, trial: Trial) -> Trial:
-        """Improve a choice without adding to it."""
-
 
 def search(trials: Trials, moves: Moves, size: int, start: Trial, until: float) -> Trial:
     """Find a good choice of at most `size` options. Stop exchanging when `until` solves are made."""
 
+    def effect(trial: Trial) -> float:
+        return moves.sign * (trial.total - trials.base.total)
+
     def better(trial: Trial, other: Trial) -> bool:
-        return moves.sign * (trial.total - other.total) > TIE * abs(other.total - trials.base.total)
+        return effect(trial) > effect(other) and trials.differ(trial.total, other.total)
 
     def filled(trial: Trial, banned: Collection[int]) -> Trial:
         # A step may lose for a later one to gain, so the best on the way is kept.
@@ -46,16 +46,24 @@ def search(trials: Trials, moves: Moves, size: int, start: Trial, until: float) 
                 break
             trial, banned = longer, ()
             best = trial if better(trial, best) else best
-        return moves.settle(best)
+        return best
 
-    best, rng = filled(start, ()), np.random.default_rng(0)
-    untried, misses = _exchanges(best.choice, rng), 0
+    best = current = filled(start, ())
+    rng, visited, misses = np.random.default_rng(0), {frozenset(best.choice)}, 0
+    untried = _exchanges(current.choice, rng)
     while trials.made < until and not trials.interrupted and misses < _PATIENCE + size:
         dropped, misses = next(untried), misses + 1
-        kept = {option: amount for option, amount in best.choice.items() if option not in dropped}
-        shorter = trials.solve(kept, best) if kept else trials.base
-        if not math.isnan(shorter.total) and better(found := filled(shorter, dropped), best):
-            best, untried, misses = found, _exchanges(found.choice, rng), 0
+        kept = {option: much for option, much in current.choice.items() if option not in dropped}
+        shorter = trials.solve(kept, current) if kept else trials.base
+        if math.isnan(shorter.total):
+            continue
+        found = filled(shorter, dropped)
+        if better(found, best):
+            best, misses = found, 0
+        is_new = frozenset(found.choice) not in visited
+        if better(found, current) or (is_new and effect(found) >= _GOOD_ENOUGH * effect(best)):
+            current, untried = found, _exchanges(found.choice, rng)
+            visited.add(frozenset(found.choice))
     return best
 
 
@@ -65,10 +73,3 @@ def _exchanges(choice: Choice, rng: np.random.Generator) -> Iterator[Collection[
     yield from ([option] for option in rng.permutation(options).tolist())
     for _ in count():
         yield rng.permutation(options)[: rng.geometric(0.5) + 1].tolist()
-
-
-def interleaved(*rankings: np.ndarray) -> list[int]:
-    """Merge lists of options, the best of each first, and name each option once."""
-    place = np.concatenate([np.arange(len(ranking)) for ranking in rankings])
-    merged = np.concatenate(rankings)[np.argsort(place, kind="stable")]
-    return list(dict.fromkeys(merged.tolist()))

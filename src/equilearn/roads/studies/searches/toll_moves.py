@@ -11,10 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from equilearn._util.types import Floats
-from equilearn.roads.assignment.derivatives.linearization import Linearization, linearize
-from equilearn.roads.assignment.solver import Solver
+from equilearn.roads.assignment.derivatives.linearization import Linearization
 from equilearn.roads.studies.searches.candidates import Candidates
-from equilearn.roads.studies.searches.local_search import TIE, interleaved
 from equilearn.roads.studies.searches.trials import Choice, Trial, Trials
 
 #: The model covers this many candidates besides those tolled, and a step solves for so many.
@@ -27,6 +25,14 @@ _QUICK_TUNING, _FINE_TUNING = 2, 40
 _RIDGE = 1e-6
 #: A blind try is between these multiples of the delay that a trip causes to others.
 _BLIND_RANGE = 0.1, 3.0
+
+
+class Optimum(NamedTuple):
+    """The system optimum, as the equilibrium under its marginal tolls."""
+
+    flow: Floats
+    tolls: Floats
+    linear: Linearization
 
 
 class _Model(NamedTuple):
@@ -44,15 +50,13 @@ class TollMoves:
     sign = -1.0
 
     def __init__(
-        self, trials: Trials, candidates: Candidates, cap: float, felt: Floats, optimum: Solver
+        self, trials: Trials, candidates: Candidates, cap: float, felt: Floats, optimum: Optimum
     ) -> None:
         self._trials, self._candidates, self._cap, self._felt = trials, candidates, cap, felt
         self._rng = np.random.default_rng(0)
-        delay, flow = trials.roads.network.preloaded_delay, optimum.flow.sum(axis=0)
-        slope = delay.evaluate(flow)[1]
-        self._steeper = flow**2 @ delay.marginal().evaluate(flow)[1] / (flow**2 @ slope or 1.0) or 2
-        self._optimum, self._optimal_flow = linearize(optimum), flow
-        self._marginal_tolls = flow * slope
+        self._optimum, delay, flow = optimum, trials.roads.network.preloaded_delay, optimum.flow
+        marginal, own = (flow**2 @ d.evaluate(flow)[1] for d in (delay.marginal(), delay))
+        self._steeper = marginal / own if own else 1.0
         self._tried: set[frozenset[int]] = set()
 
     def extend(self, trial: Trial, banned: Collection[int]) -> Trial | None:
@@ -73,9 +77,6 @@ class TollMoves:
         best, _ = self._trials.best_of(fresh, trial, self.sign)
         return best and self.tuned(best, _QUICK_TUNING)
 
-    def settle(self, trial: Trial) -> Trial:
-        return trial
-
     def tuned(self, trial: Trial, steps: int = _FINE_TUNING) -> Trial:
         """Take Newton steps on the tolls of a trial's links, while they gain."""
         for _ in range(steps if trial.choice else 0):
@@ -87,8 +88,8 @@ class TollMoves:
                 if found is not None and found.total < trial.total:
                     best = found
                     break
-            gain, trial = trial.total - best.total, best
-            if gain <= TIE * abs(self._trials.base.total - trial.total) or not trial.choice:
+            before, trial = trial, best
+            if not (trial.choice and self._trials.differ(trial.total, before.total)):
                 break
         return trial
 
@@ -98,13 +99,9 @@ class TollMoves:
 
     def _optimum_model(self, trial: Trial, closed: np.ndarray) -> _Model:
         """The model about the system optimum, which knows routes that are not used yet."""
-        missing = self._marginal_tolls - self._candidates.by_link(trial.choice)
-        gradient = self._steeper * self._optimum.response(missing)
-        # The optimum's costs rise `_steeper` times as fast as those that drivers answer to.
-        model = self._model(trial, closed, self._optimum, self._candidates.sums(gradient))
-        return model._replace(
-            gradient=self._steeper * model.gradient, hessian=self._steeper * model.hessian
-        )
+        _, marginal_tolls, linear = self._optimum
+        gradient = linear.response(marginal_tolls - self._candidates.by_link(trial.choice))
+        return self._model(trial, closed, linear, self._steeper * self._candidates.sums(gradient))
 
     def _model(
         self, trial: Trial, closed: np.ndarray, linear: Linearization, gradient: Floats
@@ -147,7 +144,7 @@ class TollMoves:
     def _blind_tries(self, trial: Trial, closed: np.ndarray, count: int) -> list[Choice]:
         """Toll links that carry more than at the optimum, where no derivative shows a gain."""
         flow = trial.solver.flow.sum(axis=0)
-        excess = self._candidates.sums(flow - self._optimal_flow).clip(0) * ~closed
+        excess = self._candidates.sums(flow - self._optimum.flow).clip(0) * ~closed
         if not (count and excess.any()):
             return []
         caused = flow**2 @ trial.solver.slope / trial.solver.graph.layout.demand.sum()

@@ -31,6 +31,11 @@ Item = TypeVar("Item")
 
 #: The relative gap of the equilibrium from which a search sets out.
 BASE_GAP = 1e-10
+#: Totals tie if they differ by less than _TIE of a choice's effect, or _NOISE of the whole total.
+_TIE, _NOISE = 1e-4, 1e-7
+#: The error of a total is some tens of times the gap. Trials are solved to this share of the effect
+#: that is looked for, as a share of the total, but at least to _LOOSEST_GAP.
+_OF_EFFECT, _LOOSEST_GAP = 1e-5, 1e-6
 #: A solve that takes more iterations than this is given up.
 _MOST_ITERATIONS = 1000
 #: By default a search makes _WORK / (tree nodes + OD pairs) solves for each ten links, within these
@@ -43,6 +48,7 @@ class Trial(NamedTuple):
 
     choice: Choice
     total: float
+    borne: float  # the added costs that drivers bear sooner than avoid them
     solver: Solver
 
 
@@ -51,7 +57,7 @@ class Trials:
 
     Attributes:
         base: The equilibrium without any choice.
-        gap: The relative gap of later solves, which a search may set.
+        gap: The relative gap of the next solves.
         budget: How many solves to make.
         made: How many have been made.
     """
@@ -81,6 +87,15 @@ class Trials:
     def spent(self) -> bool:
         return self.interrupted or self.made >= self.budget
 
+    def differ(self, total: float, other: float) -> bool:
+        """Whether two totals differ by enough to prefer one choice to the other."""
+        return abs(total - other) > _TIE * abs(other - self.base.total) + _NOISE * self.base.total
+
+    def resolve(self, effect: float) -> None:
+        """Solve from now on only as exactly as is needed to compare effects of this size."""
+        share = abs(effect) / (self.base.total or 1.0)
+        self.gap = min(max(_OF_EFFECT * share, BASE_GAP), _LOOSEST_GAP)
+
     def default_budget(self, links: int) -> int:
         """Return how many solves a search for so many links makes, unless it is told."""
         size = self.base.solver.pool.trees.size.sum() + len(self.roads.pairs.trips)
@@ -93,21 +108,24 @@ class Trials:
 
     def best_of(
         self, choices: Sequence[Choice], start: Trial, sign: float
-    ) -> tuple[Trial | None, list[float]]:
-        """Solve choices side by side. Return that of the largest `sign` x total, and all totals."""
+    ) -> tuple[Trial | None, list[tuple[float, float]]]:
+        """Solve choices side by side.
+
+        Returns that of the largest `sign` x total, and the `total` and `borne` of each.
+        """
         best: list[tuple[tuple[float, int], Trial]] = []
         lock = threading.Lock()
 
-        def attempt(numbered: tuple[int, Choice]) -> float:
+        def attempt(numbered: tuple[int, Choice]) -> tuple[float, float]:
             if self.interrupted:
-                return math.nan
+                return math.nan, 0.0
             trial = self._solve(numbered[1], start.solver, self._alone)
             with lock:  # only the best is kept, since a city's routes take much memory
                 self._count(1)
                 merit = sign * trial.total, -numbered[0]
                 if not math.isnan(trial.total) and (not best or merit > best[0][0]):
                     best[:] = [(merit, trial)]
-            return trial.total
+            return trial.total, trial.borne
 
         totals = self.workers.map(attempt, enumerate(choices))
         return (best[0][1] if best else None), totals
@@ -131,7 +149,8 @@ class Trials:
         status = solver.converge(_MOST_ITERATIONS, lambda: "interrupted" * self.interrupted)
         by_class = travel_time(solver.flow, solver.time, by_class=True) + solver.turn_time
         total = float(by_class @ (1 / roads.car_equivalents))
-        return Trial(choice, total if status == "converged" else np.nan, solver)
+        borne = float((added * solver.flow).sum(axis=1) @ (1 / roads.car_equivalents))
+        return Trial(choice, total if status == "converged" else np.nan, borne, solver)
 
 
 @contextmanager
