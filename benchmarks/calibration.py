@@ -28,7 +28,7 @@ def by_zone(rng, roads, truth):
 
 def by_district(rng, roads, truth):
     """Each pair of districts errs alike. A district is a cluster of zones with similar skims."""
-    skims = np.nan_to_num(np.asarray(el.skim_matrix(roads, truth), float), posinf=0.0)
+    skims = np.nan_to_num(el.skim_matrix(roads, truth).values[0], posinf=0.0)
     district = kmeans2(skims, DISTRICTS, minit="++", rng=rng)[1]
     error = rng.normal(0, 0.35, (DISTRICTS, DISTRICTS))
     return error[district[roads.pairs.origin], district[roads.pairs.destination]]

@@ -28,7 +28,7 @@ STEPS = 8, 12
 #: Each of those two stages ends when a step lowers the objective by less than this share.
 _SETTLED = 0.3, 0.01
 #: The iterations of LSQR in a step. The next step goes on from there, so few are enough.
-_LSQR_ITERATIONS = 60
+_LSQR_ITERATIONS = 100
 #: A step is halved at most this often. No pair's logarithm changes by more than _LONGEST in one.
 _HALVINGS, _LONGEST = 3, 2.0
 #: The spreads are estimated from at most this many counts, since the work is cubic in them.
