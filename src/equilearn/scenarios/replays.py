@@ -1,0 +1,129 @@
+"""The scenarios in which learners replay a study's answer, day by day."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from equilearn._util.files import real_path
+from equilearn.roads.model.demand import Demand
+from equilearn.roads.studies.calibration.calibrate import Calibration
+from equilearn.roads.studies.searches.attack import BELIEVERS, OTHERS, Attack
+from equilearn.roads.studies.searches.tolls import TollPlan
+from equilearn.scenarios.documents import normalized
+from equilearn.scenarios.inputs import named_paths
+from equilearn.scenarios.kinds.roads.routing import RoutingPlan
+from equilearn.scenarios.paths import is_input
+from equilearn.scenarios.scenario import Scenario
+
+Keys = dict[str, Any]
+
+DEMAND = "demand.csv"
+#: A replay has this many rounds, unless its scenario states them. A tenth pass before its events.
+_ROUNDS, _CALM = 300, 10
+#: The keys whose text is never a path.
+_NO_PATHS = "name", "description", "kind", "rule", "groups", "links", "signals", "phases"
+#: The keys that say where a demand is, and the columns that it has.
+_OF_DEMAND = "demand", "trips", "gravity", "matrix", "lookup"
+_DEMAND_COLUMNS = "origin", "destination", "trips"
+
+
+def tolls_replay(scenario: Scenario, plan: TollPlan, folder: Path) -> Keys:
+    """Return the keys of a scenario in `folder`, in which the tolls begin at the equilibrium."""
+    events = [{"kind": "toll", **one} for one in _link_events(plan.links)]
+    return _with_events(_moved(scenario, folder), "The best tolls found begin", events)
+
+
+def attack_replay(scenario: Scenario, attack: Attack, folder: Path) -> Keys:
+    """Return the keys of a scenario in `folder`, in which the attack begins at the equilibrium."""
+    keys, targets = _moved(scenario, folder), attack.targets
+    if "link" in targets:
+        misled = _split_players(keys, scenario, attack.meta["believers"])
+        events = [{"kind": "false-report", **one, **misled} for one in _link_events(targets)]
+    else:
+        held = targets[["name", "phase"]].itertuples(index=False)
+        events = [{"kind": "forced-green", "signals": [name], "phase": k} for name, k in held]
+    return _with_events(keys, "The worst attack found begins", events)
+
+
+def calibration_replay(
+    scenario: Scenario, found: Calibration, folder: Path
+) -> tuple[Keys, dict[str, Demand]]:
+    """Return the keys of a scenario in `folder` with the calibrated demand, and its files.
+
+    Each file takes the place of a demand that the scenario read, so its scale and its classes'
+    shares still apply.
+    """
+    keys, read = _moved(scenario, folder), cast(RoutingPlan, scenario.plan()).game.read()
+    game, files = keys["game"], {}
+    if len(read.classes) > 1 and not game.get("classes"):
+        game["classes"] = [{"name": traffic.name} for traffic in read.classes]
+    tables = game.get("classes") or [game]
+    for table in game, *tables:
+        for key in _OF_DEMAND:
+            table.pop(key, None)
+    for column in _DEMAND_COLUMNS:
+        game.get("columns", {}).pop(column, None)
+    for number, (table, traffic) in enumerate(zip(tables, read.classes, strict=True), 1):
+        shares_the_games = "share" in table
+        name = DEMAND if shares_the_games or len(tables) == 1 else f"demand-{number}.csv"
+        (game if shares_the_games else table)["demand"] = name
+        files[name] = found.adjusted(traffic.demand)
+        # The prior's file may have stated these, and the new one cannot.
+        for key, usual in ("toll_factor", 0), ("distance_factor", 0), ("car_equivalents", 1):
+            if getattr(traffic, key) != usual and (table is not game or key != "car_equivalents"):
+                table.setdefault(key, getattr(traffic, key))
+    return keys | {"description": "Drivers learn their routes under the calibrated demand"}, files
+
+
+def _link_events(links: Any) -> list[Keys]:
+    return [{"links": [link], "add": add} for link, add in links[["link", "add"]].to_numpy(object)]
+
+
+def _with_events(keys: Keys, what: str, events: Sequence[Keys]) -> Keys:
+    first = keys["rounds"] // _CALM + 1
+    keys["game"].setdefault("start", "equilibrium")
+    added = [normalized(event | {"rounds": [first]}) for event in events]
+    every = [*keys.get("events", ()), *added]
+    return keys | {"description": f"{what} in round {first:,}"} | ({"events": every} if every else {})
+
+
+def _split_players(keys: Keys, scenario: Scenario, believers: float) -> Keys:
+    """Split each group of drivers in two. Return the keys by which an event reaches believers."""
+    if believers == 1:
+        return {}
+    groups = cast(RoutingPlan, scenario.plan()).groups()
+    parts = {BELIEVERS: believers, OTHERS: 1 - believers}
+    names = {g.name: [f"{g.name} {p}" if groups[1:] else p for p in parts] for g in groups}
+    keys["players"] = [
+        table | {"name": name, "share": group.share * share}
+        for table, group in zip(keys.get("players") or [{}], groups, strict=True)
+        for name, share in zip(names[group.name], parts.values(), strict=True)
+    ]
+    for event in keys.get("events", ()):
+        if "groups" in event:
+            whole = event["groups"] if isinstance(event["groups"], list) else [event["groups"]]
+            event["groups"] = [name for group in whole for name in names[group]]
+    return {"groups": [both[0] for both in names.values()]}
+
+
+def _moved(scenario: Scenario, folder: Path) -> Keys:
+    """Return a scenario's keys with their paths as seen from `folder`, and a length and a seed."""
+    paths = {
+        written: Path(os.path.relpath(real_path(path), real_path(folder))).as_posix()
+        for written, path in named_paths(scenario)[0].items()
+        if is_input(path) or not written.replace("-", "").isalnum()
+    }
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {
+                key: item if key in _NO_PATHS and not isinstance(item, Mapping) else moved(item)
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return list(map(moved, value))
+        return paths.get(value, value) if isinstance(value, str) else value
+
+    keys = moved(normalized(scenario.describe()["keys"]))
+    return {"rounds": _ROUNDS, "seed": 1} | keys
