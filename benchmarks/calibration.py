@@ -89,7 +89,9 @@ def table(error_of):
             yield name, *spans, f"{mean:.2f} ({ratio.min():.2f} to {ratio.max():.2f})"
 
     header = ["Network", "Prior", "Spiess", "equilearn", "equilearn over Spiess"]
-    title = f"%RMSE on uncounted links, with a prior that errs {error_of.__name__.replace('_', ' ')}"
+    title = (
+        f"%RMSE on uncounted links, with a prior that errs {error_of.__name__.replace('_', ' ')}"
+    )
     return lambda seeds: print_table(title, header, rows(seeds))
 
 

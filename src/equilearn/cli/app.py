@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 from equilearn._util.errors import FellShortError, InputError
+from equilearn.cli.commands.attack import attack
+from equilearn.cli.commands.calibrate import calibrate
 from equilearn.cli.commands.compare import compare
 from equilearn.cli.commands.cut_through import cut_through
 from equilearn.cli.commands.examples import examples
@@ -19,12 +21,15 @@ from equilearn.cli.commands.reproduce import reproduce
 from equilearn.cli.commands.run import run
 from equilearn.cli.commands.solve import solve
 from equilearn.cli.commands.sweep import sweep
+from equilearn.cli.commands.tolls import tolls
 from equilearn.cli.commands.tune import tune
 from equilearn.cli.exit_status import BAD_INPUT, FELL_SHORT
 from equilearn.cli.flag_groups import with_groups_expanded
 from equilearn.cli.standard_streams import guarded_streams
 
 COMMANDS: list[Callable[..., None]] = [
+    attack,
+    calibrate,
     compare,
     cut_through,
     examples,
@@ -35,6 +40,7 @@ COMMANDS: list[Callable[..., None]] = [
     run,
     solve,
     sweep,
+    tolls,
     tune,
 ]
 #: Allocations between garbage collections. Imports make many lasting objects, and Python's default

@@ -183,6 +183,32 @@ class CountFlags:
         return _pairs("--count-column", "NAME=HEADING", self.count_column)
 
 
+@dataclass(frozen=True)
+class SearchFlags:
+    """Where and how long a search for a few links looks."""
+
+    candidate: Annotated[
+        list[str] | None, Option(metavar="ID", help="Choose only among such links. Repeatable.")
+    ] = None
+    candidate_type: Annotated[
+        list[str] | None,
+        Option(metavar="TYPE", help="Choose only among links of such types. Repeatable."),
+    ] = None
+    solves: Annotated[
+        int | None, Option(metavar="N", help="About how many solves the search may make.")
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """Return the arguments `candidates` and `solves` of the search."""
+        from equilearn.roads.schemes.selection import Links
+
+        ids, types = self.candidate or None, self.candidate_type or None
+        return {
+            "candidates": Links(ids, type=types) if ids or types else None,
+            "solves": self.solves,
+        }
+
+
 Avoid = Annotated[
     list[str] | None,
     Option(

@@ -85,7 +85,9 @@ def _with_events(keys: Keys, what: str, events: Sequence[Keys]) -> Keys:
     keys["game"].setdefault("start", "equilibrium")
     added = [normalized(event | {"rounds": [first]}) for event in events]
     every = [*keys.get("events", ()), *added]
-    return keys | {"description": f"{what} in round {first:,}"} | ({"events": every} if every else {})
+    return (
+        keys | {"description": f"{what} in round {first:,}"} | ({"events": every} if every else {})
+    )
 
 
 def _split_players(keys: Keys, scenario: Scenario, believers: float) -> Keys:
@@ -95,9 +97,10 @@ def _split_players(keys: Keys, scenario: Scenario, believers: float) -> Keys:
     groups = cast(RoutingPlan, scenario.plan()).groups()
     parts = {BELIEVERS: believers, OTHERS: 1 - believers}
     names = {g.name: [f"{g.name} {p}" if groups[1:] else p for p in parts] for g in groups}
+    tables: list[Keys] = keys.get("players") or [{}]
     keys["players"] = [
         table | {"name": name, "share": group.share * share}
-        for table, group in zip(keys.get("players") or [{}], groups, strict=True)
+        for table, group in zip(tables, groups, strict=True)
         for name, share in zip(names[group.name], parts.values(), strict=True)
     ]
     for event in keys.get("events", ()):

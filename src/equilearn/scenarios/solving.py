@@ -69,6 +69,14 @@ def roads_of(scenario: Scenario, drop_unreachable: bool = False) -> Roads:
         return plan.settled(plan.changed_roads(base), base)
 
 
+def toll_weights(scenario: Scenario, roads: Roads) -> list[float]:
+    """How many times each class of the scenario's `roads` counts a toll, as in a toll event."""
+    own = {group.name: group.toll_factor for group in cast(RoutingPlan, scenario.plan()).groups()}
+    alone = next(iter(own)) if len(own) == 1 else ""  # the classes of a single group do not name it
+    factors = (own.get(traffic.group or alone) for traffic in roads.classes)
+    return [1.0 if factor is None else factor for factor in factors]
+
+
 def solve_scenario(
     scenario: Scenario,
     roads: Roads,

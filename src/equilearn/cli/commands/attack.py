@@ -1,5 +1,6 @@
 """`equilearn attack` finds the false reports or the hijacked signals that do the most harm."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -40,11 +41,12 @@ def attack(
     from equilearn.cli.printing import compile_notice
     from equilearn.cli.study_delivery import StudyDelivery
     from equilearn.report.studies.attack import attack_brief
-    from equilearn.roads.studies.searches.attack import worst_attack, worst_hijack
+    from equilearn.roads.studies.searches.attack import Attack, worst_attack, worst_hijack
     from equilearn.scenarios.outputs.study_files import ATTACK_FILES, attack_writers
     from equilearn.scenarios.solving import roads_of
 
     chosen = search.arguments()
+    find: Callable[..., Attack]
     if hijack is None and links is not None and add is not None:
         find = partial(worst_attack, links=links, add=add, believers=believers, **chosen)
     elif hijack is None:

@@ -55,6 +55,6 @@ def calibrate(
         raise InputError("--decay-time is for the gravity model, and needs --zone-totals FILE.")
     delivery = StudyDelivery(output, scenario, CALIBRATION_FILES, [counts.counts])
     with compile_notice():
-        options = {"count_error": count_error, "folds": folds, "threads": threads}
-        found = fit_demand(roads_of(scenario), observed, **options)  # type: ignore[arg-type]
+        roads = roads_of(scenario)
+        found = fit_demand(roads, observed, count_error=count_error, folds=folds, threads=threads)
         delivery.deliver(calibration_brief(found), partial(calibration_writers, found, scenario))

@@ -23,15 +23,18 @@ def _line(cells: Iterable[object], separator: str) -> str:
     return line.getvalue().removesuffix("\r\n") + "\n"
 
 
-def write_csv(table: pd.DataFrame, path: PathLike) -> None:
-    """Write numbers in full precision. Text that starts like a formula gets a leading `'`."""
+def write_csv(table: pd.DataFrame, path: PathLike, decimal: str = ".") -> None:
+    """Write numbers in full precision. Text that starts like a formula gets a leading `'`.
+
+    With a `decimal` comma, semicolons separate the columns.
+    """
+    separator = ";" if decimal == "," else ","
     texts = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{name: _without_formulas(cells) for name, cells in texts.items()})
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.write(_line(_without_formulas(table.columns.to_series()), ","))
-        safe.to_csv(
-            file, header=False, index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
-        )
+        file.write(_line(_without_formulas(table.columns.to_series()), separator))
+        marks = {"sep": separator, "decimal": decimal, "lineterminator": "\n"}
+        safe.to_csv(file, header=False, index=False, quoting=csv.QUOTE_NONNUMERIC, **marks)
 
 
 def write_tntp_flows(links: pd.DataFrame, path: PathLike) -> None:

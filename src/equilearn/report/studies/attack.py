@@ -63,7 +63,9 @@ def _findings(attack: Attack, units: Units) -> list[str]:
         return [f"No attack was found that raises the total travel time of {before}."]
     deed = f"Hijacking {counted(count, noun)}"
     if noun == "link":
-        size = f"{'dearer' if meta['add'] > 0 else 'cheaper'} by {units.trip_time(abs(meta['add']))}"
+        size = (
+            f"{'dearer' if meta['add'] > 0 else 'cheaper'} by {units.trip_time(abs(meta['add']))}"
+        )
         whom = f" to {100 * meta['believers']:.4g}% of drivers" * (meta["believers"] < 1)
         deed = f"Reporting {counted(count, noun)} {size}{whom}"
     rise = number(100 * meta["excess_travel_time"] / (meta["base_travel_time"] or np.nan), 3)

@@ -21,11 +21,12 @@ _MOST_NAMED = 5
 
 def calibration_brief(found: Calibration) -> Brief:
     fits = _fits(found)
-    conflicts = [
+    conflicts: list[Summary] = [
         {"links": rows["link"].tolist(), "counts": rows["count"].tolist(), "shortfall": shortfall}
         for (_, shortfall), rows in found.contradictions.groupby(["group", "shortfall"])
     ]
-    entries = {"held_out": None} | {key: summarize_fit(fit) for key, fit in fits.items()}
+    entries: dict[str, Any] = dict.fromkeys(_FITS)
+    entries |= {key: summarize_fit(fit) for key, fit in fits.items()}
     times = {"prior_travel_time": found.prior, "total_travel_time": found.solution}
     entries |= {key: solution.total_travel_time for key, solution in times.items()}
     summary = study_summary(found.prior, found.meta, **entries, contradictions=conflicts)

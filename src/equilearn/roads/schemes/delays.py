@@ -1,10 +1,11 @@
 """Editing a delay function of any kind: its free times and capacities, and which links it has."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from equilearn._util.errors import InputError
 from equilearn._util.types import Floats
@@ -12,6 +13,7 @@ from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.model.delays.built_in import BPR, Polynomial
 from equilearn.roads.model.link_values import refuse
 from equilearn.roads.model.network import Network
+from equilearn.roads.model.signals import FIXED
 from equilearn.roads.schemes.changes import NewLink
 
 #: All links are evaluated to the highest degree of any polynomial, so a new link's is limited.
@@ -40,6 +42,20 @@ def with_capacity_factor(network: Network, factor: Floats) -> Network:
         return network
     delay: Any = network.delay
     return network.changed(delay=replace(delay, capacity=delay.capacity * factor))
+
+
+def with_held_signals(network: Network, splits: Mapping[int, ArrayLike]) -> Network:
+    """Return the network with the signals at these positions fixed at these splits."""
+    if not splits:
+        return network
+    table, signals = network.signal_table, list(network.signals)
+    green = table.start.copy()
+    for s, split in splits.items():
+        green[table.phases(s)] = split
+        own, least = np.asarray(split).tolist(), np.minimum(signals[s].least, split).tolist()
+        signals[s] = replace(signals[s], rule=FIXED, green=own, least_green=least)
+    factor = table.capacity_factor(green, len(network.links))
+    return with_capacity_factor(network, factor).changed(signals=signals)
 
 
 def on_links(delay: Any, kept: np.ndarray) -> Delay:

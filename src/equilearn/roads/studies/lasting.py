@@ -15,8 +15,7 @@ from equilearn.roads.model.demand import Demand, Group, Traffic
 from equilearn.roads.model.ids import Ids, positions
 from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
-from equilearn.roads.model.signals import FIXED
-from equilearn.roads.schemes.delays import with_capacity_factor
+from equilearn.roads.schemes.delays import with_held_signals
 from equilearn.roads.studies.marginal_tolls import MarginalTolls
 
 
@@ -87,18 +86,10 @@ def _is_static(event: Event) -> bool:
 
 def _with_held_signals(now: Conditions) -> Network:
     """Return the changed network, with each held signal fixed at a start of the split it shows."""
-    network, table = now.changed_network, now.network.signal_table
-    if not now.held.any():
-        return network
-    green, signals = np.where(now.forced_green, now.forced_green, table.start), []
-    for s, signal in enumerate(network.signals):
-        if now.held[s]:
-            split = green[table.phases(s)].tolist()
-            least = np.minimum(signal.least, split).tolist()
-            signal = replace(signal, rule=FIXED, green=split, least_green=least)
-        signals.append(signal)
-    factor = table.capacity_factor(green, len(network.links))
-    return with_capacity_factor(network, factor).changed(signals=signals)
+    table = now.network.signal_table
+    green = np.where(now.forced_green, now.forced_green, table.start)
+    held = {s: green[table.phases(s)] for s in np.flatnonzero(now.held).tolist()}
+    return with_held_signals(now.changed_network, held)
 
 
 def _added_trips(network: Network, demand: Demand, surges: Sequence[Surge]) -> float:

@@ -140,7 +140,8 @@ class Sensitivity:
         roads, links = self._roads, self._roads.network.links
         if np.shape(demand) not in ((), roads.pairs.trips.shape) or not np.isfinite(demand).all():
             raise InputError(f"demand must be one finite number, or {len(roads.pairs.trips):,}.")
-        loaded = self._shares.load(demand * roads.car_equivalents[roads.pairs.traffic]).sum(axis=0)
+        trips = np.asarray(demand, float) * roads.car_equivalents[roads.pairs.traffic]
+        loaded = self._shares.load(trips).sum(axis=0)
         dearer = per_link("cost", cost, links) + self._linear.jacobian @ loaded
         for name, change in ("capacity", capacity), ("free_time", free_time):
             partials, added = getattr(self, f"_{name}"), per_link(name, change, links)
@@ -217,7 +218,7 @@ def _refined(roads: Roads, solution: Solution | None, threads: int | None) -> So
             "groups, give roads.split(groups)."
         )
     if solution is None or _gap(solution) > _FINE_ENOUGH:
-        objective = "user" if solution is None else solution.meta["optimum"]
+        objective: Any = "user" if solution is None else solution.meta["optimum"]
         solution = solve(roads, _AIM, objective=objective, start=solution, threads=threads)
         if solution.status == "interrupted":
             raise KeyboardInterrupt

@@ -124,8 +124,8 @@ def write_outputs(
         writers |= count_writers(count_fit(result, counts))
     writers |= more or {}
     names = [SUMMARY, *writers]
-    if result.status == "interrupted" and earlier_files(target):
-        target = _for_interrupted(target, names, read)
+    if result.status == "interrupted":
+        target = folder_for_interrupted(target, names, read)
     summary = summarize(result, counts=counts) | {"files": names}
     with replacing_run(target, read) as draft:
         for name, write in writers.items():
@@ -134,8 +134,10 @@ def write_outputs(
     return target
 
 
-def _for_interrupted(folder: Path, names: list[str], inputs: list[Path]) -> Path:
-    """The subfolder for an interrupted run: the usual one, or a new one if that is refused."""
+def folder_for_interrupted(folder: Path, names: list[str], inputs: list[Path]) -> Path:
+    """The folder itself if it holds no run. Else the usual subfolder, or a new one if need be."""
+    if not earlier_files(folder):
+        return folder
     try:
         check_folder(folder / _INTERRUPTED, names, inputs)
     except InputError:

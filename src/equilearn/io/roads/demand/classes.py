@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from equilearn._util.arguments import converter
 from equilearn._util.errors import InputError
-from equilearn._util.files import PathLike
+from equilearn._util.files import PathLike, real_path
 from equilearn.io.roads.demand import omx
 from equilearn.io.roads.links.tables import VehicleClass
 from equilearn.io.roads.links.uses import named_use
@@ -59,7 +60,7 @@ def demand_classes(
             f"{', '.join(names)}."
         )
     return [
-        _with_mode(one, stated.get(name.casefold()), settings)
+        _with_mode(one, stated.get(name.casefold()), settings, files)
         for one, name in zip(classes, names, strict=True)
     ]
 
@@ -145,7 +146,9 @@ def _with_names(classes: list[DemandClass]) -> list[DemandClass]:
     return named
 
 
-def _with_mode(one: DemandClass, use: str | None, settings: Settings) -> DemandClass:
+def _with_mode(
+    one: DemandClass, use: str | None, settings: Settings, files: NetworkFiles | None
+) -> DemandClass:
     """Give a class its stated `use`, and what the network's side files state for it."""
     listed = settings.listing(one.source)
     vehicles = one.vehicles._replace(use=use or (listed.use if listed else None))
@@ -155,4 +158,11 @@ def _with_mode(one: DemandClass, use: str | None, settings: Settings) -> DemandC
     own = named_use(vehicles, {use for use in by_use if use})
     mode = by_use.get(own or "car") or (by_use.get("sov") if own in (None, "car") else None)
     factors = mode.factors if mode else {}
-    return one._replace(vehicles=vehicles, factors=factors, scale=listed.scale if listed else 1.0)
+    # A file of the same name elsewhere, such as a calibrated demand, is not the one to be scaled.
+    is_beside = listed and files and _folder(one.source) == _folder(files.links)
+    scale = listed.scale if listed and is_beside else 1.0
+    return one._replace(vehicles=vehicles, factors=factors, scale=scale)
+
+
+def _folder(file: File) -> Path:
+    return real_path(file.path.parent)

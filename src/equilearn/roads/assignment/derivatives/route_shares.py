@@ -53,7 +53,7 @@ class RouteShares:
             start = self._start[first : last + 1]
             routes = slice(start[0], start[-1])
             sums[routes] = route_sums(part, start - start[0], self._end[routes], np.array(own))
-        return np.bincount(self._pair, self._share * sums, self._pair_count)
+        return np.asarray(np.bincount(self._pair, self._share * sums, self._pair_count), float)
 
 
 def _tree_classes(pairs: Pairs) -> np.ndarray:

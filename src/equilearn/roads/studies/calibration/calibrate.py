@@ -20,7 +20,7 @@ from equilearn.roads.model.ids import positions
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.count_fit import CountFit, count_fit
 from equilearn.roads.results.solution import Solution
-from equilearn.roads.studies.added_costs import with_costs
+from equilearn.roads.studies.added_costs import with_costs_of
 from equilearn.roads.studies.calibration.contradictions import contradictions
 from equilearn.roads.studies.calibration.factors import KINDS
 from equilearn.roads.studies.calibration.fitting import STEPS, Fit, Problem, count_spread
@@ -41,6 +41,7 @@ class Calibration:
 
     Attributes:
         roads: The roads with the calibrated demand.
+        counts: The counts that were given.
         prior: The equilibrium of the demand as it was given.
         solution: The equilibrium of the calibrated demand.
         factors: A row for each OD pair, with its `origin`, `destination`, `prior` trips, `factor`
@@ -55,6 +56,7 @@ class Calibration:
     """
 
     roads: Roads
+    counts: Counts
     prior: Solution
     solution: Solution
     factors: pd.DataFrame
@@ -89,9 +91,11 @@ def calibrate(
 ) -> Calibration:
     """Adjust the demand so that its user equilibrium fits traffic counts.
 
-    Each OD pair's trips are multiplied by factors for its origin, its destination, its cost and
-    itself. They are the most likely ones, given the counts and given that the prior is roughly
-    right. The search is local. A pair without trips gets none. Ctrl-C ends the fit with the best
+    Each OD pair's trips are multiplied by factors for its origin, its destination, its
+    districts, its cost and itself. They are the most likely ones, given the counts and given that
+    the prior is roughly right.
+
+    The search is local. A pair without trips gets none. Ctrl-C ends the fit with the best
     demand so far, and the status "interrupted". Cold solves confirm the flows that are reported.
 
     Args:
@@ -109,17 +113,17 @@ def calibrate(
     if folds == 1:
         raise InputError("folds must be 0, or at least 2, so that some counts are left to fit.")
     roads.check_trips()
-    counted, options = counts.on(roads.network), {"threads": threads, "progress": progress}
+    counted = counts.on(roads.network)
+    options: dict[str, Any] = {"threads": threads, "progress": progress}
     with stopwatch() as watch:
         tolerance = _TOLERANCE * count_spread(counted.count, count_error)
         conflicts = contradictions(roads, counted, tolerance)
         factor, spreads, unseen, status = _fit(roads, counted, count_error, folds, **options)
         table, zones = _factor_table(roads, factor), roads.network.zones
         classes = [replace(c, demand=_adjusted(c.demand, table, zones)) for c in roads.classes]
-        changed = roads.changed(demand=classes)
-        changed = with_costs(changed, roads.fixed_cost - changed.fixed_cost)
+        changed = with_costs_of(roads, roads.changed(demand=classes))
         prior, solution = (solve_fully(side, _GAP, **options) for side in (roads, changed))
-    names = {"label": counted.label, "screenline": counted.screenline}
+    names: dict[str, Any] = {"label": counted.label, "screenline": counted.screenline}
     held_out = None if unseen is None else CountFit(unseen, counted.count, **names)
     meta = {
         "status": status,
@@ -129,7 +133,7 @@ def calibrate(
         "seconds": watch.seconds,
     }
     fits = count_fit(prior, counts), count_fit(solution, counts), held_out
-    return Calibration(changed, prior, solution, table, *fits, conflicts, meta)
+    return Calibration(changed, counts, prior, solution, table, *fits, conflicts, meta)
 
 
 def _fit(

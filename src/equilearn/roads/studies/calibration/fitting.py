@@ -1,4 +1,4 @@
-"""Fitting the factors to some counts, by Gauss-Newton steps on the exact equilibrium.
+"""Fitting the factors to some counts, by Gauss-Newton steps on the equilibrium.
 
 What is minimised is the sum of the counts' squared errors and of the squared effects, each in
 units of its own standard deviation. The derivatives include the drivers' change of routes.
@@ -27,6 +27,9 @@ _GAP, _MOST_ITERATIONS = 1e-7, 1000
 STEPS = 8, 12
 #: Each of those two stages ends when a step lowers the objective by less than this share.
 _SETTLED = 0.3, 0.01
+#: A route that empties takes no further part, so over a whole step drivers change routes less than
+#: the derivative says. A step first counts on half of that, and if it gains too little, on all.
+_REROUTING = 0.5, 1.0
 #: The iterations of LSQR in a step. The next step goes on from there, so few are enough.
 _LSQR_ITERATIONS = 100
 #: A step is halved at most this often. No pair's logarithm changes by more than _LONGEST in one.
@@ -35,7 +38,7 @@ _HALVINGS, _LONGEST = 3, 2.0
 _SAMPLE = 400
 #: A count whose error is this many times the typical one gets half its weight, as under Student's
 #: t distribution. So a mistyped count cannot pull the demand far.
-_OUTLYING = 3.0
+_OUTLYING = 4.0
 #: The median of the absolute value of a standard normal variable.
 _MEDIAN_ERROR = 0.6745
 
@@ -68,7 +71,7 @@ class Problem:
             raise KeyboardInterrupt
         if solver is None:
             raise FellShortError(f"The prior demand could not be solved to a gap of {_GAP:g}.")
-        self.factors = Factors(roads.pairs, solver.pool.found.cheapest)
+        self.factors = Factors(roads, solver.pool.found.cheapest, solver.time)
         self.prior = self._state(np.zeros(len(self.factors.kind)), solver)
 
     def state(self, effects: Floats, start: State, workers: Workers) -> State | None:
@@ -76,7 +79,7 @@ class Problem:
         graph, factor = copy.copy(self._graph), np.exp(self.factors.matrix @ effects)
         graph.layout = graph.layout._replace(demand=graph.layout.demand * factor)
         solver = self._solve(graph, start.solver, workers)
-        return solver and self._state(effects, solver)
+        return None if solver is None else self._state(effects, solver)
 
     def _state(self, effects: Floats, solver: Solver) -> State:
         return State(effects, solver, (1 / self.roads.car_equivalents) @ solver.flow)
@@ -91,21 +94,25 @@ class Problem:
 
 
 class _Slopes:
-    """The derivatives of the links' vehicles by the logarithms of the pairs' trips."""
+    """The derivatives of the links' vehicles by the logarithms of the pairs' trips.
 
-    def __init__(self, roads: Roads, solver: Solver) -> None:
+    `rerouting` is how much of the drivers' change of routes they include, from 0 to 1.
+    """
+
+    def __init__(self, roads: Roads, solver: Solver, rerouting: float) -> None:
+        self._rerouting = rerouting
         self._linear, self._demand = linearize(solver), solver.graph.layout.demand
         self._shares = RouteShares(*solver.pool.on_links(), roads.pairs, roads.barred.shape)
         self._per_vehicle, self._transposed = 1 / roads.car_equivalents, self._linear.jacobian.T
 
     def forward(self, by_pair: Floats) -> Floats:
         loaded = self._shares.load(self._demand * by_pair)
-        dearer = self._linear.jacobian @ loaded.sum(axis=0)
+        dearer = self._linear.jacobian @ (self._rerouting * loaded.sum(axis=0))
         return self._per_vehicle @ loaded + self._linear.response(dearer, self._per_vehicle)
 
     def backward(self, by_link: Floats) -> Floats:
         direct = np.outer(self._per_vehicle, by_link)
-        through_costs = self._transposed @ self._linear.gradient(direct)
+        through_costs = self._transposed @ (self._rerouting * self._linear.gradient(direct))
         return self._demand * self._shares.mean_sums(direct + through_costs)
 
 
@@ -129,7 +136,7 @@ class Fit:
         for stage, (steps, settled) in enumerate(zip(STEPS, _SETTLED, strict=True)):
             if stage and not self._problem.stop():
                 self.spreads = self._estimate_spreads()
-            while steps and not self._problem.stop() and self._step() > settled:
+            while steps and any(self._step(share) > settled for share in _REROUTING):
                 steps -= 1
                 report(1)
             report(steps)
@@ -142,12 +149,14 @@ class Fit:
         typical = max(np.median(error) / _MEDIAN_ERROR, self.spreads[-1])
         return spread * np.hypot(1, error / (_OUTLYING * typical))
 
-    def _step(self) -> float:
+    def _step(self, rerouting: float) -> float:
         """Take one step, and return the share by which the objective fell."""
         from scipy.sparse.linalg import LinearOperator, lsqr
 
+        if self._problem.stop():
+            return 0.0
         problem, now, matrix = self._problem, self.state, self._matrix
-        design, slopes = problem.factors.matrix, _Slopes(problem.roads, now.solver)
+        design, slopes = problem.factors.matrix, _Slopes(problem.roads, now.solver, rerouting)
         error, spread = self.spreads[-1] * self._errors(), self.spreads[problem.factors.kind]
 
         def residuals(state: State) -> Floats:
@@ -174,7 +183,10 @@ class Fit:
     def _estimate_spreads(self) -> Floats:
         problem, factors = self._problem, self._problem.factors
         sample = np.random.default_rng(0).permutation(len(self._count))[:_SAMPLE]
-        slopes, error = _Slopes(problem.roads, self.state.solver), self._errors()[sample]
+        slopes, error = (
+            _Slopes(problem.roads, self.state.solver, _REROUTING[0]),
+            self._errors()[sample],
+        )
         matrix, sketch = self._matrix[sample], factors.sketch.T.tocsr()
         rows = np.array([sketch @ slopes.backward(links) for links in matrix.toarray()])
         at_prior = self.state.vehicles - slopes.forward(factors.matrix @ self.state.effects)

@@ -14,8 +14,9 @@ from equilearn._util.errors import InputError, check_count, check_number
 from equilearn.roads.assignment.solve import solve_fully
 from equilearn.roads.model.demand import Group
 from equilearn.roads.model.roads import Roads
+from equilearn.roads.schemes.delays import with_held_signals
 from equilearn.roads.schemes.selection import LinkChoice
-from equilearn.roads.studies.added_costs import with_costs
+from equilearn.roads.studies.added_costs import with_costs, with_costs_of
 from equilearn.roads.studies.comparison import Comparison
 from equilearn.roads.studies.searches.attack_moves import (
     AttackMoves,
@@ -28,7 +29,6 @@ from equilearn.roads.studies.searches.candidates import Candidates
 from equilearn.roads.studies.searches.confirming import (
     GAP,
     confirmed,
-    with_held_signals,
 )
 from equilearn.roads.studies.searches.local_search import search
 from equilearn.roads.studies.searches.trials import Trials, trying
@@ -113,15 +113,15 @@ def worst_attack(
     check_number("believers", believers, above=0, most=1)
     among, believes = Candidates(roads.network, candidates, links), np.ones(len(roads.classes))
     if believers < 1:
-        split = roads.split([Group(BELIEVERS, believers), Group(OTHERS, 1 - believers)])
-        roads = with_costs(split, np.tile(roads.fixed_cost, (2, 1)) - split.fixed_cost)
+        groups = Group(BELIEVERS, believers), Group(OTHERS, 1 - believers)
+        roads = with_costs_of(roads, roads.split(groups))
         believes = np.r_[believes, 0 * believes]
     reports = FalseReports(roads, among, add, believes)
     study = _Study(
         roads,
         reports,
         among.labels,
-        lambda attack: with_costs(roads, np.zeros(1), reports.effect(as_choice(attack))[0]),
+        lambda attack: with_costs(roads, 0.0, reports.effect(as_choice(attack))[0]),
         lambda attack, both: among.table(reports.sized(sorted(attack)), both.base, both.scheme),
     )
     settings = {"most_links": links, "add": add, "believers": believers, "candidates": len(among)}
@@ -163,7 +163,8 @@ def worst_hijack(
         return pd.DataFrame(facts)
 
     def attacked(attack: Collection[int]) -> Roads:
-        return with_held_signals(roads, hijacks.effect(as_choice(attack))[1])
+        held = with_held_signals(roads.network, hijacks.effect(as_choice(attack))[1])
+        return with_costs_of(roads, roads.changed(network=held))
 
     study, settings = _Study(roads, hijacks, names, attacked, listed), {"most_signals": signals}
     return _worst(study, signals, verify, solves, settings, threads=threads, progress=progress)

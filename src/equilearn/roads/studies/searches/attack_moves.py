@@ -93,7 +93,9 @@ class Hijacks:
             time = network.delay.evaluate((flow + network.preload) / factor)[0]
             # Drivers would sooner take a detour than wait for as long as a whole trip takes.
             for total, each in (starved, factor < 1), (delayed, (time - solver.time).clip(0, trip)):
-                by_signal = np.bincount(table.approach_signal, (flow * each)[table.link], has[-1] + 1)
+                by_signal = np.bincount(
+                    table.approach_signal, (flow * each)[table.link], has[-1] + 1
+                )
                 total[options] = by_signal[has]
         return [delayed, starved]
 
@@ -140,7 +142,9 @@ class AttackMoves:
         return min(tied, key=lambda attack: (len(attack), -allowed[attack]))
 
     def extend(self, trial: Trial, banned: Collection[int]) -> Trial | None:
-        held, known, new = frozenset(trial.choice), [], []
+        held = frozenset(trial.choice)
+        known: list[frozenset[int]] = []
+        new: list[frozenset[int]] = []
         self.totals.setdefault(held, trial.total)
         for option in self._in_order(trial, banned):
             (known if (attack := held | {option}) in self.totals else new).append(attack)
@@ -176,7 +180,10 @@ class AttackMoves:
     def _solve(self, attacks: list[frozenset[int]], start: Trial) -> Trial | None:
         best, outcomes = self._trials.best_of(list(map(as_choice, attacks)), start, self.sign)
         for attack, (total, borne) in zip(attacks, outcomes, strict=True):
-            self.totals[attack], self._borne[attack] = -np.inf if math.isnan(total) else total, borne
+            self.totals[attack], self._borne[attack] = (
+                -np.inf if math.isnan(total) else total,
+                borne,
+            )
         return best
 
 

@@ -14,7 +14,7 @@ from equilearn.roads.schemes.selection import LinkChoice, as_links
 from equilearn.roads.studies.searches.trials import Choice
 
 if TYPE_CHECKING:
-    from scipy.sparse import csc_array
+    pass
 
 
 class Candidates:

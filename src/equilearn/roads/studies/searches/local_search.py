@@ -30,7 +30,7 @@ class Moves(Protocol):
 
 
 def search(trials: Trials, moves: Moves, size: int, start: Trial, until: float) -> Trial:
-    """Find a good choice of at most `size` options. Stop exchanging when `until` solves are made."""
+    """Find a good choice of at most `size` options. Stop exchanging after `until` solves."""
 
     def effect(trial: Trial) -> float:
         return moves.sign * (trial.total - trials.base.total)

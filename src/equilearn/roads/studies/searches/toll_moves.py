@@ -24,7 +24,7 @@ _QUICK_TUNING, _FINE_TUNING = 2, 40
 #: This share of the curvature is added to the model's, since some tolls can stand in for others.
 _RIDGE = 1e-6
 #: A blind try is between these multiples of the delay that a trip causes to others.
-_BLIND_RANGE = 0.1, 3.0
+_BLIND_LEAST, _BLIND_MOST = 0.1, 3.0
 
 
 class Optimum(NamedTuple):
@@ -149,7 +149,7 @@ class TollMoves:
             return []
         caused = flow**2 @ trial.solver.slope / trial.solver.graph.layout.demand.sum()
         options = self._rng.choice(len(excess), count, p=excess / excess.sum())
-        tolls = caused * np.exp(self._rng.uniform(*np.log(_BLIND_RANGE), count))
+        tolls = caused * np.exp(self._rng.uniform(np.log(_BLIND_LEAST), np.log(_BLIND_MOST), count))
         tries = zip(options.tolist(), tolls.clip(0, self._cap).tolist(), strict=True)
         return [{**trial.choice, option: toll} for option, toll in tries]
 

@@ -86,7 +86,7 @@ def best_tolls(
     if solves is not None:
         check_count("solves", solves)
     among, felt = Candidates(roads.network, candidates, links), _by_class(weights, roads)
-    options = {"threads": threads, "progress": progress}
+    options: dict[str, Any] = {"threads": threads, "progress": progress}
 
     def added(choice: Choice) -> Floats:
         return np.outer(felt, among.by_link(choice))

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from equilearn._util.errors import InputError
+from equilearn._util.errors import InputError, at_key
 from equilearn._util.units import METRES, MINUTES
 from equilearn.io.roads.read import cost_notes, read_roads
 from equilearn.io.roads.units import StatedUnit
+from equilearn.io.roads.zone_totals import read_zone_totals
 from equilearn.roads.examples import EXAMPLES
 from equilearn.roads.model.delays.built_in import BPR, Conical
 from equilearn.roads.model.demand import Traffic
@@ -52,8 +53,14 @@ _SHARE_ROUNDING = 1e-9
 class GravityKeys(Keys):
     """The arguments of `Gravity`."""
 
-    trips: float = Field(gt=0, allow_inf_nan=False)
-    decay_time: float = Field(gt=0, allow_inf_nan=False)
+    trips: float | None = Field(None, gt=0, allow_inf_nan=False)
+    decay_time: float | None = Field(None, gt=0, allow_inf_nan=False)
+    totals: FilePath | None = None
+
+    def build(self, decimal: Any) -> Gravity:
+        totals = None if self.totals is None else read_zone_totals(self.totals, decimal=decimal)
+        with at_key("game.gravity"):
+            return Gravity(self.trips, self.decay_time, totals)
 
 
 class VehicleClassKeys(Keys):
@@ -159,7 +166,7 @@ class RoadKeys(Keys):
         return roads.changed(side_streets=self.side_streets.build(roads.network))
 
     def _with_classes(self) -> Roads:
-        read = self._read()
+        read = self.read()
         if not self.classes and self.demand_scale == 1 and self.delay == "given":
             return read
         network, classes, notes = read.network, read.classes, list(read.notes)
@@ -177,12 +184,12 @@ class RoadKeys(Keys):
         roads.notes = [restated.get(note, note) for note in notes]
         return roads
 
-    def _read(self) -> Roads:
+    def read(self) -> Roads:
         """The network with each class's demand. Without classes, with the game's demand alone."""
         network: Any = self.network or inline_network(self.links, self.nodes)
         demand: Any = inline_demand(self.trips) if self.trips else self.demand
         if self.gravity:
-            demand = Gravity(**self.gravity.model_dump())
+            demand = self.gravity.build(self.decimal)
         if self.network in EXAMPLES and not is_input(network):
             example = EXAMPLES[network]()
             network, demand = example.network, demand or list(example.classes)
