@@ -59,12 +59,17 @@ nav:
           - how-to/use-gis-files.md
           - how-to/import-from-other-tools.md
           - how-to/model-turns.md
+          - how-to/model-signals.md
           - how-to/solve-an-assignment.md
+          - how-to/compare-with-counts.md
+          - how-to/calibrate-demand.md
           - how-to/simulate-day-to-day-learning.md
           - how-to/study-disruptions.md
           - how-to/measure-cut-through.md
           - how-to/appraise-a-scheme.md
           - how-to/rank-links.md
+          - how-to/find-the-worst-attack.md
+          - how-to/place-tolls.md
           - how-to/steer-traffic.md
           - how-to/present-results.md
       - Devices and radios:
@@ -90,6 +95,7 @@ nav:
           - reference/api/games.md
           - reference/api/networks.md
           - reference/api/traffic.md
+          - reference/api/planning.md
           - reference/api/experiments.md
           - reference/api/extending.md
       - reference/cli.md
@@ -107,6 +113,7 @@ nav:
   - Explanation:
       - explanation/routing-game.md
       - explanation/solver.md
+      - explanation/planning.md
       - explanation/adaptive-step.md
       - explanation/seeking.md
       - explanation/convergence.md

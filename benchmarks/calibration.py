@@ -17,6 +17,8 @@ from equilearn.roads.routes.storing import StoredRoutes
 
 NETWORKS = "Anaheim", "Winnipeg", "Chicago Sketch"
 DISTRICTS, SPIESS_STEPS, GAP = 8, 30, 1e-7
+#: The constants of `calibrate` were chosen on lower seeds.
+FIRST_SEED = 100
 
 
 def by_zone(rng, roads, truth):
@@ -55,7 +57,7 @@ def spiess(roads, links, count):
     solution = el.solve(roads, GAP)
     for _ in range(SPIESS_STEPS):
         trips, error = roads.pairs.trips, np.zeros(len(roads.network.links))
-        shares = RouteShares.of_result(StoredRoutes(solution.data), roads)
+        shares = RouteShares.of_result(roads, StoredRoutes(solution.data))
         error[links] = solution.data["flow"].values[links] - count
         gradient = shares.mean_sums(error[None])
         change = shares.load(-trips * gradient)[0, links]
@@ -65,15 +67,21 @@ def spiess(roads, links, count):
     return solution
 
 
-def errors(roads, truth, error_of, seed):
-    """The %RMSE of the prior, of Spiess's method and of calibrate, on the uncounted links."""
+def counts_test(roads, truth, error_of, seed):
+    """Return a prior, the counts, and the positions of the counted links and of the others."""
     rng, flow = np.random.default_rng(seed), truth.data["flow"].values
     prior = with_trips(roads, 0.9 * roads.pairs.trips * np.exp(error_of(rng, roads, truth)))
     busy = rng.permutation(np.flatnonzero((roads.network.delay.free_time > 0) & (flow > 100)))
     counted, others = np.split(busy, [len(busy) // 5])
     count = flow[counted] * rng.normal(1, 0.03, len(counted))
-    found = el.calibrate(prior, el.Counts(count, link=roads.network.links[counted]), folds=0)
-    solutions = found.prior, spiess(prior, counted, count), found.solution
+    return prior, el.Counts(count, link=roads.network.links[counted]), counted, others
+
+
+def errors(roads, truth, error_of, seed):
+    """The %RMSE of the prior, of Spiess's method and of calibrate, on the uncounted links."""
+    prior, counts, counted, others = counts_test(roads, truth, error_of, seed)
+    found, flow = el.calibrate(prior, counts, folds=0), truth.data["flow"].values
+    solutions = found.prior, spiess(prior, counted, counts.count), found.solution
     return [percent_rmse(s.data["flow"].values[others], flow[others]) for s in solutions]
 
 
@@ -82,7 +90,12 @@ def table(error_of):
         for name in NETWORKS:
             roads = load(name)[0]
             truth = el.solve(roads)
-            found = np.array([errors(roads, truth, error_of, seed) for seed in range(seeds)])
+            found = np.array(
+                [
+                    errors(roads, truth, error_of, seed)
+                    for seed in range(FIRST_SEED, FIRST_SEED + seeds)
+                ]
+            )
             ratio = found[:, 2] / found[:, 1]
             spans = (f"{column.min():.3g} to {column.max():.3g}" for column in found.T)
             mean = np.exp(np.log(ratio).mean())

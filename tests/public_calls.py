@@ -47,9 +47,11 @@ def objects():
     matrix = el.MatrixGame(PENNIES, start=[0.3, 0.7, 0.6, 0.4])
     market, every = el.CournotGame([1, 2], (0, 60)), el.Record(every=1)
     executor = ThreadPoolExecutor(1)
+    signal = el.Signal("s", [[2], [3]])
     radio = el.WirelessGame.paper(states=2)
     return {
         "roads": roads,
+        "signalled": roads.changed(network=roads.network.changed(signals=[signal])),
         "disturbed": disturbed,
         "matrix": matrix,
         "market": market,
@@ -90,11 +92,31 @@ def samples():
     trace = pd.DataFrame({"src": [1, 3], "dst": [2, 4], "gain": [-50.0, -60.0], "time": 0})
     bounds = ["lipschitz", "at_zero", "radius", "noise", "overshoot", "decay", "gap", "ripple"]
     with_streets = roads.changed(side_streets=el.Links(type="a"))
+    counts = el.Counts([5], link=[1])
     stored = {"data": run.data, "meta": run.meta}
     return {
         **{name: {} for name in el.__all__ if defaults_suffice(getattr(el, name))},
         **{name: {"result": o["commute"]} for name in OF_A_RUN_ON_ROADS.split()},
         "Algorithm1": seeking,
+        "Attack": vars(el.worst_attack(roads, 1, 1, threads=1)),
+        "Calibration": vars(el.calibrate(roads, counts, threads=1)),
+        "CountFit": {"flow": [4], "count": [5]},
+        "Counts": {"count": [5], "link": [1]},
+        "FalseDetectors": {"links": [3]},
+        "ForcedGreen": {"signals": ["s"], "phase": 1},
+        "FrozenSignal": {"signals": ["s"]},
+        "Sensitivity": {"roads": roads, "solution": el.solve(roads, 1e-13), "threads": 1},
+        "Signal": {"name": "s", "phases": [[2], [3]]},
+        "TollPlan": vars(el.best_tolls(roads, 1, solves=1, threads=1)),
+        "best_tolls": {"roads": roads, "links": 1, "solves": 1, "threads": 1},
+        "calibrate": {"roads": roads, "counts": counts, "threads": 1},
+        "count_fit": {"result": o["solution"], "counts": counts},
+        "link_worth": {"roads": roads},
+        "read_counts": {"source": written("counts.csv", "link,count\n1,5\n")},
+        "read_zone_totals": {"source": written("ends.csv", "zone,origins,destinations\n1,5,5\n")},
+        "signals_at": {"network": roads.network, "nodes": [3]},
+        "worst_attack": {"roads": roads, "links": 1, "add": 1, "verify": 0, "threads": 1},
+        "worst_hijack": {"roads": o["signalled"], "signals": 1, "verify": 0, "threads": 1},
         "BPR": {"free_time": [1, 1, 3], "capacity": 5},
         "Bound": {"function": nothing, "state": ()},
         "BoxGame": {"payoff": profit, "players": 2, "bounds": (0, 9)},
@@ -229,6 +251,7 @@ def method_sample(owner, method):
         "rows": "receivers",
         "result": o["trading"] if isinstance(owner, el.BoxJudge) else o["commute"],
         "most": 10,
+        "demand": o["roads"].classes[0].demand,
         "turns": el.Turns([1], [2], 1),
         "groups": [el.Group()],
         "traffic": o["roads"].classes[0],
@@ -243,7 +266,7 @@ def method_sample(owner, method):
         "folder": "sweep",
         "agent": "player_0",
         "actions": {"player_0": 1.0, "player_1": 2.0},
-        "now": Conditions(o["roads"].network, o["disturbed"].user_classes, (), 1),
+        "now": Conditions(o["signalled"].network, o["disturbed"].user_classes, (), 1),
     }
     if isinstance(owner, el.Rule) or method == "adopt":
         rule = owner if isinstance(owner, el.Rule) else el.Hedge()
@@ -291,7 +314,10 @@ def put_to_use(made):
     elif isinstance(made, el.Group):
         put_to_use(el.RoutingGame(roads, groups=[made]))
     elif isinstance(made, Event) and type(made) is not Event:
-        put_to_use(el.RoutingGame(roads, events=[made]))
+        of_signals = isinstance(made, el.ForcedGreen | el.FrozenSignal | el.FalseDetectors)
+        put_to_use(el.RoutingGame(o["signalled"] if of_signals else roads, events=[made]))
+    elif isinstance(made, el.Signal):
+        put_to_use(roads.network.changed(signals=[made]))
     elif isinstance(made, el.Channel):
         put_to_use(el.WirelessGame(made, (0, 1), noise=1))
     elif isinstance(made, el.Geometry) and type(made) is not el.Geometry:

@@ -123,7 +123,6 @@ from .roads.studies.searches.attack import worst_attack as worst_attack
 from .roads.studies.searches.attack import worst_hijack as worst_hijack
 from .roads.studies.searches.tolls import TollPlan as TollPlan
 from .roads.studies.searches.tolls import best_tolls as best_tolls
-from .roads.studies.sensitivities import Gradient as Gradient
 from .roads.studies.sensitivities import Sensitivity as Sensitivity
 from .roads.studies.sensitivities import link_worth as link_worth
 from .roads.studies.steering import Controller as Controller

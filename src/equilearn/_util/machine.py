@@ -66,6 +66,16 @@ class Workers:
         return [answers[position] for position in range(len(jobs))]
 
 
+@contextmanager
+def serial_linear_algebra() -> Iterator[None]:
+    """Keep BLAS on one thread. Its idle threads spin, and would take the cores from `Workers`."""
+    import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, so that it is limited too)
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        yield
+
+
 def check_memory(needed: float, what: str, cure: str) -> None:
     """Refuse a job of `needed` bytes before it starts, if it cannot fit."""
     if needed > _SMALL_JOB and needed > (free := psutil.virtual_memory().available):

@@ -78,7 +78,7 @@ class Sensitivity:
         self._is_optimum = self.solution.meta["optimum"] == "system"
         self._flow, self._vehicles = data["flow"].values, data["class_flow"].values.sum(axis=0)
         self._stored = StoredRoutes(data)
-        self._shares = RouteShares.of_result(self._stored, roads)
+        self._shares = RouteShares.of_result(roads, self._stored)
         self._time, self._time_jacobian, greens = self._times(network.preloaded_delay)
         self._by_green, self._factor = greens.response(), greens.capacity_factor
         self._cost, jacobian = self._time + roads.fixed_cost, self._time_jacobian

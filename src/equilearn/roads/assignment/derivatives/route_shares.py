@@ -7,56 +7,55 @@ import numpy as np
 
 from equilearn._util.types import Floats
 from equilearn.roads.assignment.derivatives.used_segments import UsedSegments, find_used_segments
-from equilearn.roads.model.roads import Pairs, Roads
+from equilearn.roads.model.roads import Roads
+from equilearn.roads.routes.pool import RoutePool, resized
 from equilearn.roads.routes.route_trees import Routes, RouteTrees, load, route_sums
-from equilearn.roads.routes.storing import StoredRoutes, range_positions
+from equilearn.roads.routes.storing import StoredRoutes
 
 
 class RouteShares:
-    """The routes of an equilibrium, on links. `shape` is the number of classes and of links."""
+    """The routes of an equilibrium, on links and without spare room.
 
-    def __init__(
-        self, trees: RouteTrees, routes: Routes, pairs: Pairs, shape: tuple[int, ...]
-    ) -> None:
-        used = range_positions(routes.start, routes.size)
-        self._trees, self._shape, self._pair_count = trees, shape, len(pairs.trips)
-        self._start, self._end = np.r_[0, np.cumsum(routes.size)], routes.end[used]
-        self._pair, flow = routes.pair[used], routes.flow[used]
-        total = np.bincount(self._pair, flow, self._pair_count)
-        self._share = flow / np.where(total > 0, total, 1.0)[self._pair]
-        self._user_class = _tree_classes(pairs)
-        self._first_tree = np.searchsorted(self._user_class, np.arange(shape[0] + 1)).tolist()
+    `trips` is what each pair's route flows sum to.
+    """
+
+    def __init__(self, roads: Roads, trees: RouteTrees, routes: Routes, trips: Floats) -> None:
+        self._trees, self._routes, self._trips = trees, routes, trips
+        self._link_count = len(roads.network.links)
+        self._user_class = roads.pairs.traffic[routes.pair[routes.start[:-1]]]
+        first_tree = np.searchsorted(self._user_class, np.arange(len(roads.classes) + 1))
+        self._trees_by_class = list(pairwise(first_tree.tolist()))
 
     @classmethod
-    def of_result(cls, stored: StoredRoutes, roads: Roads) -> Self:
+    def of_result(cls, roads: Roads, stored: StoredRoutes) -> Self:
         """Take the routes of a solution of these roads."""
         routes = Routes.of_flows(stored.start, stored.end, stored.flow)._replace(pair=stored.pair)
-        return cls(stored.trees, routes, roads.pairs, roads.barred.shape)
+        return cls(roads, stored.trees, routes, roads.pairs.trips)
+
+    @classmethod
+    def of_pool(cls, roads: Roads, pool: RoutePool) -> Self:
+        """Take the routes of a solver, whose demand may differ from that of the roads."""
+        trees, routes = pool.on_links()
+        return cls(roads, trees, resized(routes, routes.size), pool.layout.demand)
 
     def segments(self) -> UsedSegments:
         """Find the moves between the used routes."""
-        routes = Routes.of_flows(self._start, self._end, self._share)._replace(pair=self._pair)
-        whole = np.ones(self._pair_count)
-        return find_used_segments(self._trees, routes, self._user_class, whole, self._shape[1])
+        known = self._trees, self._routes, self._user_class, self._trips
+        return find_used_segments(*known, self._link_count)
 
     def load(self, trips: Floats) -> Floats:
         """Return the flows by (class, link) of these trips by pair, on their present routes."""
-        routes = Routes.of_flows(self._start, self._end, self._share * trips[self._pair])
-        ranges = pairwise(self._first_tree)
-        return np.array([load(self._trees, routes, *trees, self._shape[1]) for trees in ranges])
+        scale = (trips / self._trips)[self._routes.pair]
+        known = self._trees, self._routes._replace(flow=scale * self._routes.flow)
+        return np.array([load(*known, *own, self._link_count) for own in self._trees_by_class])
 
     def mean_sums(self, value: Floats) -> Floats:
         """Sum a value by (class, link) along each route, and average that over each pair."""
-        trees, sums = self._trees, np.empty(len(self._end))
-        for own, (first, last) in zip(value, pairwise(self._first_tree), strict=True):
+        trees, routes, sums = self._trees, self._routes, []
+        for own, (first, last) in zip(value, self._trees_by_class, strict=True):
             part = trees._replace(start=trees.start[first : last + 1], size=trees.size[first:last])
-            start = self._start[first : last + 1]
-            routes = slice(start[0], start[-1])
-            sums[routes] = route_sums(part, start - start[0], self._end[routes], np.array(own))
-        return np.asarray(np.bincount(self._pair, self._share * sums, self._pair_count), float)
-
-
-def _tree_classes(pairs: Pairs) -> np.ndarray:
-    """Return the user class of each tree, which holds the routes of one class from one origin."""
-    new_tree = (np.diff(pairs.origin) != 0) | (np.diff(pairs.traffic) != 0)
-    return pairs.traffic[np.r_[True, new_tree]]
+            start = routes.start[first : last + 1]
+            ends = routes.end[start[0] : start[-1]]
+            sums.append(route_sums(part, start - start[0], ends, np.array(own)))
+        totals = np.bincount(routes.pair, routes.flow * np.concatenate(sums), len(self._trips))
+        return totals / self._trips

@@ -10,7 +10,7 @@ import pandas as pd
 from equilearn._numba.kernels import stopwatch
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_count, check_number
-from equilearn._util.machine import Workers, deferred_interrupt
+from equilearn._util.machine import Workers, deferred_interrupt, serial_linear_algebra
 from equilearn._util.progress import progress_bar
 from equilearn._util.types import Floats
 from equilearn.roads.assignment.solve import solve_fully
@@ -148,6 +148,7 @@ def _fit(
     parts, done = _parts(counts, folds), itertools.count(1)
     with (
         Workers(threads) as workers,
+        serial_linear_algebra(),
         deferred_interrupt() as pressed,
         progress_bar("Calibrating", sum(STEPS) * (len(parts) + 1), progress) as report,
     ):

@@ -102,7 +102,7 @@ class _Slopes:
     def __init__(self, roads: Roads, solver: Solver, rerouting: float) -> None:
         self._rerouting = rerouting
         self._linear, self._demand = linearize(solver), solver.graph.layout.demand
-        self._shares = RouteShares(*solver.pool.on_links(), roads.pairs, roads.barred.shape)
+        self._shares = RouteShares.of_pool(roads, solver.pool)
         self._per_vehicle, self._transposed = 1 / roads.car_equivalents, self._linear.jacobian.T
 
     def forward(self, by_pair: Floats) -> Floats:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from equilearn._util.errors import FellShortError
-from equilearn._util.machine import Workers, deferred_interrupt
+from equilearn._util.machine import Workers, deferred_interrupt, serial_linear_algebra
 from equilearn._util.progress import progress_bar
 from equilearn._util.types import Floats
 from equilearn.roads.assignment.derivatives.linearization import (
@@ -40,7 +40,7 @@ _OF_EFFECT, _LOOSEST_GAP = 1e-5, 1e-6
 _MOST_ITERATIONS = 1000
 #: By default a search makes _WORK / (tree nodes + OD pairs) solves for each ten links, within these
 #: bounds. So a city gets the fewest, and a small network is searched much more widely.
-_WORK, _FEWEST_SOLVES, _MOST_SOLVES, _LINKS = 3e7, 360, 2000, 10
+_WORK, _FEWEST_SOLVES, _MOST_SOLVES, _LINKS = 3e7, 320, 2000, 10
 
 
 class Trial(NamedTuple):
@@ -165,7 +165,7 @@ def trying(
 ) -> Iterator[Trials]:
     """Yield the trials of a search for so many `links`. Within it, Ctrl-C only ends the search."""
     roads.check_trips()
-    with Workers(threads) as workers, deferred_interrupt() as pressed:
+    with Workers(threads) as workers, serial_linear_algebra(), deferred_interrupt() as pressed:
         trials = Trials(roads, effect, workers, pressed)
         trials.budget = solves or trials.default_budget(links)
         with progress_bar(title, trials.budget, progress) as trials.report:
