@@ -150,7 +150,7 @@ def _fit(
         Workers(threads) as workers,
         serial_linear_algebra(),
         deferred_interrupt() as pressed,
-        progress_bar("Calibrating", sum(STEPS) * (len(parts) + 1), progress) as report,
+        progress_bar("Calibrating", STEPS * (len(parts) + 1), progress) as report,
     ):
         problem = Problem(roads, workers, pressed.is_set)
         unseen = np.zeros(len(counts.count))

@@ -23,15 +23,21 @@ from equilearn.roads.studies.calibration.spreads import USUAL, likeliest_spreads
 
 #: The relative gap of the solves within a fit, and their most iterations.
 _GAP, _MOST_ITERATIONS = 1e-7, 1000
-#: The most steps before the spreads are estimated, and after. Most fits end sooner.
-STEPS = 8, 12
-#: Each of those two stages ends when a step lowers the objective by less than this share.
-_SETTLED = 0.3, 0.01
+
+
+class _Stage(NamedTuple):
+    steps: int  # the most; a fit mostly needs fewer
+    settled: float  # it ends when a step lowers the objective by less than this share
+    iterations: int  # of LSQR in a step. The next step goes on from there, so few are enough
+    rerouting: tuple[float, ...]
+
+
 #: A route that empties takes no further part, so over a whole step drivers change routes less than
 #: the derivative says. A step first counts on half of that, and if it gains too little, on all.
-_REROUTING = 0.5, 1.0
-#: The iterations of LSQR in a step. The next step goes on from there, so few are enough.
-_LSQR_ITERATIONS = 100
+_PARTLY, _WHOLLY = 0.5, 1.0
+#: The stages before the spreads are estimated, and after.
+_ROUGH, _FULL = _Stage(8, 0.3, 30, (_PARTLY,)), _Stage(12, 0.02, 80, (_PARTLY, _WHOLLY))
+STEPS = _ROUGH.steps + _FULL.steps
 #: A step is halved at most this often. No pair's logarithm changes by more than _LONGEST in one.
 _HALVINGS, _LONGEST = 3, 2.0
 #: The spreads are estimated from at most this many counts, since the work is cubic in them.
@@ -133,10 +139,11 @@ class Fit:
 
     def run(self, report: Callable[[int], None]) -> None:
         """Fit roughly, estimate the spreads there, and fit fully. `report` gets the steps made."""
-        for stage, (steps, settled) in enumerate(zip(STEPS, _SETTLED, strict=True)):
-            if stage and not self._problem.stop():
+        for stage in _ROUGH, _FULL:
+            if stage is _FULL and not self._problem.stop():
                 self.spreads = self._estimate_spreads()
-            while steps and any(self._step(share) > settled for share in _REROUTING):
+            steps, settled, iterations, shares = stage
+            while steps and any(self._step(share, iterations) > settled for share in shares):
                 steps -= 1
                 report(1)
             report(steps)
@@ -149,7 +156,7 @@ class Fit:
         typical = max(np.median(error) / _MEDIAN_ERROR, self.spreads[-1])
         return spread * np.hypot(1, error / (_OUTLYING * typical))
 
-    def _step(self, rerouting: float) -> float:
+    def _step(self, rerouting: float, iterations: int) -> float:
         """Take one step, and return the share by which the objective fell."""
         from scipy.sparse.linalg import LinearOperator, lsqr
 
@@ -171,7 +178,7 @@ class Fit:
 
         before = residuals(now)
         linear = LinearOperator((len(before), len(spread)), forward, backward, dtype=float)
-        step = spread * lsqr(linear, before, iter_lim=_LSQR_ITERATIONS)[0]
+        step = spread * lsqr(linear, before, iter_lim=iterations)[0]
         step /= max(np.abs(design @ step).max() / _LONGEST, 1)
         for halvings in range(_HALVINGS + 1):
             state = problem.state(now.effects + step / 2**halvings, now, self._workers)
@@ -184,7 +191,7 @@ class Fit:
         problem, factors = self._problem, self._problem.factors
         sample = np.random.default_rng(0).permutation(len(self._count))[:_SAMPLE]
         slopes, error = (
-            _Slopes(problem.roads, self.state.solver, _REROUTING[0]),
+            _Slopes(problem.roads, self.state.solver, _PARTLY),
             self._errors()[sample],
         )
         matrix, sketch = self._matrix[sample], factors.sketch.T.tocsr()

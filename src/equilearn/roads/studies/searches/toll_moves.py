@@ -20,7 +20,7 @@ _MODELLED, _SOLVED = 300, 6
 #: The model holds only until a route enters or leaves, so these multiples of its step are tried.
 _STEPS = (1.0, 2.0), (0.4, 0.12)
 #: The most steps of tuning after each added link, and for the final answer.
-_QUICK_TUNING, _FINE_TUNING = 2, 40
+_QUICK_TUNING, _FINE_TUNING = 2, 10
 #: This share of the curvature is added to the model's, since some tolls can stand in for others.
 _RIDGE = 1e-6
 #: A blind try is between these multiples of the delay that a trip causes to others.

@@ -96,7 +96,10 @@ def best_tolls(
         with trying("Tolling", roads, lambda c: (added(c), {}), links, solves, **options) as trials:
             trials.resolve(trials.base.total - optimum.total_travel_time)
             moves = TollMoves(trials, among, cap or math.inf, felt, _optimum(trials, optimum))
-            best = moves.tuned(search(trials, moves, links, trials.base, trials.budget))
+            best = search(trials, moves, links, trials.base, trials.budget)
+            trials.resolve(0.0)
+            exact = trials.solve(best.choice, best)
+            best = best if math.isnan(exact.total) else moves.tuned(exact)
         tolls = {c: min(float(f"{t:.{_DIGITS}g}"), cap or math.inf) for c, t in best.choice.items()}
         comparison = confirmed(roads, with_costs(roads, added(tolls)), options)
     base, tolled = comparison.base, comparison.scheme

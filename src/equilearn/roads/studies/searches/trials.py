@@ -32,15 +32,15 @@ Item = TypeVar("Item")
 #: The relative gap of the equilibrium from which a search sets out.
 BASE_GAP = 1e-10
 #: Totals tie if they differ by less than _TIE of a choice's effect, or _NOISE of the whole total.
-_TIE, _NOISE = 1e-4, 1e-7
-#: The error of a total is some tens of times the gap. Trials are solved to this share of the effect
+_TIE, _NOISE = 3e-4, 1e-7
+#: The error of a total is a few times the gap. Trials are solved to this share of the effect
 #: that is looked for, as a share of the total, but at least to _LOOSEST_GAP.
-_OF_EFFECT, _LOOSEST_GAP = 1e-5, 1e-6
+_OF_EFFECT, _LOOSEST_GAP = 1e-4, 1e-5
 #: A solve that takes more iterations than this is given up.
 _MOST_ITERATIONS = 1000
-#: By default a search makes _WORK / (tree nodes + OD pairs) solves for each ten links, within these
-#: bounds. So a city gets the fewest, and a small network is searched much more widely.
-_WORK, _FEWEST_SOLVES, _MOST_SOLVES, _LINKS = 3e7, 320, 2000, 10
+#: By default a search makes _WORK / (origins x arcs) solves for each ten links, within these bounds.
+#: So a large city gets the fewest, and a small network is searched much more widely.
+_WORK, _FEWEST_SOLVES, _MOST_SOLVES, _LINKS = 1e9, 280, 2000, 10
 
 
 class Trial(NamedTuple):
@@ -98,7 +98,7 @@ class Trials:
 
     def default_budget(self, links: int) -> int:
         """Return how many solves a search for so many links makes, unless it is told."""
-        size = self.base.solver.pool.trees.size.sum() + len(self.roads.pairs.trips)
+        size = len(self.graph.user_class) * len(self.graph.arcs)
         return round(min(max(_WORK / size, _FEWEST_SOLVES), _MOST_SOLVES) * max(links / _LINKS, 1))
 
     def solve(self, choice: Choice, start: Trial) -> Trial:
