@@ -23,7 +23,7 @@ from equilearn.io.roads.headings import (
 from equilearn.io.roads.options import Options, how_to_ignore
 from equilearn.io.tables.cells import TOTAL
 from equilearn.io.tables.header import Columns
-from equilearn.io.tables.sheet import Sheet
+from equilearn.io.tables.sheet import Sheet, naming
 from equilearn.roads.model.counts import Counts
 from equilearn.roads.model.directions import BACKWARD, FORWARD
 
@@ -116,7 +116,8 @@ def read_counts(
     options = Options(
         columns=columns or {}, ignore=tuple(ignore), decimal=decimal, flag_prefix="count-"
     )
-    table = read_table(source, _REQUIRED, spellings(_COLUMNS), options)
+    with naming("source", source):
+        table = read_table(source, _REQUIRED, spellings(_COLUMNS), options)
     sheet = table.pick(_COLUMNS)
     if "link" not in sheet and "from" not in sheet:  # only then is a bare id that of a link
         sheet = table.pick({**_COLUMNS, "link": ["id"]})

@@ -10,7 +10,7 @@ from equilearn._util.files import PathLike
 from equilearn.io.roads.headings import Table
 from equilearn.io.roads.options import Options
 from equilearn.io.tables.header import Columns
-from equilearn.io.tables.sheet import read_sheet
+from equilearn.io.tables.sheet import naming, read_sheet
 
 _COLUMNS: Columns = {
     "zone": ["zone_id", "zone_no", "taz", "taz_id", "centroid", "id"],
@@ -43,7 +43,8 @@ def read_zone_totals(
     Returns:
         A data frame with those three columns.
     """
-    table = Table(read_sheet(source, _COLUMNS, decimal=decimal), Options())
+    with naming("source", source):
+        table = Table(read_sheet(source, _COLUMNS, decimal=decimal), Options())
     table.drop_totals(_COLUMNS)
     sheet = table.pick(_COLUMNS)
     totals = {name: sheet.numbers(name, least=0) for name in ("productions", "attractions")}

@@ -140,10 +140,6 @@ class Solver:
             return 0.0
         return float(signal_gap(self.graph.network, self.flow.sum(axis=0), self.green, free))
 
-    def response(self) -> "csr_array":
-        """Return d(capacity factor)/d(flow) by (link, link), at the signals' best response."""
-        return self._greens.response()
-
     def time_jacobian(self) -> "csr_array":
         """Return d(time)/d(flow) by (link, link), with the greens following the flows."""
         return self._greens.time_jacobian()
@@ -225,10 +221,8 @@ class Solver:
         allowed_excess = (
             _BELOW_TARGET * self._aim if last else share * self._gap
         ) * self._total_cost
-        flow, coupling = (
-            self.pool.routes.flow,
-            self.time_jacobian if self._greens.free.any() else None,
-        )
+        flow = self.pool.routes.flow
+        coupling = self.time_jacobian if self._greens.free.any() else None
         excess = equilibrate(nonbasic, pas_set, flow, self._links, allowed_excess, coupling)
         self._gap_before, self._gap_after = self._gap, excess / self._total_cost
 

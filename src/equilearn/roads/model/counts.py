@@ -66,9 +66,11 @@ class Counts(Immutable):
         self.link, self.from_node, self.to_node = (
             None if ids is None else read_only(np.array(ids)) for ids in (link, from_node, to_node)
         )
-        given = [c for c in (link, from_node, to_node, screenline, places) if c is not None]
-        if any(np.shape(column) != self.count.shape for column in given):
-            raise InputError("count and what names the counts must be lists of the same length.")
+        ends = {"from_node": from_node, "to_node": to_node}
+        given: dict[str, Any] = {"link": link, **ends, "screenline": screenline, "places": places}
+        for name, column in given.items():
+            if column is not None and np.shape(column) != self.count.shape:
+                raise InputError(f"count and {name} must be lists of the same length.")
         if not len(self.count):
             raise InputError("count is empty. Give at least one count.")
         self.screenline = read_only(screenline_names(screenline, len(self.count)))

@@ -73,11 +73,13 @@ def _named(network: Network, nodes: Ids, approaches: np.ndarray) -> np.ndarray:
     found = positions(network.nodes, names)
     for name, node in zip(names, found, strict=True):
         if node < 0:
-            raise InputError(f"{network.name} has no node {name}. Correct it, or leave it out.")
+            raise InputError(
+                f"nodes: {network.name} has no node {name}. Correct it, or leave it out."
+            )
         if approaches[node] < 2:
             raise InputError(
-                f"Fewer than two roads of limited capacity enter node {name}, so a signal there "
-                "has no green to split. Leave it out, or list the phases' links yourself."
+                f"nodes: fewer than two roads of limited capacity enter node {name}, so a signal "
+                "there has no green to split. Leave it out, or list the phases' links yourself."
             )
     return found
 

@@ -139,6 +139,7 @@ class Fit:
 
     def run(self, report: Callable[[int], None]) -> None:
         """Fit roughly, estimate the spreads there, and fit fully. `report` gets the steps made."""
+        self._scale()
         for stage in _ROUGH, _FULL:
             if stage is _FULL and not self._problem.stop():
                 self.spreads = self._estimate_spreads()
@@ -147,6 +148,15 @@ class Fit:
                 steps -= 1
                 report(1)
             report(steps)
+
+    def _scale(self) -> None:
+        """Multiply all trips by the median of count / flow, which a linear step cannot reach."""
+        flow = self._matrix @ self.state.vehicles
+        if (both := (flow > 0) & (self._count > 0)).any():
+            effects, weights = self.state.effects.copy(), np.sqrt(self._count[both])
+            ratios = np.log(self._count[both] / flow[both])
+            effects[0] = np.quantile(ratios, 0.5, weights=weights, method="inverted_cdf")
+            self.state = self._problem.state(effects, self.state, self._workers) or self.state
 
     def _errors(self) -> Floats:
         """Return the standard deviation of each count at its stated error, widened for outliers."""

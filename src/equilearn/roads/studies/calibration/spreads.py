@@ -11,10 +11,10 @@ from equilearn._util.types import Floats
 
 #: The usual standard deviation of each of the `KINDS` of effect, and then the usual multiple of
 #: the counts' stated error. The first is wide, since a whole matrix is easily off.
-USUAL = np.array([1.0, 0.2, 0.2, 0.2, 0.2, 0.2, 1.0])
+USUAL = np.array([3.0, 0.2, 0.2, 0.2, 0.2, 0.2, 1.0])
 #: Their bounds. They keep a few counts from being taken for exact, or the prior for worthless.
-_LEAST = np.array([1.0, 0.01, 0.01, 0.01, 0.01, 0.01, 0.3])
-_MOST = np.array([1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 10.0])
+_LEAST = np.array([3.0, 0.01, 0.01, 0.01, 0.01, 0.01, 0.3])
+_MOST = np.array([3.0, 1.0, 1.0, 1.0, 1.0, 1.0, 10.0])
 #: The standard deviation of the logarithm of each spread, before any count is seen.
 _DOUBT = 1.0
 #: The likelihood is flat near its top, so a rough maximum will do.

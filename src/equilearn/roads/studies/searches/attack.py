@@ -31,7 +31,7 @@ from equilearn.roads.studies.searches.confirming import (
     confirmed,
 )
 from equilearn.roads.studies.searches.local_search import search
-from equilearn.roads.studies.searches.trials import Trials, trying
+from equilearn.roads.studies.searches.trials import LARGEST_COST, Trials, trying
 
 #: The groups into which the drivers are split if only some believe a false report.
 BELIEVERS, OTHERS = "believers", "others"
@@ -110,6 +110,7 @@ def worst_attack(
     """
     if not add:
         raise InputError("add is 0, which would be no false report. Give its size.")
+    check_number("add", add, least=-LARGEST_COST, most=LARGEST_COST)
     check_number("believers", believers, above=0, most=1)
     among, believes = Candidates(roads.network, candidates, links), np.ones(len(roads.classes))
     if believers < 1:

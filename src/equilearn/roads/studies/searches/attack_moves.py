@@ -70,7 +70,7 @@ class Hijacks:
         check_count("signals", wanted)
         if wanted > len(signals):
             raise InputError(
-                f"signals is {wanted:,}, and {roads.network.name} has "
+                f"signals is {wanted:,}, and the roads of {roads.network.name} have "
                 f"{counted(len(signals), 'signal')}. Ask for fewer, or add [[signals]]."
             )
         self.target = roads.network.signal_table.phase_signal
@@ -120,13 +120,14 @@ class AttackMoves:
         self.safe: list[int] = []
 
     def try_all(self) -> bool:
-        """Solve every attack if the budget allows that, and return whether it did."""
+        """Solve every attack if there are few enough, and return whether it did."""
         target, sizes = self._options.target, range(1, self._size + 1)
         counts = np.cumsum([math.comb(len(target), size) for size in sizes], dtype=object)
-        if counts[-1] > self._trials.budget:
+        if counts[-1] > self._trials.most:
             return False
         every = chain.from_iterable(combinations(range(len(target)), size) for size in sizes)
         distinct = [frozenset(one) for one in every if len(set(target[list(one)])) == len(one)]
+        self._trials.budget = len(distinct)
         self._solve(distinct, self._trials.base)
         return True
 
@@ -159,6 +160,8 @@ class AttackMoves:
         foresight = self._rng.choice(_FORESIGHT) * (len(held) + 1 < self._size)
         worst = max(solved, key=lambda a: self.totals[a] + foresight * self._borne.get(a, 0.0))
         self._trials.resolve(max(self.totals.values()) - self._trials.base.total)
+        if not new:  # all is known around here, so wander off
+            worst = solved[self._rng.integers(len(solved))]
         if best is None or worst != set(best.choice):
             best, _ = self._trials.best_of([as_choice(worst)], trial, self.sign)
         return best

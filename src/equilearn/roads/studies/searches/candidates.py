@@ -37,8 +37,8 @@ class Candidates:
         number, self.labels = pd.factorize(network.labels[links])
         if wanted > len(self.labels):
             raise InputError(
-                f"links is {wanted:,}, and there are only {counted(len(self.labels), 'candidate')}"
-                ". Ask for fewer links, or give more candidates."
+                f"links is {wanted:,}, which is more than the {counted(len(self), 'candidate')}. "
+                "Ask for fewer links, or give more candidates."
             )
         self.first = links[np.unique(number, return_index=True)[1]]
         shape = len(network.links), len(self.labels)

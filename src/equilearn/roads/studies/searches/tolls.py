@@ -24,7 +24,7 @@ from equilearn.roads.studies.searches.candidates import Candidates
 from equilearn.roads.studies.searches.confirming import GAP, confirmed
 from equilearn.roads.studies.searches.local_search import search
 from equilearn.roads.studies.searches.toll_moves import Optimum, TollMoves
-from equilearn.roads.studies.searches.trials import Choice, Trials, trying
+from equilearn.roads.studies.searches.trials import LARGEST_COST, Choice, Trials, trying
 
 #: Tolls are given to this many digits, and the totals are those of the tolls as they are given.
 _DIGITS = 5
@@ -126,8 +126,11 @@ def best_tolls(
 
 def _by_class(weights: ArrayLike, roads: Roads) -> Floats:
     given = np.asarray(weights, float)
-    if given.shape not in ((), (len(roads.classes),)) or not (0 <= given.min() < np.inf):
-        raise InputError("weights must be one number of at least 0, or one for each class.")
+    if (
+        given.shape not in ((), (len(roads.classes),))
+        or not 0 <= given.min() <= given.max() <= LARGEST_COST
+    ):
+        raise InputError(f"weights must be from 0 to {LARGEST_COST:g}, for all classes or each.")
     return np.broadcast_to(given, len(roads.classes))
 
 

@@ -36,11 +36,15 @@ _TIE, _NOISE = 3e-4, 1e-7
 #: The error of a total is a few times the gap. Trials are solved to this share of the effect
 #: that is looked for, as a share of the total, but at least to _LOOSEST_GAP.
 _OF_EFFECT, _LOOSEST_GAP = 1e-4, 1e-5
+#: The largest cost that a search may add. No real one comes near, and sums of it stay finite.
+LARGEST_COST = 1e12
 #: A solve that takes more iterations than this is given up.
 _MOST_ITERATIONS = 1000
 #: By default a search makes _WORK / (origins x arcs) solves for each ten links, within these bounds.
 #: So a large city gets the fewest, and a small network is searched much more widely.
 _WORK, _FEWEST_SOLVES, _MOST_SOLVES, _LINKS = 1e9, 280, 2000, 10
+#: A sure answer is worth more solves than a local search is.
+_MOST_FOR_ALL = 10_000
 
 
 class Trial(NamedTuple):
@@ -59,6 +63,7 @@ class Trials:
         base: The equilibrium without any choice.
         gap: The relative gap of the next solves.
         budget: How many solves to make.
+        most: How many it may make instead, if that tries every choice.
         made: How many have been made.
     """
 
@@ -68,7 +73,7 @@ class Trials:
         self.roads, self._effect, self._pressed = roads, effect, pressed
         self.workers, self._alone = workers, Workers(1)
         self.graph = SearchGraph(roads.network, roads.pairs, roads.car_equivalents)
-        self.gap, self.budget, self.made = BASE_GAP, 0, 0
+        self.gap, self.budget, self.most, self.made = BASE_GAP, 0, 0, 0
         self.report: Callable[[float], None] = lambda done: None
         self.base = self._solve({}, None, workers)
         if self.interrupted:
@@ -83,10 +88,6 @@ class Trials:
     def interrupted(self) -> bool:
         return self._pressed.is_set()
 
-    @property
-    def spent(self) -> bool:
-        return self.interrupted or self.made >= self.budget
-
     def differ(self, total: float, other: float) -> bool:
         """Whether two totals differ by enough to prefer one choice to the other."""
         return abs(total - other) > _TIE * abs(other - self.base.total) + _NOISE * self.base.total
@@ -96,10 +97,13 @@ class Trials:
         share = abs(effect) / (self.base.total or 1.0)
         self.gap = min(max(_OF_EFFECT * share, BASE_GAP), _LOOSEST_GAP)
 
-    def default_budget(self, links: int) -> int:
-        """Return how many solves a search for so many links makes, unless it is told."""
-        size = len(self.graph.user_class) * len(self.graph.arcs)
-        return round(min(max(_WORK / size, _FEWEST_SOLVES), _MOST_SOLVES) * max(links / _LINKS, 1))
+    def allow(self, links: int, solves: int | None) -> None:
+        """Set the budget to `solves`, or else to the default of a search for so many links."""
+        affordable = max(
+            _WORK / (len(self.graph.user_class) * len(self.graph.arcs)), _FEWEST_SOLVES
+        )
+        self.budget = solves or round(min(affordable, _MOST_SOLVES) * max(links / _LINKS, 1))
+        self.most = solves or round(min(affordable, _MOST_FOR_ALL))
 
     def solve(self, choice: Choice, start: Trial) -> Trial:
         """Solve one choice from the equilibrium of another, on all threads."""
@@ -139,7 +143,7 @@ class Trials:
 
     def _count(self, solves: int) -> None:
         self.made += solves
-        self.report(self.made)
+        self.report(self.made / self.budget)
 
     def _solve(self, choice: Choice, start: Solver | None, workers: Workers) -> Trial:
         roads, (added, forced) = self.roads, self._effect(choice)
@@ -167,6 +171,6 @@ def trying(
     roads.check_trips()
     with Workers(threads) as workers, serial_linear_algebra(), deferred_interrupt() as pressed:
         trials = Trials(roads, effect, workers, pressed)
-        trials.budget = solves or trials.default_budget(links)
-        with progress_bar(title, trials.budget, progress) as trials.report:
+        trials.allow(links, solves)
+        with progress_bar(title, 1, progress) as trials.report:
             yield trials
