@@ -24,7 +24,7 @@ def test_signals_of_tables_learn_only_when_the_flag_asks(tmp_path):
     chosen = "solve", tmp_path, "--timing-plan", 1
     assert summary_of(*chosen)["signals"] == [{"name": "7", "green": [0.5, 0.5]}]
     out = equilearn(*chosen, "--signals", "learn").out
-    assert "Signal 7 has moved its green from 50 : 50 to 75 : 25" in out and "signals' gap" in out
+    assert "Signal 7 ends with a green of 75 : 25" in out and "signals' gap" in out
 
 
 @pytest.mark.large

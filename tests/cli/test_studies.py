@@ -77,6 +77,15 @@ def test_the_calibrated_demand_gives_the_calibrated_flows(more):
     assert replayed["total_travel_time"] == pytest.approx(found["total_travel_time"])
 
 
+def test_a_replay_has_the_last_round_and_the_reading_of_the_prior():
+    Path("in/trips.csv").write_text("origin,destination,trips,mode\n1,2,6,car\n3,2,4,van\n")
+    closure = '[[events]]\nkind = "closure"\nlinks = ["b"]\nrounds = [100, 400]\n'
+    flags = "--counts", "counts.csv", "--ignore", "mode", "--out", "out"
+    found = summary_of("calibrate", scenario(closure), *flags)
+    replayed = summary_of("solve", "out/replay.toml")
+    assert replayed["total_travel_time"] == pytest.approx(found["total_travel_time"])
+
+
 def test_zone_totals_make_the_prior_and_solve_reads_the_demand():
     Path("zones.csv").write_text("zone,productions,attractions\n1,1000,0\n3,1000,0\n2,0,1\n")
     flags = "--zone-totals", "zones.csv", "--counts", "counts.csv", "--out", "out"

@@ -50,8 +50,8 @@ def test_a_solve_and_a_run_give_the_greens_in_the_summary_the_file_and_words(att
         row = pd.read_csv(tmp_path / "greens.csv").iloc[3].tolist()
         assert row == ["'=<b>busy", 2, "[4]", 0.1, 0.5, approx(0.2, abs=1e-3)]
         assert signals_in_words(result) == [
-            "6 of 7 signals adapt. Weighted by traffic, signal =<b>busy has moved its green the "
-            "most, from 50 : 50 to 80 : 20 percent."
+            "6 of 7 signals adapt. Weighted by traffic, signal =<b>busy differs most, with a "
+            "green of 80 : 20 percent, against a starting split of 50 : 50."
         ]
         page = (tmp_path / "report.html").read_text("utf-8")
         assert "<td>=&lt;b&gt;busy" in page and "<b>busy" not in page

@@ -39,6 +39,7 @@ def scenario(tmp_path):
         (SIGNAL + 'rule = "hedge"\nstep = 0.2', BEST_GREEN, 263_881.76),
         ('[[signals]]\nnodes = ["B"]', BEST_GREEN, 263_881.76),
         (SIGNAL + '[[signals]]\nrule = "fixed"', 0.5, 312_848.65),
+        (SIGNAL + 'rule = "fixed"\n[[signals]]\nleast_green = 0.2', 0.5, 312_848.65),
         (FORCED + "green = [0.1, 0.9]", 0.1, 429_354.89),
         (FORCED + "phase = 1\nrounds = [50]", 0.9, 1_329_873.21),
         (FORCED + "phase = 1\nrounds = [50, 60]", BEST_GREEN, 263_881.76),
@@ -85,3 +86,13 @@ def test_rank_takes_signals(scenario):
     (row,) = summary_of(*arguments)["ranking"]
     assert (row["signal"], row["total_travel_time"]) == ("junction", approx(1_329_873.21))
     assert "junction      1" in equilearn(*arguments).out
+
+
+def test_a_green_forced_below_the_least_share_does_not_lower_it(scenario):
+    found = summary_of("attack", scenario(FORCED + "green = [0.96, 0.04]"), "--hijack", 1)
+    assert found["signals"] == []  # no split within the least shares is worse
+
+
+def test_another_starting_split_is_not_taken_for_a_retiming(scenario, tmp_path):
+    other = scenario(SIGNAL + "green = [0.7, 0.3]").rename(tmp_path / "other.toml")
+    assert "add a forced-green event" in equilearn("compare", scenario(SIGNAL), other).out

@@ -46,7 +46,7 @@ class StudyDelivery:
             write_study(brief, writers(folder), folder, self._inputs)
             if not as_json:
                 print(f"Open {folder / PAGE} for the report.")
-                print(f"To replay it with learners, run the scenario {folder / REPLAY}.")
+                print(f"The whole model with this answer is the scenario {folder / REPLAY}.")
         if as_json:
             print_json(dict(brief.summary))
         if interrupted:

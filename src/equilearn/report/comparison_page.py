@@ -34,6 +34,7 @@ def comparison_html(comparison: Comparison) -> str:
         headline=headline,
         warnings=warnings_of_both(*sides.values()),
         changes=comparison.meta["changes"],
+        is_study=False,
         map=comparison_map(comparison),
         tables=comparison_tables(comparison),
         read=what_was_read(sides["Base"]),

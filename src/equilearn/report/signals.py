@@ -106,11 +106,11 @@ def signals_in_words(result: Result) -> list[str]:
     name = signals["name"][signals["moved"].idxmax()]
     own = phase_table(result).query("signal == @name")
     start, end = (split_in_words(own[column]) for column in ("start_green", "green"))
-    moved = f"from {start} to {end} percent"
+    moved = f"a green of {end} percent, against a starting split of {start}"
     if count == 1:
-        return [f"Signal {name} has moved its green {moved}."]
+        return [f"Signal {name} ends with {moved}."]
     who = f"{'All' if learning == count else f'{learning:,} of'} {count:,} signals"
     return [
-        f"{who} adapt{'s' * (learning == 1)}. Weighted by traffic, signal {name} has moved its "
-        f"green the most, {moved}."
+        f"{who} adapt{'s' * (learning == 1)}. Weighted by traffic, signal {name} differs most, "
+        f"with {moved}."
     ]

@@ -255,7 +255,8 @@ def _meaning_of_gap(summary: Summary) -> str:
     if gap > _NEAR_EQUILIBRIUM:
         return f"{who} is not at equilibrium, and {saving}"
     if worst > _NEAR_EQUILIBRIUM:
-        return f"{saving}, but the gap has lately been as high as {number(worst, 3)}"
+        whose = "this gap or the signals'" if summary.get("adaptive_signals") else "the gap"
+        return f"{saving}, but {whose} has lately been as high as {number(worst, 3)}"
     return f"{who} is close to equilibrium, and {saving}"
 
 

@@ -27,6 +27,7 @@ def worth_in_words(best: Summary | None) -> list[str]:
     said = []
     for name, rows in (best or {}).items():
         links = ", ".join(f"{number(row['saving'])} on link {row['link']}" for row in rows)
-        saving = f"saves the most travel time, for each unit: {links}"
+        unit = "unit of time that all drivers pay" if name == "toll" else "unit"
+        saving = f"saves the most travel time, for each {unit}: {links}"
         said.append(f"More {name} {saving if rows else 'saves no travel time on any link'}.")
     return said

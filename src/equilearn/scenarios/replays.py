@@ -1,17 +1,24 @@
 """The scenarios in which learners replay a study's answer, day by day."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from equilearn._util.files import real_path
-from equilearn.roads.model.demand import Demand
+from equilearn.io.roads.options import IdleIgnoreError
+from equilearn.roads.model.demand import Demand, Traffic
+from equilearn.roads.model.roads import Roads
 from equilearn.roads.studies.calibration.calibrate import Calibration
 from equilearn.roads.studies.searches.attack import BELIEVERS, OTHERS, Attack
 from equilearn.roads.studies.searches.tolls import TollPlan
 from equilearn.scenarios.documents import normalized
-from equilearn.scenarios.inputs import named_paths
+from equilearn.scenarios.inputs import named_paths, redirected
+from equilearn.scenarios.kinds.plan import DEFAULT_ROUNDS
 from equilearn.scenarios.kinds.roads.routing import RoutingPlan
 from equilearn.scenarios.paths import is_input
 from equilearn.scenarios.scenario import Scenario
@@ -19,8 +26,10 @@ from equilearn.scenarios.scenario import Scenario
 Keys = dict[str, Any]
 
 DEMAND = "demand.csv"
-#: A replay has this many rounds, unless its scenario states them. A tenth pass before its events.
+#: A replay has this many rounds, unless its scenario has its own. A tenth pass before its events.
 _ROUNDS, _CALM = 300, 10
+#: So much of a class's name goes into that of its file.
+_LONGEST_NAME = 60
 #: The keys whose text is never a path.
 _NO_PATHS = "name", "description", "kind", "rule", "groups", "links", "signals", "phases"
 #: The keys that say where a demand is, and the columns that it has.
@@ -55,25 +64,66 @@ def calibration_replay(
     shares still apply.
     """
     keys, read = _moved(scenario, folder), cast(RoutingPlan, scenario.plan()).game.read()
-    game, files = keys["game"], {}
-    if len(read.classes) > 1 and not game.get("classes"):
-        game["classes"] = [{"name": traffic.name} for traffic in read.classes]
+    game = keys["game"]
+    files: dict[str, Demand] = {}
+    if not game.get("classes") and (tables := _class_tables(read.classes)):
+        game["classes"] = tables
     tables = game.get("classes") or [game]
     for table in game, *tables:
         for key in _OF_DEMAND:
             table.pop(key, None)
     for column in _DEMAND_COLUMNS:
         game.get("columns", {}).pop(column, None)
-    for number, (table, traffic) in enumerate(zip(tables, read.classes, strict=True), 1):
+    for table, traffic in zip(tables, read.classes, strict=True):
         shares_the_games = "share" in table
-        name = DEMAND if shares_the_games or len(tables) == 1 else f"demand-{number}.csv"
+        name = DEMAND if shares_the_games or len(tables) == 1 else _file_name(traffic.name, files)
         (game if shares_the_games else table)["demand"] = name
         files[name] = found.adjusted(traffic.demand)
         # The prior's file may have stated these, and the new one cannot.
         for key, usual in ("toll_factor", 0), ("distance_factor", 0), ("car_equivalents", 1):
-            if getattr(traffic, key) != usual and (table is not game or key != "car_equivalents"):
+            if getattr(traffic, key) != usual:
                 table.setdefault(key, getattr(traffic, key))
+    if game.get("ignore"):
+        game["ignore"] = _still_ignored(keys, read, folder)
     return keys | {"description": "Drivers learn their routes under the calibrated demand"}, files
+
+
+def _class_tables(classes: Sequence[Traffic]) -> list[Keys]:
+    """Name the classes whose use the names of their files gave, as that of trucks.csv does."""
+    first, *others = classes
+    if others:
+        return [{"name": traffic.name} for traffic in classes]
+    is_plain = first.car_equivalents == 1 and not (first.barred or np.any(first.extra_toll))
+    return [] if is_plain else [{"name": Path(first.source or first.name).stem}]
+
+
+def _file_name(user_class: str, taken: Collection[str]) -> str:
+    """Name a demand after its class, from which a reader can tell its use again."""
+    stem = "demand-" + re.sub(r"\W+", "-", user_class)[:_LONGEST_NAME]
+    is_taken = f"{stem}.csv".casefold() in map(str.casefold, taken)
+    return f"{stem}_{len(taken) + 1}.csv" if is_taken else f"{stem}.csv"
+
+
+def _still_ignored(keys: Keys, read: Roads, folder: Path) -> list[str]:
+    """Return the entries of `ignore` that the network needs. The others were for the prior."""
+    game, zones = normalized(keys["game"]), read.network.zones
+    ignored = [game["ignore"]] if isinstance(game["ignore"], str) else game["ignore"]
+    trip = {"from": zones[read.pairs.origin[0]], "to": zones[read.pairs.destination[0]], "trips": 1}
+    for table in game, *game.get("classes", ()):
+        if table.pop("demand", None):
+            table["trips"] = [trip]
+    while True:
+        trial = Scenario({"game": game | {"ignore": ignored, "drop_unreachable": True}})
+        try:
+            cast(RoutingPlan, redirected(trial, partial(_resolved, folder)).plan()).game.read()
+        except IdleIgnoreError as error:
+            ignored.remove(error.pattern)
+        else:
+            return ignored
+
+
+def _resolved(folder: Path, path: str) -> Path:
+    return Path(os.path.normpath(real_path(folder) / path))  # the folder may not exist yet
 
 
 def _link_events(links: Any) -> list[Keys]:
@@ -129,4 +179,6 @@ def _moved(scenario: Scenario, folder: Path) -> Keys:
         return paths.get(value, value) if isinstance(value, str) else value
 
     keys = moved(normalized(scenario.describe()["keys"]))
-    return {"rounds": _ROUNDS, "seed": 1} | keys
+    # The study took the events and changes that hold in the scenario's last round.
+    is_timed = keys.get("events") or keys.get("changes")
+    return {"rounds": DEFAULT_ROUNDS if is_timed else _ROUNDS, "seed": 1} | keys

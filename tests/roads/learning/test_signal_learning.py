@@ -97,6 +97,13 @@ def test_play_from_the_equilibrium_stays_there():
     assert max(data.signal_gap.max(), data.relative_gap.max()) < 1e-6
 
 
+def test_a_start_gives_each_phase_the_green_of_its_own_links():
+    roads = junction()
+    swapped = roads.changed(network=roads.network.changed(signals=[el.Signal("s", [[2], [1]])]))
+    green = run(swapped, start=el.solve(roads), rounds=1).data.green[0, 0]
+    assert_allclose(green, [1 - BEST_GREEN, BEST_GREEN])
+
+
 @pytest.mark.parametrize("updated", [True, False])
 def test_marginal_tolls_lead_to_the_joint_optimum(updated):
     data = run(random_roads(0, plain=True), el.MarginalTolls(updated), rounds=2000).data

@@ -58,6 +58,16 @@ def test_mistyped_counts_hardly_bend_the_demand():
     assert spoilt < 1.5 * clean
 
 
+@pytest.mark.parametrize("typed", [0, 0.1, 10])
+def test_one_mistyped_count_among_few_is_set_aside(typed):
+    prior, counts, _ = counted_city(0, counts=10)
+    truth = prior.changed(demand=prior.classes[0].demand.scaled(1.2))
+    count = el.count_fit(el.solve(truth), counts).flow
+    count[np.argmax(count)] *= typed
+    found = el.calibrate(prior, el.Counts(count, link=counts.link), folds=0)
+    assert found.factors["factor"].to_numpy() == pytest.approx(1.2, rel=0.01)
+
+
 def test_counts_that_fix_the_demand_give_it_and_trips_within_a_zone_stay():
     found = el.calibrate(corridor(), el.Counts([900, 1200, 300], link=[1, 3, 4]), count_error=0)
     assert found.roads.classes[0].demand.trips == pytest.approx([900, 300, 70], rel=0.03)

@@ -65,6 +65,10 @@ def random_roads(seed, feature):
         half, dear = classes[0].demand.scaled(0.4), rng.uniform(0, 1, links)
         trucks = el.Traffic(half, "trucks", 1, car_equivalents=2, barred=[3], extra_toll=dear)
         classes = [replace(classes[0], demand=half), trucks]
+    elif feature == "avoiding":
+        kinds = {"link_type": rng.choice(["main", "side"], links), "toll": network.toll}
+        network = el.Network(*network.ends, delay, **kinds)
+        classes = [replace(classes[0], avoid={"side": 0.3})]
     elif feature == "turns":
         before, after = turns_at(network, np.ones(len(network.nodes), bool))
         table = TurnTable.of(before, after, rng.uniform(0, 0.5, len(before)))
@@ -81,7 +85,7 @@ def random_roads(seed, feature):
 
 @pytest.mark.parametrize("objective", ["user", "system"])
 @pytest.mark.parametrize(
-    "feature", ["plain", "classes", "turns", "preload", "signals", "mixed signals"]
+    "feature", ["plain", "classes", "avoiding", "turns", "preload", "signals", "mixed signals"]
 )
 def test_derivatives_match_finite_differences(feature, objective):
     check_against_differences(random_roads(len(feature), feature), objective)

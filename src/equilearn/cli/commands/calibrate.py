@@ -47,8 +47,14 @@ def calibrate(
     if counts.counts is None or (observed := named_counts(counts, scenario)) is None:
         raise InputError("Give the counts to fit the demand to, as --counts FILE.")
     if zone_totals is not None:
-        if network.demand:
-            raise InputError("Give either a demand or --zone-totals, and not both.")
+        scenario.plan()  # refuses faulty keys before they are looked at
+        game = scenario.keys["game"]
+        own = [table for table in game.get("classes", ()) if "share" not in table]
+        if own or game.get("demand") or game.get("trips"):
+            raise InputError(
+                "Give either a demand or --zone-totals, and not both. With zone totals, a "
+                "scenario's classes must each take a share."
+            )
         gravity = {"totals": zone_totals.absolute(), "decay_time": decay_time}
         scenario = scenario.changed({"game.gravity": gravity})
     elif decay_time is not None:

@@ -16,6 +16,12 @@ _OTHERS = {"from": ("origin",), "to": ("destination", "dest", "b")}
 _USUAL_NAMES = "from, to, capacity, free_flow_time, zone_id, origin or trips"
 
 
+class IdleIgnoreError(InputError):
+    """The entry `pattern` of `ignore` names nothing that was read."""
+
+    pattern = ""
+
+
 def how_to(flag: str, key: str | None = None, prefix: str = "") -> str:
     """Spell an option for a message, as in "--ignore toll (ignore in Python and scenarios)"."""
     key = key or flag.split(maxsplit=1)[0].replace("-", "_")
@@ -167,7 +173,9 @@ class Options:
                 )
         for pattern in self.ignore:
             if ("ignore", pattern) not in self._applied:
-                raise InputError(
+                error = IdleIgnoreError(
                     f"ignore names {pattern!r}, which is no heading and no side file of "
                     f"{subject}. Correct it, or leave it out."
                 )
+                error.pattern = pattern
+                raise error

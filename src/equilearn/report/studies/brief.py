@@ -57,7 +57,7 @@ def brief_html(brief: Brief) -> str:
         read=what_was_read(summary),
         version=summary["version"],
         seconds=summary["seconds"],
-        method_title="How the answer was found",
+        is_study=True,
         **brief.drawings(),
     )
 

@@ -71,6 +71,8 @@ def _rmse(fit: Summary) -> str:
 def _errors(summary: Summary) -> list[str]:
     prior, fitted, held_out = (summary[key] for key in _FITS)
     seen = f"On the {counted(fitted['counts'], 'count')} that the demand was fitted to"
+    if prior["percent_rmse"] is None:
+        return [f"Every count is 0, and their flows now sum to {number(fitted['total_flow'])}."]
     if held_out is None:
         return [
             f"{seen}, %RMSE goes from {_rmse(prior)} to {_rmse(fitted)}.",
@@ -108,8 +110,15 @@ def _doubts(found: Calibration, conflicts: list[Summary]) -> list[str]:
             f"have to appear or vanish. The worst is on {_links(conflicts[0]['links'])}."
         )
     table = found.fit.table()
-    if unused := table["link"][(table["flow"] == 0) & (table["geh"] > POOR_GEH)].tolist():
-        said.append(f"No route uses the counted {_links(unused)}. Check the network there.")
+    poor, unused = table["geh"] > POOR_GEH, table["flow"] + found.prior_fit.flow == 0
+    if links := table["link"][poor & unused].tolist():
+        said.append(f"No route uses the counted {_links(links)}. Check the network there.")
+    apart = table["difference"].abs() > table[["flow", "count"]].min(axis=1)
+    if links := table[poor & apart & ~unused].nlargest(len(table), "geh")["link"].tolist():
+        said.append(
+            f"On {_links(links)}, count and flow still differ by over a factor of 2. The other "
+            "counts do not bear such a count out, so it had little or no weight. Check it."
+        )
     return said
 
 

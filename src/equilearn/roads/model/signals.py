@@ -143,6 +143,13 @@ class Signal:
             )
 
 
+def held_at(signal: Signal, split: Floats) -> Signal:
+    """Return the signal fixed at a split, which may give a phase less than its least share."""
+    held = copy.copy(signal)
+    vars(held).update(rule=FIXED, green=split.tolist())
+    return held
+
+
 class SignalTable(NamedTuple):
     """The signals of one network as arrays, by signal, by phase or by approach."""
 

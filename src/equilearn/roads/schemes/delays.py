@@ -13,7 +13,7 @@ from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.model.delays.built_in import BPR, Polynomial
 from equilearn.roads.model.link_values import refuse
 from equilearn.roads.model.network import Network
-from equilearn.roads.model.signals import FIXED
+from equilearn.roads.model.signals import held_at
 from equilearn.roads.schemes.changes import NewLink
 
 #: All links are evaluated to the highest degree of any polynomial, so a new link's is limited.
@@ -52,8 +52,7 @@ def with_held_signals(network: Network, splits: Mapping[int, ArrayLike]) -> Netw
     green = table.start.copy()
     for s, split in splits.items():
         green[table.phases(s)] = split
-        own, least = np.asarray(split).tolist(), np.minimum(signals[s].least, split).tolist()
-        signals[s] = replace(signals[s], rule=FIXED, green=own, least_green=least)
+        signals[s] = held_at(signals[s], green[table.phases(s)])
     factor = table.capacity_factor(green, len(network.links))
     return with_capacity_factor(network, factor).changed(signals=signals)
 

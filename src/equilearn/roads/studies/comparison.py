@@ -12,6 +12,7 @@ from equilearn._util.errors import InputError, check_number
 from equilearn._util.units import MINUTES, vehicle_distance
 from equilearn.roads.assignment.empty import empty_solution
 from equilearn.roads.assignment.solve import solve
+from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.schemes.changes import Changes
@@ -136,7 +137,8 @@ def compare_roads(
         **{name: float(by_type[name].sum()) for name in ("time_change", "distance_change")},
         "units": units,
         "scales": {"time": per_hour, "distance": per_distance},
-        "changes": [note for note in scheme.notes if note not in base.notes],
+        "changes": [note for note in scheme.notes if note not in base.notes]
+        + _retimed(base.network, scheme.network),
         "seconds": time.perf_counter() - began,
     }
     by_class = tally(outcomes, "class", pairs.classes, pairs.user_class)
@@ -159,6 +161,22 @@ def _solved(
             raise KeyboardInterrupt
         costs.append(solution.meta["total_cost"] / roads.car_equivalents.min())
     return solution, noise_bound(Side(roads, solution)) + float(np.ptp(costs))
+
+
+def _retimed(base: Network, scheme: Network) -> list[str]:
+    """Say if a signal starts from another split, which alone changes no capacity."""
+    splits = {signal.name: signal.start.tolist() for signal in base.signals}
+    table = scheme.signal_table
+    for s, signal in enumerate(scheme.signals if np.array_equal(base.links, scheme.links) else ()):
+        links, start = table.link[table.approaches(s)], signal.start.tolist()
+        if splits.get(signal.name, start) != start and all(
+            base.capacity[links] == scheme.capacity[links]
+        ):
+            return [
+                f"Signal {signal.name} has another green, which only says at what split its links "
+                "have their capacities. To retime it, keep green and add a forced-green event."
+            ]
+    return []
 
 
 def _toll_cost(roads: Roads, solution: Solution) -> float:

@@ -117,6 +117,8 @@ class Sensitivity:
             direct_effect(partials) + by_signals * partials.as_flow
             for partials in (self._capacity, self._free_time)
         )
+        for alone, per_free_time in self._avoiding:
+            free_time += per_free_time * self._linear.gradient(along, alone)
         return Gradient(cost, capacity, free_time, demand)
 
     def response(
@@ -147,6 +149,8 @@ class Sensitivity:
             partials, added = getattr(self, f"_{name}"), per_link(name, change, links)
             greener = self._per_factor * (self._by_green @ (partials.as_flow * added))
             dearer += partials.cost * added + self._capacity.cost * greener
+        for alone, per_free_time in self._avoiding:
+            loaded += self._linear.response(per_free_time * np.asarray(free_time, float), alone)
         return loaded + self._linear.response(dearer)
 
     def _times(self, delay: Any) -> tuple[Floats, Any, Greens]:
@@ -164,6 +168,16 @@ class Sensitivity:
         if given.shape != roads.barred.shape or not np.isfinite(given).all():
             raise InputError("by_flow must have a finite number for each link, or class and link.")
         return given / roads.car_equivalents[:, None]
+
+    @cached_property
+    def _avoiding(self) -> list[tuple[Floats, Floats]]:
+        """For each class that avoids some links, its mask, and its bias for a unit of free time."""
+        bias, free = self._roads.bias, free_times(self._roads.network.delay)
+        classes = np.flatnonzero(bias.any(axis=1) & (not self._is_optimum))
+        return [
+            (1.0 * (np.arange(len(bias)) == c), bias[c] / np.where(free > 0, free, 1.0))
+            for c in classes
+        ]
 
     @cached_property
     def _network(self) -> Any:
@@ -244,8 +258,9 @@ def link_worth(roads: Roads, solution: Solution | None = None) -> pd.DataFrame:
 
     Returns:
         A row for each link in the network's order, with `link`, `from`, `to` and `flow`. Then come
-            the savings from one more unit of `toll`, in the unit of time, from one more unit of
-            `capacity`, and from one unit less of `free_time`. A negative saving is a loss.
+            the savings from one more unit of `toll`, from one more unit of `capacity`, and from
+            one unit less of `free_time`. A negative saving is a loss. The toll is in the unit of
+            time, and every class and group counts it once, whatever its `toll_factor`.
     """
     sensitivity, network = Sensitivity(roads, solution), roads.network
     gradient, (tail, head) = sensitivity.gradient(), network.ends

@@ -67,6 +67,13 @@ def test_ctrl_c_keeps_the_best_so_far(monkeypatch):
     assert plan.meta["saving"] > 0
 
 
+def test_links_at_a_centroid_are_no_candidates():
+    delay = el.BPR([1, 1, 2, 3, 1], 10)
+    network = el.Network([0, 1, 1, 1, 2], [1, 2, 2, 2, 3], delay, no_through=[0, 3])
+    plan = el.best_tolls(el.Roads(network, el.Demand([0], [3], [30])), 1, solves=1)
+    assert plan.meta["candidates"] == 3
+
+
 def test_more_links_than_candidates_are_refused():
     with pytest.raises(el.InputError, match="links is 2, which is more than the 1 candidate"):
         el.best_tolls(two_links(), 2, candidates=[1])

@@ -48,23 +48,26 @@ class Linearization:
             options={"SymmetricMode": True},
         )
 
-    def response(self, cost: Floats, counted: Floats | None = None) -> Floats:
-        """Return J `cost`: the change of the links' flows. `cost` may have several columns.
+    def response(
+        self, cost: Floats, felt: Floats | None = None, counted: Floats | None = None
+    ) -> Floats:
+        """Return J `cost`: the change of the links' flows.
 
-        `counted` is how much the flow of each user class counts in that, by default 1.
+        By user class, `felt` is how much of the cost it feels, and `counted` how much its flow
+        counts in the answer. Both are 1 by default.
         """
-        moved = self._factors.solve(self._moves @ cost)
+        moved = self._factors.solve(self._weighted(self._moves @ cost, felt))
         return -(self._transposed @ self._weighted(moved, counted))
 
     def among(self, columns: "sparray", felt: Floats) -> Floats:
-        """Return B'J B for a sparse B by (link, column). `felt` is as in `gradient`."""
+        """Return B'J B for a sparse B by (link, column). `felt` is as in `response`."""
         differences = self._weighted((self._moves @ columns).toarray(), felt)
         return -differences.T @ self._factors.solve(differences)
 
     def gradient(self, by_flow: Floats, felt: Floats | None = None) -> Floats:
         """Return an outcome's derivative by each link's cost, from that by each link's flow.
 
-        `by_flow` is by (class, link). `felt` is how much of a cost each class feels, by default 1.
+        `by_flow` is by (class, link). `felt` is as in `response`.
         """
         moves, user_class = self._moves, self.segments.user_class
         row = np.repeat(np.arange(len(user_class)), np.diff(moves.indptr))

@@ -15,6 +15,7 @@ from equilearn.engine.space import Space, boxes, simplices
 from equilearn.roads.learning.signals.stages import LEAST_SHARE
 from equilearn.roads.model.network import Network
 from equilearn.roads.results.signals import signal_greens
+from equilearn.roads.results.tables import link_index
 from equilearn.rules.box.seeking.rule import Seeking
 from equilearn.rules.simplex.mirror_descent import Hedge
 
@@ -32,16 +33,28 @@ class SignalTeam(NamedTuple):
 
 
 def starting_greens(network: Network, start: object) -> Floats:
-    """Return the first round's greens. A signal goes on from its namesake in a result."""
+    """Return the first round's greens. A signal goes on from a result that has its phases."""
     table, green = network.signal_table, network.signal_table.start.copy()
-    stored = signal_greens(start) if isinstance(start, Result) else []
-    splits = {entry["name"]: np.array(entry["green"]) for entry in stored}
+    if not (isinstance(start, Result) and (stored := signal_greens(start))):
+        return green
+    approach, phase = table.members
+    phases = _phase_links(phase, network.labels[table.link[approach]], len(green))
+    earlier = np.concatenate([signal["green"] for signal in stored])
+    served = start.data["served_phase"].values, link_index(start).labels[start.data["served_link"]]
+    shares = dict(zip(_phase_links(*served, len(earlier)), earlier, strict=True))
     for s, signal in enumerate(network.signals):
-        split = splits.get(signal.name, np.zeros(0))
-        if signal.adapts and len(split) == len(signal.phases):
-            extra = np.maximum(split - signal.least, 0.0)
+        split = np.array([shares.get(links, np.nan) for links in phases[table.phases(s)]])
+        if signal.adapts and (extra := np.maximum(split - signal.least, 0.0)).sum() > 0:
             green[table.phases(s)] = signal.least + extra * (1 - signal.least.sum()) / extra.sum()
     return green
+
+
+def _phase_links(phase: np.ndarray, label: np.ndarray, phases: int) -> list[frozenset[str]]:
+    """Return the links of each phase, given a phase and a link's label for each of its members."""
+    links: list[set[str]] = [set() for _ in range(phases)]
+    for k, name in zip(phase, label, strict=True):
+        links[k].add(str(name))
+    return list(map(frozenset, links))
 
 
 def form_signal_teams(network: Network, green: Floats, held: Sequence[Any]) -> list[SignalTeam]:

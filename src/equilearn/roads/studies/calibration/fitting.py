@@ -19,7 +19,7 @@ from equilearn.roads.assignment.solver import Solver
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.studies.calibration.factors import Factors
-from equilearn.roads.studies.calibration.spreads import USUAL, likeliest_spreads
+from equilearn.roads.studies.calibration.spreads import USUAL, likeliest_spreads, unsupported
 
 #: The relative gap of the solves within a fit, and their most iterations.
 _GAP, _MOST_ITERATIONS = 1e-7, 1000
@@ -45,6 +45,9 @@ _SAMPLE = 400
 #: A count whose error is this many times the typical one gets half its weight, as under Student's
 #: t distribution. So a mistyped count cannot pull the demand far.
 _OUTLYING = 4.0
+#: A count is suspect if it is this many times its flow, or the reverse, with so many vehicles added
+#: to both. If more than this share of the counts are, the fault is the prior's.
+_SUSPECT, _FEW_VEHICLES, _MOST_SUSPECT = 2.5, 25.0, 0.3
 #: The median of the absolute value of a standard normal variable.
 _MEDIAN_ERROR = 0.6745
 
@@ -114,7 +117,7 @@ class _Slopes:
     def forward(self, by_pair: Floats) -> Floats:
         loaded = self._shares.load(self._demand * by_pair)
         dearer = self._linear.jacobian @ (self._rerouting * loaded.sum(axis=0))
-        return self._per_vehicle @ loaded + self._linear.response(dearer, self._per_vehicle)
+        return self._per_vehicle @ loaded + self._linear.response(dearer, counted=self._per_vehicle)
 
     def backward(self, by_link: Floats) -> Floats:
         direct = np.outer(self._per_vehicle, by_link)
@@ -140,6 +143,7 @@ class Fit:
     def run(self, report: Callable[[int], None]) -> None:
         """Fit roughly, estimate the spreads there, and fit fully. `report` gets the steps made."""
         self._scale()
+        self._set_mistakes_aside()
         for stage in _ROUGH, _FULL:
             if stage is _FULL and not self._problem.stop():
                 self.spreads = self._estimate_spreads()
@@ -197,15 +201,33 @@ class Fit:
                 return 1 - left / (before @ before)
         return 0.0
 
-    def _estimate_spreads(self) -> Floats:
-        problem, factors = self._problem, self._problem.factors
+    def _sampled(self) -> tuple[np.ndarray, Floats, _Slopes]:
+        """Return some of the counts, their derivatives by the sketched effects, and the slopes."""
         sample = np.random.default_rng(0).permutation(len(self._count))[:_SAMPLE]
-        slopes, error = (
-            _Slopes(problem.roads, self.state.solver, _PARTLY),
-            self._errors()[sample],
-        )
-        matrix, sketch = self._matrix[sample], factors.sketch.T.tocsr()
-        rows = np.array([sketch @ slopes.backward(links) for links in matrix.toarray()])
+        slopes = _Slopes(self._problem.roads, self.state.solver, _PARTLY)
+        sketch, covers = self._problem.factors.sketch.T.tocsr(), self._matrix[sample].toarray()
+        return sample, np.array([sketch @ slopes.backward(links) for links in covers]), slopes
+
+    def _set_mistakes_aside(self) -> None:
+        """Drop the counts that are several times off, if the others do not bear that out.
+
+        Among few counts, the factors could explain such a one by a few pairs. Among many, they
+        cannot, and it loses its weight in the fit.
+        """
+        flow = self._matrix @ self.state.vehicles + _FEW_VEHICLES
+        ratio = np.log((self._count + _FEW_VEHICLES) / flow)
+        suspect = (np.abs(ratio) > np.log(_SUSPECT)) & (flow > _FEW_VEHICLES)
+        if not (suspect.any() and suspect.mean() < _MOST_SUSPECT and len(flow) <= _SAMPLE):
+            return
+        sample, rows, _ = self._sampled()
+        error = count_spread(flow, self._relative_error)[sample]
+        model = rows / error[:, None], self._problem.factors.sketch_kind
+        wrong = sample[unsupported(*model, (flow * ratio)[sample] / error, suspect[sample])]
+        kept = np.setdiff1d(sample, wrong)
+        self._matrix, self._count = self._matrix[kept], self._count[kept]
+
+    def _estimate_spreads(self) -> Floats:
+        factors, (sample, rows, slopes) = self._problem.factors, self._sampled()
         at_prior = self.state.vehicles - slopes.forward(factors.matrix @ self.state.effects)
-        misfit = self._count[sample] - matrix @ at_prior
+        misfit, error = (self._count - self._matrix @ at_prior)[sample], self._errors()[sample]
         return likeliest_spreads(rows / error[:, None], factors.sketch_kind, misfit / error)

@@ -19,6 +19,8 @@ _MOST = np.array([3.0, 1.0, 1.0, 1.0, 1.0, 1.0, 10.0])
 _DOUBT = 1.0
 #: The likelihood is flat near its top, so a rough maximum will do.
 _TOLERANCE = 1e-4
+#: A count is not borne out if the others predict it this many standard deviations off.
+_UNLIKELY = 5.0
 
 
 def likeliest_spreads(slopes: Floats, kind: np.ndarray, misfit: Floats) -> Floats:
@@ -29,8 +31,7 @@ def likeliest_spreads(slopes: Floats, kind: np.ndarray, misfit: Floats) -> Float
     """
     from scipy.optimize import minimize
 
-    blocks = [slopes[:, kind == k] for k in range(len(USUAL) - 1)]
-    parts = np.array([*(block @ block.T for block in blocks), np.eye(len(misfit))])
+    parts = _covariances(slopes, kind)
 
     def surprise(logs: Floats) -> tuple[float, Floats]:
         variances, unusual = np.exp(2 * logs), (logs - np.log(USUAL)) / _DOUBT
@@ -43,3 +44,26 @@ def likeliest_spreads(slopes: Floats, kind: np.ndarray, misfit: Floats) -> Float
 
     bounds = np.log([_LEAST, _MOST]).T
     return np.exp(minimize(surprise, np.log(USUAL), jac=True, bounds=bounds, tol=_TOLERANCE).x)
+
+
+def unsupported(slopes: Floats, kind: np.ndarray, misfit: Floats, suspect: np.ndarray) -> list[int]:
+    """List the `suspect` counts that the others predict far off. The rest is as for the spreads."""
+    spreads = likeliest_spreads(slopes[~suspect], kind, misfit[~suspect])
+    # No kind of effect is ruled out, since the suspects may be the only ones to show it.
+    variances = np.maximum(spreads, USUAL) ** 2
+    covariance = np.tensordot(variances, _covariances(slopes, kind), 1)
+    kept = np.arange(len(misfit))
+    wrong: list[int] = []
+    while True:
+        inverse = np.linalg.inv(covariance[np.ix_(kept, kept)])
+        surprise = suspect[kept] * np.abs(inverse @ misfit[kept]) / np.sqrt(inverse.diagonal())
+        if surprise[worst := surprise.argmax()] < _UNLIKELY:
+            return wrong
+        wrong.append(kept[worst])
+        kept = np.delete(kept, worst)
+
+
+def _covariances(slopes: Floats, kind: np.ndarray) -> Floats:
+    """Return the counts' covariance under a unit spread of each kind of effect, and their own."""
+    blocks = [slopes[:, kind == k] for k in range(len(USUAL) - 1)]
+    return np.array([*(block @ block.T for block in blocks), np.eye(len(slopes))])

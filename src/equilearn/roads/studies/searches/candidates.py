@@ -69,8 +69,10 @@ class Candidates:
 
 
 def _connectors(network: Network) -> np.ndarray:
-    """Mark the links that are no roads: those marked so, and those of no delay at a centroid."""
+    """Mark the connectors, and the links that end at a zone which is closed to through traffic.
+
+    Where most links end at such zones, as in a small example, those links are the roads.
+    """
     centroid = ~network.through & (network.zone_of >= 0)
-    busy = np.where(network.capacity < np.inf, network.capacity, 0.0)
-    constant = network.delay.evaluate(busy)[1] == 0
-    return network.connector | (constant & (centroid[network.tail] | centroid[network.head]))
+    at_centroid = centroid[network.tail] | centroid[network.head]
+    return network.connector | (at_centroid & (at_centroid.mean() <= 0.5))

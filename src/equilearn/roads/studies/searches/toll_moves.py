@@ -122,9 +122,10 @@ class TollMoves:
         curvature = model.hessian.diagonal()[held:] - (cross * absorbed).sum(axis=0)
         with np.errstate(all="ignore"):
             toll = np.clip(-slope / curvature, 0, self._cap)
-            gain = np.nan_to_num(-toll * (slope + toll * curvature / 2), posinf=0.0)
+            gain = (-toll * (slope + toll * curvature / 2)).astype(np.float32)
+        gain = np.nan_to_num(gain, posinf=0.0)
         # Links in series promise the same, so only one of them is tried.
-        _, distinct = np.unique(-gain.astype(np.float32), return_index=True)
+        _, distinct = np.unique(-gain, return_index=True)
         sets = (np.r_[:held, held + i] for i in distinct[: 2 * _SOLVED] if gain[i] > 0)
         return [self._choice(model.options[own], self._least(model, own)) for own in sets]
 

@@ -40,8 +40,8 @@ _OF_EFFECT, _LOOSEST_GAP = 1e-4, 1e-5
 LARGEST_COST = 1e12
 #: A solve that takes more iterations than this is given up.
 _MOST_ITERATIONS = 1000
-#: By default a search makes _WORK / (origins x arcs) solves for each ten links, within these bounds.
-#: So a large city gets the fewest, and a small network is searched much more widely.
+#: By default a search makes _WORK / (origins x arcs) solves for each ten links, within these
+#: bounds. So a large city gets the fewest, and a small network is searched much more widely.
 _WORK, _FEWEST_SOLVES, _MOST_SOLVES, _LINKS = 1e9, 280, 2000, 10
 #: A sure answer is worth more solves than a local search is.
 _MOST_FOR_ALL = 10_000

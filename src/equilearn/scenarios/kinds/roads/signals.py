@@ -55,7 +55,11 @@ class SignalKeys(SimplexPlayer):
         given = self.model_dump(
             include={"least_green", "green", "relative_noise"}, exclude_none=True
         )
-        given["rule"] = self.build_rule()
+        amends = self.phases is None and self.nodes is None
+        if not amends or "rule" in self.model_fields_set:
+            given["rule"] = self.build_rule()
+        elif self.arguments or self.model_fields_set & set(SimplexPlayer.model_fields):
+            raise InputError("a rule's keys need the key rule beside them, to say whose they are.")
         name = None if self.name is None else str(self.name)
         if self.phases is not None:
             return [*signals, Signal(name or str(len(signals) + 1), self.phases, **given)]
