@@ -59,7 +59,7 @@ def test_opposite_approaches_share_a_phase_where_there_are_coordinates():
     assert len(el.signals_at(crossing(), 0)[0].phases) == 4
 
 
-@pytest.mark.parametrize(("node", "message"), [(9, "no node 9"), (1, "Fewer than two roads")])
+@pytest.mark.parametrize(("node", "message"), [(9, "no node 9"), (1, "fewer than two roads")])
 def test_a_signal_needs_a_junction(node, message):
     with pytest.raises(el.InputError, match=message):
         el.signals_at(crossing(), [node])
