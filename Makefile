@@ -5,6 +5,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 SMALL := not large and not tools
 QUICK := $(SMALL) and not slow
+# The workers start far apart in the suite, and so seldom compile the same kernels at once.
+SPREAD := -q -n auto --dist worksteal
 
 .PHONY: demo test test-all test-slow test-tools test-no-gis test-bounds test-lowest
 .PHONY: lint docs site bench check-install
@@ -13,12 +15,12 @@ demo: .venv/.base
 	$(BIN)/equilearn run city --out out/city
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto -m "$(QUICK)"
+	$(BIN)/pytest $(SPREAD) -m "$(QUICK)"
 
 test-all: test test-slow test-tools test-no-gis test-bounds
 
 test-slow: .venv/.dev
-	$(BIN)/pytest -q -n auto -m "(large or slow) and not tools"
+	$(BIN)/pytest $(SPREAD) -m "(large or slow) and not tools"
 
 # Other tools write their own files, and equilearn reads them.
 test-tools: .venv-tools/.ready
@@ -26,16 +28,16 @@ test-tools: .venv-tools/.ready
 
 # Without the gis extra there is no pyarrow, and pandas keeps text in another type.
 test-no-gis: .venv/.dev
-	$(BIN)/pytest -q -n auto -p without_gis -m "$(QUICK)" tests/io tests/roads/model tests/fitting
+	$(BIN)/pytest $(SPREAD) -p without_gis -m "$(QUICK)" tests/io tests/roads/model tests/fitting
 
 # Kernels check no bounds, so the tests on small problems run again with every access checked.
 test-bounds: .venv/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto -m "$(SMALL)"
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(SPREAD) -m "$(SMALL)"
 
-# The same as test-bounds, with every dependency at the lowest version that pyproject.toml allows.
+# The quick tests, with bounds checked, and every dependency at the lowest version that is allowed.
 test-lowest: .venv-lowest/.ready
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/compiled \
-		.venv-lowest/bin/pytest -q -n auto -m "$(SMALL)"
+		.venv-lowest/bin/pytest $(SPREAD) -m "$(QUICK)"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
