@@ -26,7 +26,7 @@ from equilearn.roads.model.delays.base import Delay
 from equilearn.roads.paths.search_graph import SearchGraph
 from equilearn.roads.results.audit import AuditedRoutes, audit
 from equilearn.roads.results.signals import signal_gap
-from equilearn.roads.results.totals import gap_of_flows, relative_gap
+from equilearn.roads.results.totals import gap_of_flows, relative_gap, travel_time
 from equilearn.roads.routes.column_generation import ALL_OR_NOTHING, Tolerances
 from equilearn.roads.routes.pool import RoutePool
 from equilearn.roads.routes.storing import restore_routes
@@ -148,6 +148,12 @@ class Solver:
     def turn_time(self) -> Floats:
         """The sum of flow x turn penalty for each class, in car equivalents."""
         return self.graph.arcs.turn_time(self.arc_flow)
+
+    @property
+    def travel_time(self) -> float:
+        """The sum of vehicles x time over links and turns, once `converge` has returned."""
+        by_class = travel_time(self.flow, self.time, by_class=True) + self.turn_time
+        return float(by_class @ (1 / self.graph.car_equivalents))
 
     def begin(self, start: Result | None = None, class_names: Sequence[str] = ()) -> None:
         """Load all-or-nothing at free flow, or take up the routes of `start` that are still legal.

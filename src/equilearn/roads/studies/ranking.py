@@ -20,7 +20,6 @@ from equilearn.roads.model.network import Network
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.model.signals import signal_positions
 from equilearn.roads.paths.search_graph import SearchGraph
-from equilearn.roads.results.totals import travel_time
 from equilearn.roads.routes.storing import StoredRoutes, store_routes
 
 Harm = Literal["closure", "false-report", "signal"]
@@ -186,7 +185,7 @@ class _Study:
         routes = StoredRoutes(xr.Dataset(store_routes(self.base.pool), roads.network.coords()))
         spent = routes.flow * (routes.sums(time) + routes.penalties())
         self.pair_time = np.bincount(routes.pair, spent, len(roads.pairs.trips))
-        total = self._travel_time(self.base)
+        total = self.base.travel_time
         self.unharmed = _Outcome(0.0, 0.0, total, self.base.gaps[-1], status, 0)
 
     def try_all(self, cases: list[_Case], progress: bool | None) -> list[_Outcome]:
@@ -231,15 +230,11 @@ class _Study:
         harmed = Solver(self.graph, self.delay, cost, barred, *settings)
         harmed.resume(self.base)
         status = harmed.converge(self.max_iterations)
-        lost, total = harmed.pool.stranded(), self._travel_time(harmed)
+        lost, total = harmed.pool.stranded(), harmed.travel_time
         before = self.unharmed.total_travel_time - self.pair_time[lost].sum()
         excess = 0.0 if lost.all() else total - before
         stranded = float(self.roads.pairs.trips[lost].sum())
         return _Outcome(stranded, excess, total, harmed.gaps[-1], status, len(harmed.gaps))
-
-    def _travel_time(self, solved: Solver) -> float:
-        by_class = travel_time(solved.flow, solved.time, by_class=True) + solved.turn_time
-        return float(by_class @ (1 / self.roads.car_equivalents))
 
 
 def _links_in_series(network: Network) -> np.ndarray:

@@ -91,9 +91,8 @@ def calibrate(
 ) -> Calibration:
     """Adjust the demand so that its user equilibrium fits traffic counts.
 
-    Each OD pair's trips are multiplied by factors for its origin, its destination, its
-    districts, its cost and itself. They are the most likely ones, given the counts and given that
-    the prior is roughly right.
+    Each OD pair's trips are multiplied by factors for its origin, its destination, its districts,
+    its cost and itself. They are the most likely ones, given the counts and a roughly right prior.
 
     The search is local. A pair without trips gets none. Ctrl-C ends the fit with the best
     demand so far, and the status "interrupted". Cold solves confirm the flows that are reported.
@@ -122,7 +121,8 @@ def calibrate(
         table, zones = _factor_table(roads, factor), roads.network.zones
         classes = [replace(c, demand=_adjusted(c.demand, table, zones)) for c in roads.classes]
         changed = with_costs_of(roads, roads.changed(demand=classes))
-        prior, solution = (solve_fully(side, _GAP, **options) for side in (roads, changed))
+        with deferred_interrupt():  # the answer is found, and must not be lost now
+            prior, solution = (solve_fully(side, _GAP, **options) for side in (roads, changed))
     names: dict[str, Any] = {"label": counted.label, "screenline": counted.screenline}
     held_out = None if unseen is None else CountFit(unseen, counted.count, **names)
     meta = {

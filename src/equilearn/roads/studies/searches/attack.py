@@ -11,6 +11,7 @@ import pandas as pd
 from equilearn._numba.kernels import stopwatch
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_count, check_number
+from equilearn._util.machine import deferred_interrupt
 from equilearn.roads.assignment.solve import solve_fully
 from equilearn.roads.model.demand import Group
 from equilearn.roads.model.roads import Roads
@@ -183,8 +184,10 @@ def _worst(
             moves = AttackMoves(trials, study.options, size)
             exhaustive = _attack_and_defend(trials, moves, target, size, verify)
         worst, *left = (moves.worst(moves.safe[:n]) for n in range(len(moves.safe) + 1))
-        comparison = confirmed(roads, study.attacked(worst), options)
-        totals = [solve_fully(study.attacked(a), GAP, **options).total_travel_time for a in left]
+        with deferred_interrupt():  # the answer is found, and must not be lost now
+            comparison = confirmed(roads, study.attacked(worst), options)
+            solved = (solve_fully(study.attacked(attack), GAP, **options) for attack in left)
+            totals = [solution.total_travel_time for solution in solved]
     base, total = comparison.base.total_travel_time, comparison.scheme.total_travel_time
     excess = np.array(totals, float) - base
     remedy = {
@@ -200,7 +203,7 @@ def _worst(
         "base_travel_time": base,
         "total_travel_time": total,
         "excess_travel_time": total - base,
-        "exhaustive": exhaustive and not trials.interrupted,
+        "exhaustive": exhaustive and min(moves.totals.values()) > -math.inf,
         "solves": trials.made,
         "seconds": watch.seconds,
     }

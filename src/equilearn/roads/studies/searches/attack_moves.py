@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from itertools import chain, combinations
+from itertools import accumulate, chain, combinations
 from typing import Protocol
 
 import numpy as np
@@ -40,7 +40,7 @@ class FalseReports:
 
     def __init__(self, roads: Roads, among: Candidates, add: float, believes: Floats) -> None:
         self.among, self.target, self._believes = among, np.arange(len(among)), believes
-        empty = roads.network.preloaded_delay.evaluate(np.zeros(len(roads.network.links)))[0]
+        empty = roads.network.delay.evaluate(np.zeros(len(roads.network.links)))[0]
         cheapest, links = (empty + roads.fixed_cost).min(axis=0), among.matrix
         #: No link can seem to cost less than nothing, which limits a negative report.
         self.add = np.maximum(add, -np.minimum.reduceat(cheapest[links.indices], links.indptr[:-1]))
@@ -104,7 +104,8 @@ class AttackMoves:
     """The `Moves` of a search for the worst attack on `size` targets, which remember every total.
 
     Attributes:
-        totals: The total travel time under each attack that has been solved.
+        totals: The total travel time under each attack that has been tried, or -inf if its solve
+            fell short.
         safe: The targets that may not be attacked.
     """
 
@@ -122,8 +123,8 @@ class AttackMoves:
     def try_all(self) -> bool:
         """Solve every attack if there are few enough, and return whether it did."""
         target, sizes = self._options.target, range(1, self._size + 1)
-        counts = np.cumsum([math.comb(len(target), size) for size in sizes], dtype=object)
-        if counts[-1] > self._trials.most:
+        counts = accumulate(math.comb(len(target), size) for size in sizes)
+        if any(count > self._trials.most for count in counts):
             return False
         every = chain.from_iterable(combinations(range(len(target)), size) for size in sizes)
         distinct = [frozenset(one) for one in every if len(set(target[list(one)])) == len(one)]
@@ -183,10 +184,8 @@ class AttackMoves:
     def _solve(self, attacks: list[frozenset[int]], start: Trial) -> Trial | None:
         best, outcomes = self._trials.best_of(list(map(as_choice, attacks)), start, self.sign)
         for attack, (total, borne) in zip(attacks, outcomes, strict=True):
-            self.totals[attack], self._borne[attack] = (
-                -np.inf if math.isnan(total) else total,
-                borne,
-            )
+            self.totals[attack] = -np.inf if math.isnan(total) else total
+            self._borne[attack] = borne
         return best
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from equilearn._numba.kernels import stopwatch
 from equilearn._util.arguments import checked
 from equilearn._util.errors import InputError, check_count, check_number
+from equilearn._util.machine import deferred_interrupt
 from equilearn._util.types import Floats
 from equilearn.roads.assignment.derivatives.linearization import linearize
 from equilearn.roads.assignment.solve import solve_fully
@@ -101,7 +102,8 @@ def best_tolls(
             exact = trials.solve(best.choice, best)
             best = best if math.isnan(exact.total) else moves.tuned(exact)
         tolls = {c: min(float(f"{t:.{_DIGITS}g}"), cap or math.inf) for c, t in best.choice.items()}
-        comparison = confirmed(roads, with_costs(roads, added(tolls)), options)
+        with deferred_interrupt():  # the answer is found, and must not be lost now
+            comparison = confirmed(roads, with_costs(roads, added(tolls)), options)
     base, tolled = comparison.base, comparison.scheme
     saving, most = (base.total_travel_time - s.total_travel_time for s in (tolled, optimum))
     can_save = most > 0 and trials.differ(optimum.total_travel_time, base.total_travel_time)

@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,13 +21,11 @@ from equilearn.roads.assignment.greens import Forced
 from equilearn.roads.assignment.solver import Solver
 from equilearn.roads.model.roads import Roads
 from equilearn.roads.paths.search_graph import SearchGraph
-from equilearn.roads.results.totals import travel_time
 
 #: A search's choice: how much of each option, such as the toll on each candidate link.
 Choice = Mapping[int, float]
 #: Turns a choice into the cost that it adds by (class, link), and the signals that it holds.
 Effect = Callable[[Choice], tuple[Floats, Forced]]
-Item = TypeVar("Item")
 
 #: The relative gap of the equilibrium from which a search sets out.
 BASE_GAP = 1e-10
@@ -99,9 +97,8 @@ class Trials:
 
     def allow(self, links: int, solves: int | None) -> None:
         """Set the budget to `solves`, or else to the default of a search for so many links."""
-        affordable = max(
-            _WORK / (len(self.graph.user_class) * len(self.graph.arcs)), _FEWEST_SOLVES
-        )
+        size = len(self.graph.user_class) * len(self.graph.arcs)
+        affordable = max(_WORK / size, _FEWEST_SOLVES)
         self.budget = solves or round(min(affordable, _MOST_SOLVES) * max(links / _LINKS, 1))
         self.most = solves or round(min(affordable, _MOST_FOR_ALL))
 
@@ -151,10 +148,8 @@ class Trials:
         solver = Solver(self.graph, delay, cost, roads.barred, self.gap, workers, forced)
         solver.begin() if start is None else solver.resume(start)
         status = solver.converge(_MOST_ITERATIONS, lambda: "interrupted" * self.interrupted)
-        by_class = travel_time(solver.flow, solver.time, by_class=True) + solver.turn_time
-        total = float(by_class @ (1 / roads.car_equivalents))
         borne = float((added * solver.flow).sum(axis=1) @ (1 / roads.car_equivalents))
-        return Trial(choice, total if status == "converged" else np.nan, borne, solver)
+        return Trial(choice, solver.travel_time if status == "converged" else np.nan, borne, solver)
 
 
 @contextmanager
