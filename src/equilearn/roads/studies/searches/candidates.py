@@ -1,7 +1,5 @@
 """The links among which a search chooses."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
@@ -12,9 +10,6 @@ from equilearn.roads.model.network import Network
 from equilearn.roads.results.solution import Solution
 from equilearn.roads.schemes.selection import LinkChoice, as_links
 from equilearn.roads.studies.searches.trials import Choice
-
-if TYPE_CHECKING:
-    pass
 
 
 class Candidates:
